@@ -68,13 +68,21 @@ def transaction() -> Iterator[Transaction]:
         rollback.pop_all()
     kept = [data for data in change._kept if data not in change._discarded and data not in change._spare]
     _remove(change._discarded)
-    _remove([data for data in change._spare if not data.users])
+    _remove([data for data in change._spare if not _is_used(data)])
     for step in change._last_steps:
         step()
     for data in kept:
-        data.use_fake_user |= not data.users
+        data.use_fake_user |= not _is_used(data)
     if change._discarded:
         bpy.context.view_layer.update()  # Until then, the view layer lists each removed object as None.
+
+
+def _is_used(data: ID) -> bool:
+    """Appending an override leaves a linked twin behind, whose use of local data counts only until the file closes."""
+    if data.users and not data.use_fake_user and bpy.data.libraries:
+        users = bpy.data.user_map(subset=[data])[data]
+        return not (users and all(user.library for user in users))
+    return bool(data.users)
 
 
 def _remove(data: list[ID]) -> None:

@@ -238,3 +238,23 @@ def test_no_armature_and_a_linked_one_are_refused(scene, tmp_path):
     override = linked.objects[0].override_create(remap_local_usages=True)
     api.generate_walk(override, frame_end=60)
     planted(override)
+
+
+def test_a_walk_that_is_replaced_on_an_appended_override_leaves_no_action_behind(scene, tmp_path):
+    def brought(name, link):
+        path = str(tmp_path / f"{link}.blend")
+        bpy.ops.wm.save_as_mainfile(filepath=path, copy=True)
+        bpy.ops.wm.read_homefile(use_empty=True)
+        with bpy.data.libraries.load(path, link=link) as (_, wanted):
+            wanted.objects = [name]
+        arrival = wanted.objects[0].override_create() if link else wanted.objects[0]
+        bpy.context.scene.collection.objects.link(arrival)
+        return arrival
+
+    override = brought(mannequin().name, link=True)
+    api.generate_walk(override, frame_end=30)
+    api.generate_walk(brought(override.name, link=False), frame_end=40)
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "shot.blend"))
+    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "shot.blend"))
+    assert len(bpy.data.actions) == 4
+    assert all(action.users for action in bpy.data.actions)
