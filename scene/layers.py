@@ -33,12 +33,23 @@ _ON_TOP = {
 
 
 def require_playable(armature: Object) -> None:
+    _require_own_walks(armature)
     animation = armature.animation_data
     if animation and animation.use_tweak_mode:
         raise Refusal(f"'{armature.name}' is in the NLA editor's Tweak Mode. Press Tab there to leave it")
     for track in _tracks(armature):
         if track.is_solo and track.name != WALKS:
             raise Refusal(f"The NLA track '{track.name}' is soloed, so a walk would not play. Turn off its star")
+
+
+def _require_own_walks(armature: Object) -> None:
+    """An override gets its library's strips and constraints back whenever the file is opened."""
+    linked: Any = armature.override_library and armature.override_library.reference
+    if linked and (walks_of(linked) or walk_strips(linked)):
+        raise Refusal(
+            f"'{armature.name}' already walks in its library file, and an override cannot change that walk. "
+            f"Bake or remove it in '{bpy.path.basename(linked.library.filepath)}', or make the character local"
+        )
 
 
 def walk_strips(armature: Object) -> list[tuple[NlaTrack, NlaStrip]]:

@@ -38,7 +38,7 @@ class Transaction:
 
     def discard_if_unused(self, *data: ID) -> None:
         """Judged at the end, once the discarded data no longer uses it."""
-        self._spare.extend(data)
+        self._spare.extend(each for each in data if not each.library)
 
     def keep(self, data: ID | None) -> None:
         """Blender does not save what has no user left. Judged at the very end, since a job may take several away."""

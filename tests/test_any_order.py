@@ -10,8 +10,9 @@ import pytest
 from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
+from libraries import appended, overridden, overridden_whole
 from scenery import curve, ribbon
-from snapshots import keys_of, snapshot
+from snapshots import animation_of, keys_of, snapshot
 from walkers import controls, mannequin, walk
 
 STEPS, STEPS_A_FILE = int(os.environ.get("FOOTFALL_STEPS", 150)), 25
@@ -30,6 +31,10 @@ def characters():
 
 def scenery():
     return [obj for obj in bpy.context.scene.objects if obj.type in {"CURVE", "MESH"} and not obj.parent]
+
+
+def playing():
+    return {obj.name: animation_of(obj) for obj in characters()}
 
 
 class Session(RuleBasedStateMachine):
@@ -140,18 +145,19 @@ class Session(RuleBasedStateMachine):
             bpy.context.view_layer.objects.active = copy
         self.record()
 
-    @rule(choice=choices, link=st.booleans())
-    def bring_a_character_from_another_file(self, choice, link):
-        if not 0 < len(characters()) < 3:
-            return
-        path, name = self.new_file(), pick(characters(), choice).name
-        bpy.ops.wm.save_as_mainfile(filepath=path, copy=True)
-        with bpy.data.libraries.load(path, link=link) as (_, wanted):
-            wanted.objects = [name]
-        if arrival := wanted.objects[0]:
-            arrival = arrival.override_create() if link else arrival
-            bpy.context.scene.collection.objects.link(arrival)
-            bpy.context.view_layer.objects.active = arrival
+    @rule(choice=choices, how=st.sampled_from([appended, overridden, overridden_whole]))
+    def bring_a_character_from_another_file(self, choice, how):
+        if 0 < len(characters()) < 3:
+            bpy.ops.wm.save_as_mainfile(filepath=(path := self.new_file()), copy=True)
+            bpy.context.view_layer.objects.active = how(path, pick(characters(), choice).name)
+        self.record()
+
+    @rule(choice=choices)
+    def push_an_action_down(self, choice):
+        armature = pick(characters(), choice)
+        if armature and armature.animation_data and (action := armature.animation_data.action):
+            armature.animation_data.nla_tracks.new().strips.new(action.name, 1, action)
+            armature.animation_data.action = None
         self.record()
 
     @rule(fps=st.sampled_from([12, 24, 60]), scale=st.sampled_from([1, 1, 0.5, 0.01]))
@@ -167,8 +173,10 @@ class Session(RuleBasedStateMachine):
 
     @rule()
     def save_and_reload(self):
+        before = playing()
         bpy.ops.wm.save_as_mainfile(filepath=(path := self.new_file()))
         bpy.ops.wm.open_mainfile(filepath=path)
+        assert playing() == before
         bpy.ops.ed.undo_push()
         self.history = self.history[-1:]
 

@@ -224,37 +224,6 @@ def test_bad_input_is_refused_with_its_cause_and_changes_nothing(scene, keywords
     assert snapshot() == before
 
 
-def test_no_armature_and_a_linked_one_are_refused(scene, tmp_path):
+def test_no_armature_is_refused(scene):
     with pytest.raises(RuntimeError, match="Select a rigged character"):
         walk.generate_walk()
-    bpy.data.libraries.write(str(tmp_path / "cast.blend"), {mannequin()})
-    bpy.ops.wm.read_homefile(use_empty=True)
-    with bpy.data.libraries.load(str(tmp_path / "cast.blend"), link=True) as (_, linked):
-        linked.objects = ["Mannequin"]
-    bpy.context.scene.collection.objects.link(linked.objects[0])
-    bpy.context.view_layer.objects.active = linked.objects[0]
-    with pytest.raises(RuntimeError, match="Library Override"):
-        walk.generate_walk()
-    override = linked.objects[0].override_create(remap_local_usages=True)
-    api.generate_walk(override, frame_end=60)
-    planted(override)
-
-
-def test_a_walk_that_is_replaced_on_an_appended_override_leaves_no_action_behind(scene, tmp_path):
-    def brought(name, link):
-        path = str(tmp_path / f"{link}.blend")
-        bpy.ops.wm.save_as_mainfile(filepath=path, copy=True)
-        bpy.ops.wm.read_homefile(use_empty=True)
-        with bpy.data.libraries.load(path, link=link) as (_, wanted):
-            wanted.objects = [name]
-        arrival = wanted.objects[0].override_create() if link else wanted.objects[0]
-        bpy.context.scene.collection.objects.link(arrival)
-        return arrival
-
-    override = brought(mannequin().name, link=True)
-    api.generate_walk(override, frame_end=30)
-    api.generate_walk(brought(override.name, link=False), frame_end=40)
-    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "shot.blend"))
-    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "shot.blend"))
-    assert len(bpy.data.actions) == 4
-    assert all(action.users for action in bpy.data.actions)
