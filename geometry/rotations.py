@@ -8,6 +8,8 @@ from numpy.typing import ArrayLike
 
 from .arrays import Floats, X, Y, across, cross, dot, length, unit, vector
 
+_MOST_SQUASH = 1e-3  # importers leave less than this
+
 
 def about(axis: Floats, angle: ArrayLike) -> Floats:
     """The right-handed turn about a unit axis."""
@@ -81,7 +83,8 @@ def perpendicular(v: Floats) -> Floats:
 def basis(x_hint: Floats, y_axis: Floats) -> Floats:
     """The rotation whose Y is along `y_axis`, as a bone's is, and whose X is as near `x_hint` as it can be."""
     y = unit(y_axis)
-    x = unit(across(x_hint, y), perpendicular(y))
+    x = across(x_hint, y)
+    x = unit(x) if length(x).min(initial=1.0) > 1e-12 else unit(x, perpendicular(y))
     axes = np.empty((*x.shape, 3), order="F")
     axes[..., 0], axes[..., 1], axes[..., 2] = x, y, cross(x, y)
     return axes
@@ -99,7 +102,7 @@ def inverse(rotation: Floats) -> Floats:
 
 
 def rotate(rotation: Floats, v: Floats) -> Floats:
-    turned: Floats = np.einsum("...ij,...j->...i", rotation, v)
+    turned: Floats = v @ rotation.T if rotation.ndim == 2 else np.einsum("...ij,...j->...i", rotation, v)
     return turned
 
 
@@ -110,10 +113,16 @@ def after(stack: Floats, first: Floats) -> Floats:
 
 
 def seen_from(frame: Floats, moves: Floats) -> Floats:
-    """`inv(frame) @ moves @ frame` for one (4, 4) frame, likewise."""
-    both = frame.T[:, None, :, None] * np.linalg.inv(frame)[:, None]
-    product: Floats = both.reshape(16, 16) @ moves.T.reshape(16, -1)
+    """`inv(frame) @ moves @ frame` for one rotation or transform `frame`, likewise."""
+    both = frame.T[:, None, :, None] * (frame.T if len(frame) == 3 else np.linalg.inv(frame))[:, None]
+    product: Floats = both.reshape(frame.size, -1) @ moves.T.reshape(frame.size, -1)
     return product.reshape(moves.shape[::-1]).T
+
+
+def relative(carrier: Floats, rotation: Floats) -> Floats:
+    """`inverse(carrier) @ rotation`, in an order of entries that `seen_from` need not copy."""
+    turn: Floats = np.einsum("...ji,...jk->...ik", carrier, rotation, order="F")
+    return turn
 
 
 def transform(rotation: Floats, translation: Floats) -> Floats:
@@ -140,6 +149,12 @@ def rotation_of(matrix: Floats) -> Floats:
     """A transform's axes, without their scale."""
     axes = matrix[..., :3, :3]
     return axes / length(inverse(axes))[..., None, :]
+
+
+def keeps_shape(axes: Floats) -> bool:
+    """Whether a (3, 3) matrix only turns and scales evenly, with no mirror and no squash."""
+    sizes = np.linalg.svd(axes, compute_uv=False)
+    return bool(np.linalg.det(axes) > 0 and sizes[0] - sizes[2] <= _MOST_SQUASH * sizes[0])
 
 
 def to_quaternion(rotation: Floats) -> Floats:

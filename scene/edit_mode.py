@@ -2,14 +2,16 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from typing import Any
 
 import bpy
 from bpy.types import Object
 
 
 @contextmanager
-def editing(armature: Object) -> Iterator[None]:
+def editing_bones(armature: Object) -> Iterator[Any]:
     """A scene of its own keeps other selected armatures out of Edit Mode, and spares the real one an evaluation."""
+    data: Any = armature.data
     with ExitStack() as restore:
         workshop = bpy.data.scenes.new("Footfall")
         restore.callback(bpy.data.scenes.remove, workshop)
@@ -21,6 +23,9 @@ def editing(armature: Object) -> Iterator[None]:
                 scene=workshop, view_layer=layer, active_object=armature, object=armature, edit_object=None
             )
         )
+        if armature.hide_viewport:
+            restore.callback(setattr, armature, "hide_viewport", True)
+            armature.hide_viewport = False
+        restore.callback(bpy.ops.object.mode_set, mode=armature.mode)
         bpy.ops.object.mode_set(mode="EDIT")
-        restore.callback(bpy.ops.object.mode_set, mode="OBJECT")
-        yield
+        yield data.edit_bones

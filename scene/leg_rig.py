@@ -23,7 +23,7 @@ from ..geometry import rotations
 from ..geometry.arrays import Floats, Y, vector
 from ..solver.body import Body, Leg
 from .controls import add_control, adopt, control_name, controls_of, discard_controls
-from .edit_mode import editing
+from .edit_mode import editing_bones
 from .memo import Latest
 from .rigs import Rig
 from .saved_walk import Walk
@@ -174,16 +174,17 @@ def _add_helper(walk: Walk, bones: list[_Bone], change: Transaction) -> Object:
     data = change.named(bpy.data.armatures.new, control_name(walk, "Legs"))
     helper = change.named(bpy.data.objects.new, control_name(walk, "Legs"), data)
     size = 0.1 * max(float(np.abs(bone.head).max()) for bone in bones) + 1e-3
-    with editing(helper):
+    with editing_bones(helper) as made:
         for bone in bones:
-            new = data.edit_bones.new(bone.name)
+            new = made.new(bone.name)
             new.head, new.tail = bone.head.tolist(), (bone.head + size * Y if bone.tail is None else bone.tail).tolist()
-            new.parent, new.use_deform = data.edit_bones.get(bone.parent), False
+            new.parent, new.use_deform = made.get(bone.parent), False
     for bone in bones:
         if bone.pose is not None:
             helper.pose.bones[bone.name].matrix_basis = Matrix(bone.pose.tolist())
     adopt(walk, "helper", helper)  # Only now, or Edit Mode would evaluate the character that it points to.
     helper["footfall_collection"] = walk.id_data  # Appending the character then brings its walks along.
+    helper.property_overridable_library_set('["footfall_collection"]', True)
     helper.hide_viewport = helper.hide_select = True
     return helper
 

@@ -11,7 +11,8 @@ from ..geometry.rotations import basis
 from ..mannequins import FIGURES
 from ..mannequins.figure import ROOT, Figure, Wood
 from ..mannequins.shapes import faces_of
-from .selection import editing_bones, select
+from .edit_mode import editing_bones
+from .selection import select
 from .transaction import Transaction, transaction
 
 _COLOURS: dict[Wood, tuple[float, float, float, float]] = {
@@ -44,7 +45,7 @@ def add_mannequin(kind: str = "BIPED") -> Object:
 
 
 def _home() -> Collection:
-    """The active collection, unless bones could not be edited there."""
+    """The active collection, unless that is hidden or linked."""
     layer = bpy.context.view_layer.active_layer_collection
     usable = layer.is_visible and not (layer.collection.library or layer.collection.override_library)
     return layer.collection if usable else bpy.context.scene.collection

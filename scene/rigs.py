@@ -15,6 +15,7 @@ from ..anatomy.harness import fit_harness
 from ..anatomy.skeleton import Skeleton
 from ..errors import Refusal
 from ..geometry.arrays import Y, Z
+from ..geometry.rotations import keeps_shape
 from . import saved_rig, versions
 from .linkages import read_linkage
 from .memo import Latest
@@ -22,7 +23,6 @@ from .skeletons import read_skeleton
 from .transaction import Transaction
 
 MOST_BONES = 5000
-_MOST_SQUASH = 1e-3  # importers leave less than this
 
 _harness = Latest()
 
@@ -124,19 +124,12 @@ def _read_usable_skeleton(armature: Object) -> Skeleton:
 def _require_even_scale(armature: Object, skeleton: Skeleton) -> None:
     """Legs would change length as they turned, or the walk would come out inside out."""
     axes = skeleton.world[:3, :3]
-    sizes = np.linalg.svd(axes, compute_uv=False)
-    is_mirrored = np.linalg.det(axes) < 0
-    if is_mirrored or np.ptp(sizes) > _MOST_SQUASH * sizes.max():
+    if not keeps_shape(axes):
         scaled = armature
-        while scaled.parent and _is_even(scaled):
+        while scaled.parent and min(scaled.scale[:]) > 0 and keeps_shape(np.diag(scaled.scale[:])):
             scaled = scaled.parent
-        fault = "a mirrored (negative) scale" if is_mirrored else "a non-uniform scale"
+        fault = "a mirrored (negative) scale" if np.linalg.det(axes) < 0 else "a non-uniform scale"
         raise Refusal(
             f"'{scaled.name}' has {fault} ({', '.join(f'{each:.4g}' for each in scaled.scale[:])}), which legs cannot "
             "walk under. Give it one positive scale on all axes, or use Object > Apply > Scale"
         )
-
-
-def _is_even(obj: Object) -> bool:
-    scale = np.array(obj.scale)
-    return bool(scale.min() > 0 and np.ptp(scale) <= _MOST_SQUASH * scale.max())

@@ -3,7 +3,6 @@
 from functools import partial
 from typing import Any
 
-import bpy
 import numpy as np
 from bpy.types import Object
 
@@ -11,9 +10,9 @@ from ..anatomy.handles import TRAVEL
 from ..errors import Refusal
 from ..geometry import rotations
 from ..geometry.arrays import Y, length
+from .edit_mode import editing_bones
 from .placement import Placement
 from .rigs import Rig
-from .selection import editing_bones
 from .transaction import Transaction
 
 
@@ -51,8 +50,6 @@ def _require_rootable(rig: Rig) -> None:
         cause = "its hips are the armature object itself. Give it a pelvis bone"
     elif data.library or data.override_library:
         cause = "its bones are linked from another file. Add the bone there"
-    elif armature.name not in bpy.context.view_layer.objects or not armature.visible_get():
-        cause = "it is hidden. Show it"
     else:
         return
     raise Refusal(f"'{armature.name}' cannot be given a root bone, for {cause}, or turn off Add Root Bone")

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from typing import Any
 
 import bpy
 from bpy.types import Object
@@ -20,18 +19,6 @@ def only_selected(obj: Object | None = None) -> Iterator[None]:
         restore.callback(select, selected, active)
         select([obj] if obj else [], obj)
         yield
-
-
-@contextmanager
-def editing_bones(armature: Object) -> Iterator[Any]:
-    """The armature's edit bones. It must be visible in the view layer."""
-    data: Any = armature.data
-    with only_selected(armature):
-        bpy.ops.object.mode_set(mode="EDIT")
-        try:
-            yield data.edit_bones
-        finally:
-            bpy.ops.object.mode_set(mode="OBJECT")
 
 
 def select(chosen: list[Object], active: Object | None) -> None:

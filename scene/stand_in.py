@@ -17,12 +17,10 @@ from ..geometry import rotations
 from ..geometry.arrays import Floats
 from . import keys, versions
 from .clips import Clip
-from .edit_mode import editing
+from .edit_mode import editing_bones
 from .skeletons import holding_bone
 
 AnyID = TypeVar("AnyID", bound=ID)
-
-_MOST_SQUASH = 1e-3
 
 
 class _Scratch:
@@ -91,9 +89,7 @@ def _applicable(world: Floats) -> Floats:
     travel a hundred times too far, and upwards. Bones cannot take a squash or a mirror.
     """
     axes = world[:3, :3]
-    sizes = np.linalg.svd(axes, compute_uv=False)
-    is_even = np.linalg.det(axes) > 0 and np.ptp(sizes) <= _MOST_SQUASH * sizes.max()
-    return rotations.transform(axes if is_even else np.eye(3), np.zeros(3))
+    return rotations.transform(axes if rotations.keeps_shape(axes) else np.eye(3), np.zeros(3))
 
 
 def _rest(armature: Object, bone: str) -> Floats:
@@ -105,8 +101,7 @@ def _keep_bones(copy: Object, parents: dict[str, str], applied: Floats) -> None:
     data.animation_data_clear()
     data.use_mirror_x = False
     data.transform(Matrix(applied.tolist()))
-    with editing(copy):
-        bones = data.edit_bones
+    with editing_bones(copy) as bones:
         for name in parents:
             bones[name].use_connect, bones[name].parent = False, None
         for name, parent in parents.items():

@@ -12,7 +12,7 @@ from walkers import hips, joints, key_bone, mannequin, places, walk
 
 from footfall import api
 from footfall.scene import cycles, saved_cycle
-from footfall.scene.selection import editing_bones
+from footfall.scene.edit_mode import editing_bones
 from footfall.scene.versions import playing_curves
 
 AHEAD, LEFT = np.array([0, -1, 0]), np.array([1, 0, 0])

@@ -14,10 +14,10 @@ from footfall import api
 from footfall.cli.opening import open_character
 from footfall.errors import Refusal
 from footfall.scene import exporting
+from footfall.scene.edit_mode import editing_bones
 from footfall.scene.exporting import export
 from footfall.scene.playing import playing_range
 from footfall.scene.sampling import sample_bones, sample_skin
-from footfall.scene.selection import editing_bones
 from footfall.scene.skeletons import meshes_of
 from footfall.scene.versions import playing_curves
 
