@@ -1,11 +1,12 @@
 """An armature at rest, as plain arrays."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
+from ..geometry import rotations
 from ..geometry.arrays import Bools, Floats, Ints, unit
 from .bone_map import Direction
 
@@ -45,6 +46,11 @@ class Skeleton:
             return False
         noise = 1e-6 * float(np.abs(self.tails).max())
         return all(np.abs(a - b).max() <= noise for a, b in zip(ours, theirs, strict=True))
+
+    def moved(self, move: Floats) -> "Skeleton":
+        """The bones alone, in another space."""
+        tails = rotations.move(move, self.tails)
+        return replace(self, world=move @ self.world, rest=move @ self.rest, tails=tails, skin=None)
 
     def head(self, bone: str) -> Floats:
         return self.rest[self.index[bone], :3, 3]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..geometry import rotations
-from ..geometry.arrays import Floats, Ints, X, Y, Z, across, length, unit, vector
+from ..geometry.arrays import Floats, Ints, X, Y, Z, across, cross, length, unit, vector
 from .bone_map import BoneMap, LegMap
 from .skeleton import Skeleton
 
@@ -31,7 +31,7 @@ def body_axes(skeleton: Skeleton, bone_map: BoneMap) -> Floats:
     """Columns: the body's right, forward and up at rest, in world space."""
     up = unit(skeleton.world[:3, :3] @ bone_map.up)
     forward = unit(across(skeleton.world[:3, :3] @ bone_map.forward, up))
-    return rotations.basis(np.cross(forward, up), forward)
+    return np.array([cross(forward, up), forward, up]).T
 
 
 def leg_joints(skeleton: Skeleton, leg: LegMap) -> Floats:

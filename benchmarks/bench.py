@@ -4,6 +4,7 @@ import argparse
 import time
 import tracemalloc
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,7 @@ from footfall.cli.opening import open_character
 from footfall.scene import keys, versions
 from footfall.scene.console import quiet
 
-BONES, FRAMES, CROWD = 24, 400, 100
+BONES, FRAMES, CROWD, ROUNDS = 24, 400, 100, 12
 
 blender: Any = bpy
 Job = Callable[[], object]
@@ -36,71 +37,99 @@ def seconds(job: Job, prepare: Job = tuple, tries: int = 1) -> float:
     return min(times)
 
 
-def baseline(load: Load) -> float:
+def baseline(load: Load, tries: int = 1) -> float:
     def by_script() -> None:
         for frame in range(FRAMES):
             for bone in blender.context.object.pose.bones[:BONES]:
                 bone.keyframe_insert("rotation_quaternion", frame=frame)
 
-    return seconds(by_script, lambda: load().animation_data_clear(), tries=5)
+    return seconds(by_script, lambda: load().animation_data_clear(), tries)
 
 
-def one_walk(load: Load, script_s: float) -> None:
+def one_walk(load: Load) -> None:
+    """The jobs take turns with the baseline, so that a slow minute slows them all."""
+
     def generate() -> None:
         blender.ops.footfall.generate_walk(frame_start=1, frame_end=FRAMES)
 
     def nudge() -> None:
         [obj for obj in blender.data.objects if obj.get("footfall_role") == "footprint"][9].location.x += 0.002
 
+    def load_as_a_stranger() -> None:
+        """Footfall remembers the last rig that it saw."""
+        api.generate_walk(api.add_mannequin("QUADRUPED"), frame_end=10)
+        load()
+
     def in_bulk() -> None:
         frames, values = np.arange(float(FRAMES)), np.random.default_rng(0).random((FRAMES, 4))
         channels = [keys.Channel(f'["{bone}"]', frames, values) for bone in range(BONES)]
         keys.write(versions.new_action("Bulk", blender.context.object), channels)
 
-    for label, taken in {
-        "bulk keys alone (the floor)": seconds(in_bulk, load, tries=3),
-        "generate_walk, the first": seconds(generate, load, tries=7),
-        "generate_walk, again": seconds(generate, tries=15),
-        "update_walk, one footprint moved": seconds(blender.ops.footfall.update_walk, nudge, tries=30),
-    }.items():
-        print(f"{label:36}{1000 * taken:7.1f} ms{script_s / taken:7.1f} times faster than the baseline")
+    rounds = [
+        {
+            "the baseline": baseline(load),
+            "bulk keys alone (the floor)": seconds(in_bulk),
+            "generate_walk, the first": seconds(generate, load_as_a_stranger),
+            "generate_walk, again": seconds(generate, tries=2),
+            "update_walk, one footprint moved": seconds(blender.ops.footfall.update_walk, nudge, tries=4),
+        }
+        for _ in range(ROUNDS)
+    ]
+    best = {label: min(times[label] for times in rounds) for label in rounds[0]}
+    for label, taken in best.items():
+        print(f"{label:36}{1000 * taken:7.1f} ms{best['the baseline'] / taken:7.1f} times as fast")
 
 
-def growth(load: Load, script_s: float) -> None:
+def growth(load: Load) -> None:
     """Ten times the frames. Memory is the peak of what Python and numpy hold."""
-    costs: dict[str, list[tuple[float, int]]] = {}
-    for frames in (200, 2_000):
-        armature = load()
-        jobs: list[tuple[str, Job, Job]] = [
-            ("generate_walk", lambda: api.generate_walk(armature, frame_start=1, frame_end=frames), tuple),  # noqa: B023
-            ("measure", lambda: api.measure(armature), tuple),  # noqa: B023
-            ("lint_curves", lambda: api.lint_curves(armature), tuple),  # noqa: B023
-            ("lock_feet", lambda: api.lock_feet(armature), lambda: api.bake(armature)),  # noqa: B023
-        ]
-        for label, job, prepare in jobs:
-            taken = seconds(job, prepare)
-            tracemalloc.start()
-            seconds(job)
-            costs.setdefault(label, []).append((taken, tracemalloc.get_traced_memory()[1]))
-            tracemalloc.stop()
-    for label, ((short_s, short_bytes), (long_s, long_bytes)) in costs.items():
+    short, long = _costs(load, FRAMES), _costs(load, 10 * FRAMES)
+    for label in short:
+        (short_s, short_bytes), (long_s, long_bytes) = short[label], long[label]
         print(
-            f"{label:14}{short_s:6.2f} s for 200 frames and {long_s:6.2f} s for 2,000: "
-            f"{long_s / short_s:4.1f} times the time, {long_bytes / short_bytes:4.1f} times the memory"
+            f"{label:14}{short_s:6.2f} s and {short_bytes / 1e6:3.0f} MB for {FRAMES} frames; for ten times as many, "
+            f"{long_s / short_s:4.1f} times the time and {long_bytes / short_bytes:4.1f} times the memory"
         )
 
 
-def crowd(load: Load, script_s: float) -> None:
-    first = load()
+def _costs(load: Load, frames: int) -> dict[str, tuple[float, int]]:
+    armature = load()
+
+    def cost(job: Job, prepare: Job = tuple) -> tuple[float, int]:
+        taken = seconds(job, prepare, tries=2)
+        seconds(prepare)
+        tracemalloc.start()
+        seconds(job)
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return taken, peak
+
+    costs = {
+        "generate_walk": cost(lambda: api.generate_walk(armature, frame_start=1, frame_end=frames)),
+        "measure": cost(lambda: api.measure(armature)),
+        "lint_curves": cost(lambda: api.lint_curves(armature)),
+    }
+    api.bake(armature)
+    return costs | {"lock_feet": cost(lambda: api.lock_feet(armature), lambda: _unlock(armature))}
+
+
+def _unlock(armature: Object) -> None:
+    with suppress(api.Refusal):  # It has no lock yet.
+        api.remove_walk(armature)
+
+
+def crowd(load: Load) -> None:
+    def generate(label: str) -> None:
+        taken = seconds(lambda: blender.ops.footfall.generate_walk(selected=True, frame_start=1, frame_end=FRAMES))
+        print(f"{CROWD} {label}: {taken:.1f} s, {taken / script_s:.1f} times the baseline of {script_s:.2f} s")
+
+    script_s, first = baseline(load, tries=5), load()
     armatures = [first, *(_copy_of(first) for _ in range(CROWD - 1))]
     for armature in armatures:
         armature.select_set(True)
-    taken = seconds(lambda: blender.ops.footfall.generate_walk(selected=True, frame_start=1, frame_end=FRAMES))
-    print(f"{CROWD} first walks, straight ahead: {taken:.1f} s, {taken / script_s:.1f} times the baseline")
+    generate("first walks, straight ahead")
     for number, armature in enumerate(armatures):
         armature.footfall_settings.path = _wavy_path(2.0 * number)  # type: ignore[attr-defined]
-    taken = seconds(lambda: blender.ops.footfall.generate_walk(selected=True, frame_start=1, frame_end=FRAMES))
-    print(f"{CROWD} characters on their own paths: {taken:.1f} s, {taken / script_s:.1f} times the baseline")
+    generate("characters on their own paths")
     print(f"They play at {_frames_a_second():.1f} frames a second live", end=", ", flush=True)
     _bake_all(armatures)
     print(f"and at {_frames_a_second():.1f} baked")
@@ -158,10 +187,9 @@ def main() -> None:
 
     footfall.register()
     try:
-        script_s = baseline(load)
-        print(f"Baseline: keyframe_insert on {BONES} bones for {FRAMES} frames takes {1000 * script_s:.0f} ms")
+        print(f"The baseline is keyframe_insert on {BONES} bones for {FRAMES} frames.")
         for part in args.parts or parts:
-            parts[part](load, script_s)
+            parts[part](load)
     finally:
         footfall.unregister()
 

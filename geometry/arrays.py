@@ -1,4 +1,7 @@
-"""Array types, and vector sums that work on the last axis of any stack."""
+"""Array types, and vector sums that work on the last axis of any stack.
+
+Single vectors take short cuts, for numpy spends longer preparing to work on three numbers than working on them.
+"""
 
 from typing import Any
 
@@ -14,13 +17,13 @@ X, Y, Z = np.eye(3)
 
 
 def dot(a: Floats, b: Floats) -> Floats:
-    product: Floats = np.einsum("...i,...i->...", a, b)
+    product: Floats = a @ b if b.ndim == 1 else np.einsum("...i,...i->...", a, b)
     return product
 
 
 def cross(a: Floats, b: Floats) -> Floats:
     """As `np.cross`, which is several times slower on short stacks."""
-    ax, ay, az, bx, by, bz = a[..., 0], a[..., 1], a[..., 2], b[..., 0], b[..., 1], b[..., 2]
+    (ax, ay, az), (bx, by, bz) = (v.tolist() if v.ndim == 1 else (v[..., 0], v[..., 1], v[..., 2]) for v in (a, b))
     return vector(ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx)
 
 
@@ -32,7 +35,7 @@ def length(v: Floats) -> Floats:
 def unit(v: Floats, fallback: Floats = Z) -> Floats:
     """`v` at length one, or `fallback` where it has no direction."""
     size = length(v)[..., None]
-    if size.min(initial=1.0) > 1e-12 and fallback.ndim <= v.ndim:
+    if (size[0] if v.ndim == 1 else size.min(initial=1.0)) > 1e-12 and fallback.ndim <= v.ndim:
         return v / size
     return np.where(size > 1e-12, v / np.maximum(size, 1e-12), fallback)
 
@@ -43,6 +46,8 @@ def across(v: Floats, axis: Floats) -> Floats:
 
 
 def vector(x: ArrayLike, y: ArrayLike, z: ArrayLike) -> Floats:
-    out = np.empty((*np.broadcast(x, y, z).shape, 3), order="F")
+    if not (shape := np.broadcast(x, y, z).shape):
+        return np.array([x, y, z], float)
+    out = np.empty((*shape, 3), order="F")
     out[..., 0], out[..., 1], out[..., 2] = x, y, z
     return out

@@ -1,6 +1,7 @@
 """Easing, smoothing and resampling of values over time (axis 0)."""
 
 import math
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -42,7 +43,8 @@ def integral(rate: Floats, over: Floats) -> Floats:
 
 def runs(mask: Bools) -> list[tuple[int, int]]:
     """The start and the end (exclusive) of each stretch of True."""
-    edges = np.flatnonzero(np.diff(mask.astype(int), prepend=0, append=0)).tolist()
+    padded = np.concatenate([[False], mask, [False]])
+    edges = np.flatnonzero(padded[1:] != padded[:-1]).tolist()
     return list(zip(edges[::2], edges[1::2], strict=True))
 
 
@@ -61,14 +63,20 @@ def smooth(values: Floats, sigma_samples: float) -> Floats:
     if values.ndim > 1:
         columns = [smooth(column, sigma_samples) for column in values.reshape(len(values), -1).T]
         return np.stack(columns, axis=-1).reshape(values.shape)
-    kernel = np.exp(-0.5 * (np.arange(-radius, radius + 1) / sigma_samples) ** 2)
     if radius < len(values):  # What np.pad would give, several times sooner.
         padded = np.concatenate(
             [2 * values[0] - values[radius:0:-1], values, 2 * values[-1] - values[::-1][1 : radius + 1]]
         )
     else:
         padded = np.pad(values, radius, mode="reflect", reflect_type="odd")
-    return np.convolve(padded, kernel / kernel.sum(), mode="valid")
+    return np.convolve(padded, _bell(radius, sigma_samples), mode="valid")
+
+
+@lru_cache(maxsize=64)
+def _bell(radius: int, sigma_samples: float) -> Floats:
+    heights = np.exp(-0.5 * (np.arange(-radius, radius + 1) / sigma_samples) ** 2)
+    bell: Floats = heights / heights.sum()
+    return bell
 
 
 def smooth_above(values: Floats, sigma_samples: float) -> Floats:

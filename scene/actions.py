@@ -48,10 +48,15 @@ def rekeyed(action: Action | None, users: int, channels: list[Channel], change: 
             if curve is None or keys.checksum(channel.data_path, index, old := keys.pairs_of(curve)) not in known:
                 return False
             jobs.append((curve, old, channel.curves[index], channel.interpolation))
-    change.on_failure(action.update_tag)
-    change.on_failure(partial(action.__setitem__, _CHECKSUMS, sealed))
+
+    def put_back() -> None:
+        for curve, old, _, interpolation in jobs:
+            keys.fill(curve, old, interpolation)
+        action[_CHECKSUMS] = sealed
+        action.update_tag()
+
+    change.on_failure(put_back)
     for curve, old, new, interpolation in jobs:
-        change.on_failure(partial(keys.fill, curve, old, interpolation))
         keys.fill(curve, new, None if len(new) == len(old) else interpolation)
     action[_CHECKSUMS] = intended
     action.update_tag()

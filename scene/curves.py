@@ -75,8 +75,8 @@ def read_keys(fcurve: FCurve) -> Keys:
     return Keys(
         read("co", np.float32, 2).astype(float),
         np.stack([read(f"handle_{side}", np.float32, 2) for side in _SIDES], axis=1).astype(float),
-        np.stack([read(f"handle_{side}_type", np.int32) for side in _SIDES], axis=1),
-        read("interpolation", np.int32),
+        np.stack([read(f"handle_{side}_type", np.uint8) for side in _SIDES], axis=1),
+        read("interpolation", np.uint8),
         cycles.mode_after if cycles else "NONE",
     )
 
@@ -112,9 +112,9 @@ def _put(fcurve: FCurve, keys: Keys) -> None:
         points.clear()
         points.add(len(keys.points))
     points.foreach_set("co", keys.points.astype(np.float32).ravel())
-    points.foreach_set("interpolation", keys.interpolations.astype(np.int32))
+    points.foreach_set("interpolation", keys.interpolations.astype(np.uint8))
     for i, side in enumerate(_SIDES):
-        points.foreach_set(f"handle_{side}_type", keys.handle_types[:, i].astype(np.int32))
+        points.foreach_set(f"handle_{side}_type", keys.handle_types[:, i].astype(np.uint8))
         points.foreach_set(f"handle_{side}", keys.handles[:, i].astype(np.float32).ravel())
     fcurve.id_data.update_tag()
 

@@ -41,5 +41,5 @@ def aim_handles(action: Action, channels: Iterable[Channel]) -> None:
         if (channel := fine.get(curve.data_path)) and len(points) > 1:
             for side, (name, reach) in enumerate((("handle_left", -1 / 3), ("handle_right", 1 / 3))):
                 heights = (channel.values + channel.rises[..., side])[:, curve.array_index]
-                points.foreach_set(f"{name}_type", np.full(len(points), FREE, np.int32))
+                points.foreach_set(f"{name}_type", np.full(len(points), FREE, np.uint8))
                 points.foreach_set(name, np.column_stack([channel.frames + reach, heights]).astype(np.float32).ravel())

@@ -21,6 +21,16 @@ from .transaction import Transaction
 _LAID = "footfall_laid"  # leg, number, both frames and the matrix, as Footfall left them
 _PICTURE = "footfall_sole"
 _COLOURS = {-1: (0.9, 0.12, 0.1), 1: (0.1, 0.35, 0.95)}
+_PADS = (  # ellipses in a sole of length 1, as their middles and radii: the heel, the edge, the ball and five toes
+    (0.005, 0.17, 0.125, 0.16),
+    (0.055, 0.4, 0.085, 0.25),
+    (0.0, 0.62, 0.18, 0.16),
+    (-0.115, 0.9, 0.062, 0.085),
+    (-0.012, 0.885, 0.036, 0.055),
+    (0.062, 0.86, 0.032, 0.05),
+    (0.125, 0.82, 0.028, 0.045),
+    (0.175, 0.765, 0.024, 0.04),
+)
 
 
 @dataclass(frozen=True)
@@ -170,23 +180,10 @@ def _sole_picture(side: int, change: Transaction) -> Image:
     """Packed, so that the file shows it without the add-on."""
     picture = next((image for image in bpy.data.images if image.get(_PICTURE) == side and not image.library), None)
     if picture is None:
-        y, x = np.mgrid[0:1:64j, -0.22:0.22:28j]
+        y, x = np.ogrid[0:1:64j, -0.22:0.22:28j]
         x = x * side  # The big toe is on the inner side.
-        pads = [
-            (0.005, 0.17, 0.125, 0.16),
-            (0.055, 0.4, 0.085, 0.25),
-            (0.0, 0.62, 0.18, 0.16),
-            (-0.115, 0.9, 0.062, 0.085),
-        ]
-        pads += [
-            (-0.012, 0.885, 0.036, 0.055),
-            (0.062, 0.86, 0.032, 0.05),
-            (0.125, 0.82, 0.028, 0.045),
-            (0.175, 0.765, 0.024, 0.04),
-        ]
-        cover = np.max(
-            [ramp((1 - np.hypot((x - cx) / rx, (y - cy) / ry)) * rx, -0.008, 0.008) for cx, cy, rx, ry in pads], axis=0
-        )
+        cx, cy, rx, ry = np.transpose(_PADS)[..., None, None]
+        cover = ramp(((1 - np.sqrt(((x - cx) / rx) ** 2 + ((y - cy) / ry) ** 2)) * rx).max(axis=0), -0.008, 0.008)
         picture = change.made(bpy.data.images.new(f"Footfall Sole.{'L' if side < 0 else 'R'}", 28, 64, alpha=True))
         pixels: Any = picture.pixels
         pixels.foreach_set(np.dstack([np.ones((64, 28, 3)) * _COLOURS[side], cover]).astype(np.float32).ravel())

@@ -63,21 +63,26 @@ def generate_walks(
 ) -> Outcome:
     """For all of the armatures or for none. All are read before any is written, so Blender evaluates the scene once."""
     naming = partial(_naming, len(armatures) > 1)
-    orders, shots, outcomes = [], [], []
+    orders, shots, outcomes = list[_Order](), list[_Shot](), list[Outcome]()
     for armature in armatures:
         with naming(armature):
             orders.append(_order(armature, name, reset, keywords))
     orders.sort(key=lambda order: order.first_frame)
+
+    def report() -> None:
+        if progress:
+            progress((len(shots) + len(outcomes)) / (2 * len(orders)))
+
     with transaction() as change:
         with staging(armatures, change) as read:
             for order in orders:
                 with naming(order.armature):
                     shots.append(_read_shot(order, read, change))
-        for done, (order, shot) in enumerate(zip(orders, shots, strict=True), 1):
+                report()
+        for order, shot in zip(orders, shots, strict=True):
             with naming(order.armature):
                 outcomes.append(_make(order, shot, change))
-            if progress:
-                progress(done / len(orders))
+            report()
     bpy.context.view_layer.update()
     warnings = tuple(dict.fromkeys(warning for outcome in outcomes for warning in outcome.warnings))
     return outcomes[0] if len(outcomes) == 1 else Outcome(f"Generated {len(outcomes)} walks", warnings)

@@ -3,12 +3,13 @@
 Bones that shape the body are held at rest. The others, such as a face, wings or a prop, are held as they are.
 """
 
+import math
 from typing import Any
 
 import numpy as np
 
 from ..anatomy.soles import family
-from ..geometry.arrays import Floats
+from ..geometry.arrays import Floats, length
 from .keys import Channel, rotation_property
 from .properties import read_property
 from .rigs import Rig
@@ -20,16 +21,19 @@ _AT_REST = {
     "rotation_axis_angle": (0.0, 0.0, 1.0, 0.0),
     "scale": (1.0, 1.0, 1.0),
 }
+_NOISE = 2e-6  # Importers leave a rest pose off by less. For a location, it is a share of the skeleton's size.
 
 
 def held_channels(rig: Rig, animated: set[str], frames: Floats) -> list[Channel]:
     """For the `animated` data paths, and for every bone of the body that is posed on the current frame."""
     armature, held = rig.armature, {}
+    size = float(np.ptp(rig.skeleton.tails, axis=0).max() / length(rig.skeleton.world[:3, 0]))
     for name in _shaping_bones(rig):
         bone = armature.pose.bones[name]
         prefix = bone.path_from_id() + "."
         for part in ("location", rotation_property(bone.rotation_mode), "scale"):
-            if prefix + part in animated or getattr(bone, part)[:] != _AT_REST[part]:
+            is_posed = math.dist(getattr(bone, part), _AT_REST[part]) > _NOISE * (size if part == "location" else 1)
+            if is_posed or prefix + part in animated:
                 held[prefix + part] = Channel(prefix + part, frames, np.array([_AT_REST[part]]), name)
     for path in animated - held.keys():
         if (value := read_property(armature, path)) is not None:

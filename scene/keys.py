@@ -2,14 +2,14 @@
 
 import zlib
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from bpy.types import Action, FCurve
 
 from ..geometry import rotations
-from ..geometry.arrays import Floats, Ints
+from ..geometry.arrays import Floats
 from . import versions
 
 CONSTANT, LINEAR, BEZIER = 0, 1, 2  # Blender's numbers for these interpolations
@@ -30,12 +30,11 @@ class Channel:
     @cached_property
     def curves(self) -> list[Floats]:
         """Each part's (frame, value) pairs, flat, as Blender holds them. A part that never changes has one key."""
-        pairs = np.empty((self.values.shape[1], len(self.values), 2), np.float32)
-        pairs[..., 0], pairs[..., 1] = self.frames[: len(self.values)], self.values.T
         if len(self.values) == 1:
-            return list(pairs[:, 0])
-        moving = (np.abs(pairs[..., 1] - pairs[:, :1, 1]).max(axis=1) > _STILL).tolist()
-        return [each.ravel() if moves else each[0] for each, moves in zip(pairs, moving, strict=True)]
+            return [np.array((self.frames[0], value), np.float32) for value in self.values[0].tolist()]
+        pairs = np.empty((self.values.shape[1], 2 * len(self.values)), np.float32)
+        pairs[:, ::2], pairs[:, 1::2] = self.frames, self.values.T
+        return [each if _moves(each[1::2]) else each[:2] for each in pairs]
 
     @cached_property
     def checksums(self) -> list[int]:
@@ -60,12 +59,13 @@ def fill(curve: FCurve, pairs: Floats, interpolation: int | None) -> None:
     if count == 1 and not points:
         points.insert(*pairs.tolist(), options=_AT_ONCE)
         return
-    if len(points) != count:
+    if len(points) not in (0, count):
         points.clear()
+    if not points:
         points.add(count)
     points.foreach_set("co", pairs)
     if interpolation is not None:
-        points.foreach_set("interpolation", _repeated(interpolation, count))
+        points.foreach_set("interpolation", np.full(count, interpolation, np.uint8))  # Only bytes are copied in bulk.
     if interpolation == BEZIER:
         points.handles_recalc()
 
@@ -97,9 +97,9 @@ def rotation_property(mode: str) -> str:
     return {"QUATERNION": "rotation_quaternion", "AXIS_ANGLE": "rotation_axis_angle"}.get(mode, "rotation_euler")
 
 
-@lru_cache(maxsize=16)
-def _repeated(number: int, count: int) -> Ints:
-    return np.full(count, number, np.int32)
+def _moves(values: Floats) -> bool:
+    """One look is enough for most curves."""
+    return bool(abs(values[len(values) // 3] - values[0]) > _STILL or np.abs(values - values[0]).max() > _STILL)
 
 
 def _axis_angles(quaternions: Floats) -> Floats:

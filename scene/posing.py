@@ -17,7 +17,7 @@ def handle_channels(
 ) -> list[Channel]:
     """Keys for every handle that rides a bone in `moves`.
 
-    A move is (frames, 4, 4), from the skeleton's rest to the pose, in world space. `world` is the armature
+    A move is (frames, 4, 4), from the skeleton's rest to the pose in world space. `world` is the armature
     object's matrix, (4, 4) or one for each frame. A handle whose bone is not in `moves` goes with its carrier.
     """
     carried = {"": world @ np.linalg.inv(skeleton.world)}
@@ -35,10 +35,14 @@ def handle_channels(
             turns[handle.bone] = basis[:, :3, :3]
             locations += [_location_channel(bones[handle.bone], frames, basis)] * handle.translates
         else:
-            seat, posed = (each[..., :3, :3] @ rest_axes[row] for each in (carrier, move))
-            turns[handle.bone] = rotations.inverse(seat) @ posed
+            turns[handle.bone] = turn_within(rest_axes[row], carrier, move)
     unechoed = {handle.bone: _less_echo(turns, handle) for handle in harness.handles if handle.bone in turns}
     return turn_channels(armature, frames, unechoed) + locations
+
+
+def turn_within(rest_axes: Floats, carrier: Floats, move: Floats) -> Floats:
+    """A bone's rotation in its own rest space, from its move and that of what carries it."""
+    return rotations.seen_from(rest_axes, rotations.relative(carrier[..., :3, :3], move[..., :3, :3]))
 
 
 def _less_echo(turns: dict[str, Floats], handle: Handle) -> Floats:
@@ -53,7 +57,7 @@ def turn_channels(armature: Object, frames: Floats, turns: dict[str, Floats]) ->
     """Keys for (keys, 3, 3) rotations of bones in their own rest spaces. Quaternions are worked out all at once."""
     if not turns:
         return []
-    quaternions = rotations.continuous_quaternions(np.array([each.T for each in turns.values()]).transpose(3, 0, 2, 1))
+    quaternions = rotations.continuous_quaternions(np.stack([each.T for each in turns.values()], axis=2).T)
     channels = []
     for number, (name, turn) in enumerate(turns.items()):
         bone = armature.pose.bones[name]

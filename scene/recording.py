@@ -19,7 +19,7 @@ _NOISE = 2e-5  # radians, or shares of the bone's distance from the armature's o
 _KEY_PARTS = (
     *((name, 2, np.float32) for name in ("co", "handle_left", "handle_right")),
     *((name, 1, np.float32) for name in ("amplitude", "back", "period")),
-    *((name, 1, np.int32) for name in ("interpolation", "easing", "type", "handle_left_type", "handle_right_type")),
+    *((name, 1, np.uint8) for name in ("interpolation", "easing", "type", "handle_left_type", "handle_right_type")),
 )
 
 

@@ -4,6 +4,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
+from itertools import chain
 from typing import Any
 
 import bpy
@@ -12,6 +13,7 @@ from bpy.types import Object
 
 from ..anatomy.skeleton import Skeleton, Skin
 from ..geometry.arrays import Bools, Floats, Ints
+from ..geometry.rotations import move
 
 
 def read_skeleton(armature: Object) -> Skeleton:
@@ -29,7 +31,7 @@ def read_skeleton(armature: Object) -> Skeleton:
         parents=parents,
         world=world,
         rest=world @ _read(data.bones, "matrix_local", (4, 4)).transpose(0, 2, 1)[order],
-        tails=_placed(_read(data.bones, "tail_local", (3,))[order], world),
+        tails=move(world, _read(data.bones, "tail_local", (3,))[order]),
         deforms=deforms,
         skin=_read_skin(armature, index, deforms),
     )
@@ -97,7 +99,7 @@ def _rest_points(obj: Object, armature: Object) -> Floats:
         bone = armature.pose.bones[holder]
         posed = armature.matrix_world @ bone.matrix
         world = armature.matrix_world @ bone.bone.matrix_local @ posed.inverted_safe() @ world
-    return _placed(_read(_vertices(obj), "co", (3,)), np.array(world))
+    return move(np.array(world), _read(_vertices(obj), "co", (3,)))
 
 
 def _weights(
@@ -118,8 +120,8 @@ def _weights(
 def _painted(obj: Object, index: dict[str, int], wanted: Ints) -> Floats:
     vertices, weights = _vertices(obj), np.zeros((len(wanted), len(index) + 1))  # the last column is for other groups
     columns = np.array([index.get(group.name, -1) for group in obj.vertex_groups] + [-1])
-    entries = [(row, each.group, each.weight) for row, i in enumerate(wanted.tolist()) for each in vertices[i].groups]
-    rows, groups, values = np.array(entries).reshape(-1, 3).T
+    entries = ((row, each.group, each.weight) for row, i in enumerate(wanted.tolist()) for each in vertices[i].groups)
+    rows, groups, values = np.fromiter(chain.from_iterable(entries), float).reshape(-1, 3).T
     weights[rows.astype(int), columns.take(groups.astype(int), mode="clip")] = values
     return weights[:, :-1]
 
@@ -128,7 +130,3 @@ def _read(collection: Any, attribute: str, shape: tuple[int, ...], dtype: type =
     values: Any = np.empty((len(collection), *shape), dtype)
     collection.foreach_get(attribute, values.reshape(-1))
     return np.asarray(values, float)
-
-
-def _placed(points: Floats, matrix: Floats) -> Floats:
-    return points @ matrix[:3, :3].T + matrix[:3, 3]

@@ -9,7 +9,6 @@ import numpy as np
 from bpy.types import Object
 
 from ..geometry.arrays import Floats
-from ..solver.solving import Solution
 from . import layers
 from .holding import held_channels
 from .keys import Channel
@@ -19,7 +18,7 @@ from .placement import Placement, read_placement
 from .rigs import Rig, read_rig
 from .sampling import frame_kept
 from .saved_cycle import active_cycle, leave_cycle
-from .saved_walk import Walk, require_known_format
+from .saved_walk import require_known_format
 from .transaction import Transaction
 
 _OBJECT_CHANNELS = ("location", "rotation_", "scale", "delta_")
@@ -33,30 +32,9 @@ class Stage:
     circumstances: object  # what else it was read from
 
 
-_kept: dict[int, tuple[Stage, Solution]] = {}  # by the session ID of the walk's action
-_MOST_KEPT = 4
-
-
-def keep(walk: Walk, stage: Stage, solution: Solution) -> None:
-    """So that dragging a footprint does not read and solve everything again and again."""
-    _kept.pop(walk.action.session_uid, None)
-    _kept[walk.action.session_uid] = stage, solution
-    if len(_kept) > _MOST_KEPT:
-        del _kept[next(iter(_kept))]
-
-
-def kept_solution(walk: Walk) -> Solution | None:
-    return _kept_for(walk)[1]
-
-
-def _kept_for(walk: Walk) -> tuple[Stage, Solution] | tuple[None, None]:
-    return _kept.get(walk.action.session_uid if walk.action else 0, (None, None))
-
-
-def kept_stage(armature: Object, walk: Walk) -> Stage | None:
-    """The one that the walk was last solved on, unless the character or its shot has changed since."""
-    stage = _kept_for(walk)[0]
-    if stage is None or stage.world.ndim > 2 or _moves_anyway(armature) or active_cycle(armature):
+def refreshed(stage: Stage, armature: Object) -> Stage | None:
+    """An earlier stage, unless the character or its shot has changed since."""
+    if stage.world.ndim > 2 or _moves_anyway(armature) or active_cycle(armature):
         return None
     _require_ready(armature)
     rig, known = read_rig(armature), stage.placement.rig

@@ -5,7 +5,7 @@ from bpy.types import Object
 
 from ..errors import Refusal
 from ..solver.footfalls import OutOfReach
-from ..solver.ground import Ground, Level
+from ..solver.ground import Level
 from ..solver.plan import Plan
 from ..solver.refitting import Edit, most_moved, refit
 from ..solver.solving import solve
@@ -14,11 +14,12 @@ from . import layers, locking, sequence
 from .controls import ensure_settings
 from .footprints import Found, read_footprints, require_in_order, singled_out
 from .grounds import read_ground
+from .last_solved import last_solved
 from .outcome import Outcome
 from .owner import require_editable
 from .saved_plan import edits_from, load_plan, save_edited
 from .saved_walk import require_walk, settings_of
-from .staging import kept_solution, kept_stage, staging
+from .staging import refreshed, staging
 from .transaction import transaction
 from .walk_settings import defaults, manner_of, read_settings
 from .walk_writing import discard_walk, write_motion
@@ -31,19 +32,20 @@ def update_walk(armature: Object, name: str = "") -> Outcome:
     plan, timeline = load_plan(walk)
     saved = settings_of(walk)
     settings = read_settings(saved) if saved else defaults()
+    stage, earlier = last_solved(walk)
     with transaction() as change:
-        if (stage := kept_stage(armature, walk)) is None:
+        if (stage := stage and refreshed(stage, armature)) is None:
             with staging([armature], change) as read:
                 stage = read(armature, timeline.frames)
         found = read_footprints(walk)
-        ground = read_ground(settings["ground"]) if settings["ground"] else _level_under(found)
+        ground = read_ground(settings["ground"]) if settings["ground"] else Level()
         body = stage.placement.body
         require_in_order(found)
         edits = edits_from(found, plan, timeline, body, ground)
         edited, style = refit(body, plan, edits), manner_of(settings, len(body.legs)).style
         start = sequence.posture_before(armature, walk, edited, body)
         try:
-            solution = solve(body, style, edited, ground, timeline, start, kept_solution(walk))
+            solution = solve(body, style, edited, ground, timeline, start, earlier)
         except OutOfReach as strain:
             raise _out_of_reach(strain, found, plan, edits, timeline) from None
         ensure_settings(walk, change)
@@ -63,10 +65,6 @@ def remove_walk(armature: Object, name: str = "") -> Outcome:
     with transaction() as change:
         warnings = discard_walk(armature, walk, change)
     return Outcome(message, tuple(warnings))
-
-
-def _level_under(found: list[Found]) -> Ground:
-    return Level(min((float(each.now.place[2, 3]) for each in found), default=0.0))
 
 
 def _out_of_reach(strain: OutOfReach, found: list[Found], plan: Plan, edits: list[Edit], timeline: Timeline) -> Refusal:

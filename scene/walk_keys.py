@@ -4,6 +4,7 @@ import numpy as np
 from bpy.types import Object
 
 from ..anatomy.handles import TRAVEL
+from ..anatomy.skeleton import Skeleton
 from ..geometry import rotations
 from ..geometry.arrays import Floats, Ints, vector
 from ..solver.body import Body, Leg
@@ -12,7 +13,7 @@ from ..solver.swing import FootTrack
 from ..solver.timeline import Timeline
 from .keys import CONSTANT, Channel, rotation_channel
 from .leg_rig import bone_name
-from .posing import basis_channels, handle_channels, turn_channels
+from .posing import basis_channels, handle_channels, turn_channels, turn_within
 from .rigs import Rig
 
 
@@ -21,25 +22,23 @@ def character_channels(
 ) -> list[Channel]:
     """`footing` is the place on the floor that the rest pose stands on, which root bones take from there along the
     route. `world` is the armature object's matrix while the walk plays, (4, 4) or one for each frame."""
-    armature, skeleton = rig.armature, rig.skeleton
-    moves = {bone: rotations.after(move, body.from_rest) for bone, move in motion.moves.items()}
+    armature, skeleton, moves = rig.armature, rig.skeleton.moved(body.from_rest), dict(motion.moves)
     channels = [Channel(path, frames, np.array([[value]], float)) for path, value in rig.harness.switches.items()]
     if body.pelvis.bone:
-        moves[TRAVEL] = motion.travel @ rotations.undo_rigid(footing)
+        moves[TRAVEL] = rotations.after(motion.travel, rotations.undo_rigid(body.from_rest @ footing))
     else:  # The hips are the object itself.
         to_basis = np.array(armature.matrix_basis) @ np.linalg.inv(world)
         world = moves[TRAVEL] @ skeleton.world
         channels += _transform_channels(armature, frames, to_basis @ world)
     channels += handle_channels(armature, skeleton, rig.harness, frames, moves, world)
 
-    return channels + _bent_channels(rig, body, motion.held, frames)
+    return channels + _bent_channels(rig, skeleton, motion.held, frames)
 
 
-def _bent_channels(rig: Rig, body: Body, bends: dict[str, Floats], frames: Floats) -> list[Channel]:
+def _bent_channels(rig: Rig, standing: Skeleton, bends: dict[str, Floats], frames: Floats) -> list[Channel]:
     """One key each, for fingers."""
     handles = [handle for handle in rig.harness.handles if handle.rides in bends]
-    rests = rig.skeleton.rest[[rig.skeleton.index[handle.bone] for handle in handles]]
-    axes = body.from_rest[:3, :3] @ rotations.rotation_of(rests)
+    axes = rotations.rotation_of(standing.rest[[standing.index[handle.bone] for handle in handles]])
     turns = rotations.inverse(axes) @ np.reshape([bends[handle.rides] for handle in handles], (-1, 3, 3)) @ axes
     return turn_channels(
         rig.armature, frames, {handle.bone: turn[None] for handle, turn in zip(handles, turns, strict=True)}
@@ -69,8 +68,7 @@ def helper_channels(helper: Object, body: Body, motion: Motion, timeline: Timeli
         for i, link in enumerate(leg.links):
             if segment := helper.pose.bones.get(bone_name(number, i)):
                 axes = np.array(segment.bone.matrix_local)[:3, :3]
-                seat, posed = (motion.moves[bone][:, :3, :3] @ axes for bone in (link.parent, link.bone))
-                turns[segment.name] = rotations.inverse(seat) @ posed
+                turns[segment.name] = turn_within(axes, motion.moves[link.parent], motion.moves[link.bone])
         channels += _hock_channels(helper, number, leg, motion, timeline.frames)
     return channels + turn_channels(helper, timeline.frames, turns)
 
@@ -98,6 +96,6 @@ def _transform_channels(obj: Object, frames: Floats, basis: Floats) -> list[Chan
 def _changes(track: FootTrack, timeline: Timeline, values: Floats) -> Ints:
     """The samples within the walk, less those in the middle of a stretch in which nothing changes."""
     within = np.flatnonzero((track.times > -1e-9) & (track.times < timeline.duration_s + 1e-9))
-    moves = np.diff(values[within], axis=0).any(axis=1)
-    kept: Ints = within[np.r_[True, moves] | np.r_[moves, True]]
+    moves = np.concatenate([[True], np.diff(values[within], axis=0).any(axis=1), [True]])
+    kept: Ints = within[moves[:-1] | moves[1:]]
     return kept

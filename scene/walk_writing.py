@@ -8,11 +8,12 @@ from .actions import animate, keyed_action, rekeyed, retire, seal
 from .controls import discard_entry
 from .footprints import discard_pictures
 from .hocks import hand_over_hocks, resting_hocks
+from .last_solved import keep
 from .leg_rig import constraint_name, fit_leg_rig, tie
 from .rigs import forget_rig
 from .saved_plan import save_posture
 from .saved_walk import Walk, walks_of
-from .staging import Stage, keep
+from .staging import Stage
 from .transaction import Transaction
 from .walk_keys import character_channels, helper_channels, influence_channels, target_channels
 

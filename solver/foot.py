@@ -14,6 +14,7 @@ from ..geometry.arrays import Floats, Planar, vector
 from ..geometry.signals import integral, mix, ramp, soft_max
 
 _ROLLS = np.radians(np.arange(0, 90.1, 0.5))
+_ALL_ROLLS = np.radians(np.arange(-120, 90.1, 0.25))
 _PIVOT_ROLL = 20  # the entry of _ROLLS at which a rounded edge is given its pivot
 _MOST_TOE_BEND = np.radians(42.0)
 
@@ -85,9 +86,14 @@ class Foot:
         )
 
     def rolled_ankle(self, roll: Floats) -> Floats:
-        at = self.joints(roll)
-        ankle = self._carried(at, _turned(np.array([complex(*self.ankle[1:])]), self.ball_pivot, at.ball))
+        """Looked up, and so right to a few millionths of the foot's length."""
+        ankle = np.interp(roll, _ALL_ROLLS, self._ankle_arc)
         return vector(self.ankle[0], ankle.real, ankle.imag)
+
+    @cached_property
+    def _ankle_arc(self) -> Planar:
+        at = self.joints(_ALL_ROLLS)
+        return self._carried(at, _turned(np.array([complex(*self.ankle[1:])]), self.ball_pivot, at.ball))
 
     def _carried(self, at: Joints, point: Planar) -> Planar:
         """Where a point on the toes goes."""

@@ -74,9 +74,11 @@ def overreach(body: Body, pace: Pace, stances: list[Stance], hips: list[Floats],
         ankle = stance.ankle(leg, stance.roll)
         room = _headroom(leg, resample(stance.times, pace.times, hip), ankle[:, None], leg.linkage.reach).min(axis=1)
         too_high = np.where(stance.planted & (stance.times > from_s), -room, 0)
-        for side in ("left", "right"):  # A moment between two samples binds both.
+        for side in ("left", "right") if too_high.max() > 0 else ():  # A moment between two samples binds both.
             sample = np.searchsorted(pace.times, stance.times, side=side) - (side == "right")
             np.maximum.at(row, np.minimum(sample, len(row) - 1), too_high)
+    if not excess.any():
+        return np.zeros((2, len(pace.times)))
     blur = _DROP_BLUR * pace.samples_per_stride
     return np.array([smooth_above((excess * carrying[:, None]).max(axis=0), blur) for carrying in girdles(body)])
 

@@ -144,7 +144,8 @@ def pace_along(body: Body, manner: Manner, route: Route, treads: Floats | None =
 def _gait_shares(froude: Floats, takeovers: list[float], blur_samples: float) -> Floats:
     """(times, gaits): one gait at a steady speed, and a blend for a stride or two as it changes."""
     rung = np.searchsorted(takeovers, froude * (1 + 1e-9), side="right") - 1
-    return np.clip(smooth(np.eye(len(takeovers))[rung], blur_samples), 0, 1)
+    shares: Floats = np.eye(len(takeovers))[rung]
+    return np.clip(smooth(shares, blur_samples), 0, 1) if np.ptp(rung) else shares
 
 
 def _phase_table(manner: Manner, ladder: list[gaits.Gait], legs: int) -> Floats:

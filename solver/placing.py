@@ -40,7 +40,7 @@ def place_steps(body: Body, style: Style, route: Route, pace: Pace, steps: list[
 
 def narrowest_track(body: Body) -> float:
     """The least distance between the feet at which one clears the other."""
-    return float(np.mean([leg.foot.width for leg in body.legs[:2]])) * 0.9 + 0.012 * body.leg_length
+    return 0.45 * (body.legs[0].foot.width + body.legs[1].foot.width) + 0.012 * body.leg_length
 
 
 def _striding(body: Body, route: Route) -> Floats:

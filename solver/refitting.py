@@ -47,6 +47,8 @@ def most_moved(plan: Plan, edits: list[Edit], time_s: float) -> tuple[int, int] 
 def _shift(planned: Footfalls, edit: Edit, times: Floats) -> Floats:
     """(times, 3) how far this foot is from its plan: X, Y and heading."""
     now, was = edit.footfalls, planned[edit.planned]
+    if np.array_equal(now.place, was.place):
+        return np.zeros((len(times), 3))
     turn = rotations.wrapped(rotations.heading_of(now.place[:, :3, 1]) - rotations.heading_of(was.place[:, :3, 1]))
     shifts = np.column_stack([(now.position - was.position)[:, :2], turn])
     return replace(now, place=rotations.transform(np.eye(3), shifts)).rough_path(times)

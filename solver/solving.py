@@ -6,7 +6,7 @@ import numpy as np
 
 from .body import Body
 from .footfalls import OutOfReach
-from .ground import Ground
+from .ground import Ground, Level
 from .motion import Motion, solve_motion
 from .opening import Posture
 from .plan import Plan
@@ -36,7 +36,7 @@ def solve(
     earlier: Solution | None = None,
 ) -> Solution:  # fmt: skip
     """`earlier` saves time, and changes nothing that could be seen."""
-    motion = None
+    motion, ground = None, Level() if isinstance(ground, Level) else ground  # The footfalls say how high a floor is.
     if earlier and not (start or earlier.start):
         is_alike = (body, style, ground, timeline) == (earlier.body, earlier.style, earlier.ground, earlier.timeline)
         motion = _patched(earlier, plan) if is_alike else None

@@ -37,7 +37,7 @@ class Stance:
     spare_roll: Floats  # how much higher the heel may go
     slack_roll: Floats  # and how much lower
 
-    @property
+    @cached_property
     def planted(self) -> Bools:
         is_down: Bools = self.swing == 0
         return is_down

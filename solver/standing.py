@@ -178,7 +178,12 @@ def _clearance(
     """The angle out from the side at which a hanging arm misses the ribs and the hips."""
     outwards = (_SIDE[arm.side], 1, 1)
     hip = rotations.move(from_rest, skeleton.head(bone_map.legs[0].segments[0]))
-    flank = vector(1.8 * abs(hip[0]), shoulder[1], hip[2])[None]
+
+    def angles_past(flank: Floats) -> Floats:
+        aside, _, below = (flank - shoulder * outwards).T
+        angles: Floats = np.clip(np.arctan2(aside + 0.085 * reach, -below), np.radians(5), np.radians(45))
+        return angles
+
     if skeleton.skin:
         points = rotations.move(from_rest, skeleton.skin.points) * outwards
         lowest = max(shoulder[2] - 1.2 * reach, hip[2] - 0.15 * reach)
@@ -188,10 +193,11 @@ def _clearance(
             & (points[:, 2] < shoulder[2] - 0.45 * reach)
         )
         beside = beside[:: 1 + len(beside) // _TRUNK_SAMPLES]
-        on_trunk = skeleton.skin.weights(beside) @ family(skeleton, arm.bones) < 0.1
-        flank = points[beside[on_trunk]] if on_trunk.any() else flank
-    aside, _, below = (flank - shoulder * outwards).T
-    return float(np.clip(np.arctan2(aside + 0.085 * reach, -below).max(), np.radians(5), np.radians(45)))
+        # Weights are slow to read, and the first few are enough unless the arm itself hangs there.
+        for batch in np.split(beside[np.argsort(-angles_past(points[beside]))], [10]):
+            if len(on_trunk := batch[skeleton.skin.weights(batch) @ family(skeleton, arm.bones) < 0.1]):
+                return float(angles_past(points[on_trunk[0]]))
+    return float(angles_past(vector(1.8 * abs(hip[0]), shoulder[1], hip[2])))
 
 
 def _tail_droop(tail: tuple[Link, ...]) -> float:

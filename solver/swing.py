@@ -137,10 +137,9 @@ def _foot_turn(body: Body, leg: Leg, swings: Swings, step: _Step, turned: Floats
     elif not body.sprawls:  # A paw or a hoof curls back.
         short_foot = 1 / max(1, leg.foot.length / (0.16 * leg.linkage.length)) ** 2
         pitch -= np.radians(mix(40, 65, step.bounce)) * short_foot * ramp(step.stride) * hump(u, 0.45)
-    places = swings.stance.footfalls.place[:, :3, :3]
-    turns = rotations.to_turn_vector(places[1:] @ rotations.inverse(places[:-1]))[swings.stance.contact[swings.left]]
-    level = swings.source[:, :3, :3]
-    if np.abs(turns).max() > 1e-9:
+    places, level = swings.stance.footfalls.place[:, :3, :3], swings.source[:, :3, :3]
+    if np.abs(places - places[0]).max() > 1e-9:
+        turns = rotations.to_turn_vector(places[1:] @ rotations.inverse(places[:-1]))[swings.contact]
         level = rotations.from_turn_vector(turns * ease(u, 0.05, 0.9)[:, None]) @ level
     return level @ rotations.pitched(pitch)
 
@@ -173,8 +172,8 @@ def _round_neighbour(body: Body, leg: Leg, route: Route, swings: Swings, ankle: 
     axes = rotations.yawed(np.interp(times, route.times, route.heading))
     apart, outwards = ankle - neighbour.rough_path(times), leg.side * axes[:, :, 0]
     alongside = ease(np.abs(dot(apart, axes[:, :, 1])), 0.6 * body.leg_length + leg.foot.length, leg.foot.length)
-    crowding = (1.15 * narrowest_track(body) - dot(apart, outwards)) * alongside * np.sin(np.pi * swings.u) ** 2
-    aside: Floats = outwards * (swings.most(np.maximum(crowding, 0)) * np.sin(np.pi * swings.u) ** 2)[:, None]
+    crowding = (1.15 * narrowest_track(body) - dot(apart, outwards)) * alongside * swings.midway
+    aside: Floats = outwards * (swings.most(np.maximum(crowding, 0)) * swings.midway)[:, None]
     return aside
 
 
@@ -182,17 +181,12 @@ def _clearance(body: Body, leg: Leg, style: Style, swings: Swings, step: _Step) 
     """In leg lengths."""
     u = swings.u
     is_fore = len(body.legs) == 4 and leg.home[1] > body.span / 2
-    prance = (
-        mix(0.1, 0.3, step.bounce * ramp(step.stride, 0, 4))
-        if is_fore
-        else mix(0.06, 0.2, step.bounce * ramp(step.stride, 0, 4))
-    )
-    prance *= (not body.plantigrade) * min(style.foot_lift, 1)
-    high_step = (0.075 * max(style.foot_lift - 1, 0) + prance) * ramp(step.stride, -0.3, 0.9) * hump(u, 0.45)
-    clearance: Floats = high_step + _TOE_CLEARANCE * np.clip(style.foot_lift, 0.4, 1) * ease(u, 0, 0.25) * ease(
-        u, 1, mix(0.6, 0.8, step.shortness)
-    )
-    return clearance
+    walking, running = (0.1, 0.3) if is_fore else (0.06, 0.2)
+    prance = 0 if body.plantigrade else mix(walking, running, step.bounce * ramp(step.stride, 0, 4))
+    lift = 0.075 * max(style.foot_lift - 1, 0) + prance * min(style.foot_lift, 1)
+    clear = ease(u, 0, 0.25) * ease(u, 1, mix(0.6, 0.8, step.shortness))
+    clearance: Floats = _TOE_CLEARANCE * min(max(style.foot_lift, 0.4), 1) * clear
+    return clearance + lift * ramp(step.stride, -0.3, 0.9) * hump(u, 0.45) if np.any(lift) else clearance
 
 
 def _lowest_ankle(body: Body, leg: Leg, ground: Ground, swings: Swings, ankle: Floats, skin: Floats) -> Floats:
@@ -201,7 +195,7 @@ def _lowest_ankle(body: Body, leg: Leg, ground: Ground, swings: Swings, ankle: F
     if not isinstance(ground, Level):
         source, destination, size = swings.source[:, :3, 3], swings.destination[:, :3, 3], leg.linkage.length
         # Looking a little ahead and behind catches an edge that passes between two samples.
-        onwards = unit((destination - source) * (1, 1, 0)) * 0.03 * size * (np.sin(np.pi * swings.u) ** 2)[:, None]
+        onwards = unit((destination - source) * (1, 1, 0)) * 0.03 * size * swings.midway[:, None]
         probes = skin + (ankle + np.array([-1, 0, 1])[:, None, None] * onwards)[:, :, None]
         probes[..., 2] = np.maximum(source[:, 2:], destination[:, 2:])
         heights = np.fmax(heights, np.fmax.reduce(ground.under(probes, 0.45 * body.hip_height)[0]))
@@ -214,4 +208,4 @@ def _floor(leg: Leg, swings: Swings) -> Floats:
     places = swings.stance.footfalls.place
     under = places[:, 2, 3] - 1.2 * leg.foot.length * length(places[:, :3, 2] - Z)
     floor: Floats = np.minimum(under[:-1], under[1:])
-    return floor[swings.stance.contact[swings.left]]
+    return floor[swings.contact]

@@ -35,9 +35,19 @@ class Swings:
         return self.stance.swing[self.samples]
 
     @cached_property
+    def midway(self) -> Floats:
+        """0 at both ends of each swing, and 1 in its middle."""
+        share: Floats = np.sin(np.pi * self.u) ** 2
+        return share
+
+    @cached_property
+    def contact(self) -> Ints:
+        """The one that the foot has left."""
+        return self.stance.contact[self.left]
+
+    @cached_property
     def source(self) -> Floats:
-        """The footprint that the foot has left."""
-        return self.stance.footfalls.place[self.stance.contact[self.left]]
+        return self.stance.footfalls.place[self.contact]
 
     @cached_property
     def destination(self) -> Floats:
@@ -69,7 +79,7 @@ class Swings:
         for _ in range(_ROUNDS):  # Each round rests the curve on the samples that the last one fell short of.
             pulls = (shapes * (firmness * short)).transpose(0, 2, 1)
             arch = shapes @ np.linalg.solve(_BENDING + pulls @ shapes, pulls @ wanted)
-            if np.array_equal(short, short := arch < wanted):
+            if (short == (short := arch < wanted)).all():
                 break
         heights: Floats = arch[swing, column, 0]
         return heights

@@ -81,7 +81,7 @@ def carry_trunk(
     body: Body, style: Style, route: Route, pace: Pace, hind: Rhythm, front: Rhythm, blades: dict[str, Floats]
 ) -> Trunk:
     beat = body.beat_s / route.step_s
-    push = np.clip(smooth(route.acceleration, 0.6 * beat) / body.gravity, -0.35, 0.35)
+    push = np.clip(smooth(route.acceleration[:, :2], 0.6 * beat) / body.gravity, -0.35, 0.35)
     glance = np.clip(np.interp(route.times + 1.6 * body.beat_s, route.times, route.heading) - route.heading, -0.7, 0.7)
     facing = vector(route.heading, 0, 0.7 * push[:, 0])
 
@@ -155,6 +155,8 @@ def _neck_raised(body: Body) -> float:
 
 def swish_tail(body: Body, pace: Pace, trunk: Trunk, hind: Rhythm, rise: Floats, pose: Pose) -> None:
     """Each bone does what the pelvis did a little earlier, and a little more."""
+    if not body.tail:
+        return
     bob = (rise - pace.eased(rise, 0.3)) / body.leg_length
     swish = 0 if body.sprawls else np.radians(9)
     droop = body.tail_droop * mix(1, 0.3, pace.bounce)

@@ -90,10 +90,9 @@ def _planes_between(tree: Tree, siblings: _Siblings, pairs: Ints) -> list[Symmet
     normals = unit(a - b)
     nearest = axes[np.abs(normals @ axes.T).argmax(axis=1)]
     normals = np.where(np.abs(dot(nearest, normals))[:, None] > _SQUARE, nearest, normals)
-    planes: dict[tuple[float, ...], Symmetry] = {}
-    for normal, offset in zip(normals, (dot(normals, a + b) / 2).tolist(), strict=True):
-        planes.setdefault(tuple(np.r_[normal, offset / max(tree.size, 1e-12)].round(4)), Symmetry(normal, offset, []))
-    return list(planes.values())
+    offsets = dot(normals, a + b) / 2
+    marks = np.column_stack([normals, offsets / max(tree.size, 1e-12)]).round(4).tolist()
+    return [Symmetry(normals[i], float(offsets[i]), []) for i, mark in enumerate(marks) if mark not in marks[:i]]
 
 
 def _support(tree: Tree, siblings: _Siblings, plane: Symmetry) -> float:

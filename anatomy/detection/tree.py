@@ -1,8 +1,10 @@
 """The bones that make up the body, joined as the body is, which is not always as they are parented."""
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise, starmap
 
 import numpy as np
 
@@ -52,7 +54,7 @@ class Tree:
         return 2 * sum(joined) > len(joined)
 
     def meet(self, a: Floats, b: Floats) -> bool:
-        return float((a - b) @ (a - b)) < (_SAME_PLACE * self.size) ** 2
+        return math.dist(a.tolist(), b.tolist()) < _SAME_PLACE * self.size
 
     def is_body(self, bone: int) -> bool:
         """False for mechanism that is in the tree only because it joins branches."""
@@ -113,7 +115,7 @@ class Tree:
         return chain[:1] + [b for a, b in zip(chain, chain[1:], strict=False) if not self.meet(self.at[a], self.at[b])]
 
     def span(self, chain: Chain) -> float:
-        return float(length(np.diff(self.at[chain], axis=0)).sum())
+        return sum(starmap(math.dist, pairwise(self.at[chain].tolist())))
 
 
 def grow_tree(skeleton: Skeleton) -> Tree:
