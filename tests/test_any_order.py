@@ -147,10 +147,14 @@ class Session(RuleBasedStateMachine):
 
     @rule(choice=choices, how=st.sampled_from([appended, overridden, overridden_whole]))
     def bring_a_character_from_another_file(self, choice, how):
-        if 0 < len(characters()) < 3:
-            bpy.ops.wm.save_as_mainfile(filepath=(path := self.new_file()), copy=True)
-            bpy.context.view_layer.objects.active = how(path, pick(characters(), choice).name)
+        if not 0 < len(characters()) < 3:
+            return
+        original = pick(characters(), choice)
+        bpy.ops.wm.save_as_mainfile(filepath=(path := self.new_file()), copy=True)
+        bpy.context.view_layer.objects.active = how(path, original.name)
         self.record()
+        if how is appended and original.override_library:  # Undoing that leaves Blender 4.5 pointing at freed data.
+            self.history = self.history[-1:]
 
     @rule(choice=choices)
     def push_an_action_down(self, choice):

@@ -104,6 +104,17 @@ def test_a_live_walk_outlasts_the_adding_of_a_root(scene):
     assert places(armature, hips_name, [1, 20]) == pytest.approx(live, abs=1e-5)
 
 
+@pytest.mark.parametrize("state", ["posing", "hidden"])
+def test_adding_a_root_leaves_the_mode_and_the_hiding_as_they_were(scene, state):
+    armature = build(mixamo())
+    bpy.ops.object.mode_set(mode="POSE" if state == "posing" else "OBJECT")
+    armature.hide_viewport = state == "hidden"
+    before = bpy.context.mode, armature.hide_viewport
+    api.make_cycle(armature, root_motion=True, add_root=True)
+    assert armature.pose.bones[0].name == "root"
+    assert (bpy.context.mode, armature.hide_viewport) == before
+
+
 def test_where_the_hips_are_the_object_each_cycle_starts_from_the_same_floor(scene):
     armature = mannequin()
     with editing_bones(armature) as bones:

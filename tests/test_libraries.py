@@ -28,7 +28,7 @@ def reopened(path):
         bpy.ops.wm.save_as_mainfile(filepath=str(path))
         bpy.ops.wm.open_mainfile(filepath=str(path))
         assert all(data.users for kind in (bpy.data.actions, bpy.data.collections) for data in kind)
-    return bpy.context.object
+    return bpy.context.scene.objects["Mannequin"]
 
 
 def test_a_linked_character_is_refused(scene, tmp_path):

@@ -227,3 +227,13 @@ def test_bad_input_is_refused_with_its_cause_and_changes_nothing(scene, keywords
 def test_no_armature_is_refused(scene):
     with pytest.raises(RuntimeError, match="Select a rigged character"):
         walk.generate_walk()
+
+
+@pytest.mark.parametrize(("stray", "is_held"), [(2e-7, False), (1e-3, True)])
+def test_a_stray_pose_is_held_at_rest_but_an_importers_rounding_gets_no_keys(scene, stray, is_held):
+    armature = mannequin()
+    shin = armature.pose.bones["shin.L"]
+    shin.scale.y, shin.location.x = 1 + stray, stray
+    walk.generate_walk(frame_end=20)
+    keyed = keys_of(armature.animation_data.nla_tracks[0].strips[0].action)
+    assert [(shin.path_from_id(part), 0) in keyed for part in ("scale", "location")] == [is_held] * 2
