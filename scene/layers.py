@@ -9,10 +9,10 @@ import math
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 import bpy
-from bpy.types import Action, AnimData, NlaStrip, NlaTrack, Object
+from bpy.types import Action, AnimData, NlaStrip, NlaTrack, Object, PoseBone
 
 from ..errors import Refusal
 from . import versions
@@ -91,15 +91,26 @@ def shed_strays(armature: Object, change: Transaction) -> None:
         if track.name == WALKS and all(strip.action != walk.action for walk in walks):
             change.discard_if_unused(strip.action)  # type: ignore[arg-type]
             remove_strip(track, strip, change)
-    names = set(map(constraint_name, walks))
-    for bone in armature.pose.bones:
-        for constraint in bone.constraints:
-            if constraint.name.startswith(CONSTRAINT_PREFIX) and constraint.name not in names:
-                target = getattr(constraint, "target", None)
-                if constraint.type == "COPY_TRANSFORMS" and (target is None or target.get(OWNER)):
-                    change.set(constraint, "influence", 0)
-                    change.set(constraint, "name", "Stray")
-                    change.on_success(partial(bone.constraints.remove, constraint))
+    for _, constraint in _stray_constraints(armature):
+        change.set(constraint, "influence", 0)
+    change.on_success(partial(_remove_stray_constraints, armature))
+
+
+def _remove_stray_constraints(armature: Object) -> None:
+    """A new walk has taken over those of its own name. Renaming them instead would edit keys all over the file."""
+    for bone, constraint in _stray_constraints(armature):
+        bone.constraints.remove(constraint)
+
+
+def _stray_constraints(armature: Object) -> list[tuple[PoseBone, Any]]:
+    names = {constraint_name(walk) for walk in walks_of(armature) if walk.kind == "WALK"}
+    return [
+        (bone, constraint)
+        for bone in armature.pose.bones
+        for constraint in cast(Any, bone.constraints)
+        if constraint.name.startswith(CONSTRAINT_PREFIX) and constraint.name not in names
+        if constraint.type == "COPY_TRANSFORMS" and (constraint.target is None or constraint.target.get(OWNER))
+    ]
 
 
 def paths_beneath(armature: Object) -> set[str]:

@@ -17,6 +17,8 @@ from walkers import controls, mannequin, walk
 
 STEPS, STEPS_A_FILE = int(os.environ.get("FOOTFALL_STEPS", 150)), 25
 ODD_NAME = 'a "b" \\ ходьба 歩 '
+CHANGES = ["update_walk", "update_walk", "remove_walk", "bake", "lock_feet", "make_cycle", "make_locomotion_set"]
+TOOLS = ["measure", "lint_curves", "fix_curves", "protect_keys", "mirror_foot", "detect_rig", "export"]
 choices = st.integers(0, 999)
 
 
@@ -78,11 +80,11 @@ class Session(RuleBasedStateMachine):
     def generate(self, walk_, more):
         self.run(walk.generate_walk, **walk_, **more)
 
-    @rule(name=st.sampled_from(["update_walk", "update_walk", "remove_walk", "bake", "lock_feet", "make_cycle"]))
+    @rule(name=st.sampled_from(CHANGES))
     def change_the_walk(self, name):
         self.run(getattr(walk, name))
 
-    @rule(name=st.sampled_from(["measure", "lint_curves", "fix_curves", "protect_keys", "detect_rig", "export"]))
+    @rule(name=st.sampled_from(TOOLS))
     def use_another_tool(self, name):
         self.run(getattr(walk, name), **({"filepath": str(self.folder / "out.glb")} if name == "export" else {}))
 

@@ -8,6 +8,7 @@ from snapshots import keys_of, snapshot
 from walkers import controls, hips, joints, key_bone, mannequin, places, planted, walk
 
 from footfall import api
+from footfall.scene.versions import curve_maker
 
 
 def test_a_walk_goes_straight_ahead_at_the_asked_speed_on_planted_feet(scene):
@@ -179,6 +180,22 @@ def test_a_duplicate_gets_a_walk_of_its_own(scene):
     planted(second)
     walk.remove_walk()
     assert joints(first, range(1, 41)) == pytest.approx(played, abs=1e-6)
+
+
+def test_a_duplicate_sheds_the_originals_constraints_and_renames_no_ones_keys(scene):
+    mannequin()
+    walk.generate_walk(frame_end=20)
+    walk.generate_walk(name="Second", frame_start=21, frame_end=40)
+    bpy.ops.object.duplicate()
+    copy, bystander = bpy.context.object, mannequin()
+    bystander.keyframe_insert("location")
+    left_over = bystander.animation_data.action
+    curve_maker(left_over)('pose.bones["shin.L"].constraints["Footfall 2"].mute', 0, "")
+    before = keys_of(left_over)
+    api.generate_walk(copy, frame_end=30)
+    assert [each.name for each in copy.pose.bones["shin.L"].constraints] == ["Footfall 1"]
+    assert keys_of(left_over) == before
+    planted(copy)
 
 
 def test_selected_characters_each_keep_their_own_settings(scene):
