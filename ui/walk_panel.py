@@ -123,12 +123,7 @@ class FOOTFALL_PT_route(_Section):
 
     def fill(self, layout: UILayout, subject: Any) -> None:
         _fields(layout, subject, "frame_start", "frame_end")
-        speed = layout.column(align=True)
-        speed.prop(subject, "speed")
-        if not subject.speed and not subject.id_data.animation_data:
-            note = speed.row()
-            note.active, note.alignment = False, "RIGHT"
-            note.label(text="0 is its natural pace")
+        _fields(layout, subject, "speed")
         if not subject.speed and not playing_curves(subject.id_data.animation_data):
             hint = layout.row()
             hint.alignment, hint.active, hint.scale_y = "RIGHT", False, 0.6

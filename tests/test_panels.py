@@ -1,0 +1,72 @@
+"""The panels, drawn on a stand-in for Blender's layout, since there is no window to draw them in."""
+
+from types import SimpleNamespace
+
+import bpy
+from keyed_scenes import dipping_foot
+
+from footfall.ui import game_panel, lint_panel, lock_panel, measure_panel, review_panel, rig_panel, walk_panel
+
+
+class Layout:
+    """Notes the labels and the buttons. Anything else that is asked of it gives the same layout again."""
+
+    def __init__(self):
+        self.labels, self.buttons = [], []
+
+    def label(self, text="", **_):
+        self.labels.append(text)
+
+    def operator(self, name, **_):
+        self.buttons.append((name, SimpleNamespace()))
+        return self.buttons[-1][1]
+
+    def panel(self, *_, **__):
+        return self, self
+
+    def __getattr__(self, _):
+        return lambda *_, **__: self
+
+
+def drawn(*modules):
+    layout, real = Layout(), bpy.context
+    shared = {name: getattr(real, name) for name in ("scene", "view_layer", "window_manager", "preferences")}
+    context = SimpleNamespace(**shared, region=SimpleNamespace(width=2000))
+    for panel in (cls for module in modules for cls in module.CLASSES if issubclass(cls, bpy.types.Panel)):
+        if not hasattr(panel, "poll") or panel.poll(context):
+            members = {}
+            for base in reversed(panel.__mro__[: panel.__mro__.index(bpy.types.Panel)]):
+                members |= {name: each for name, each in vars(base).items() if not name.startswith(("_", "bl_"))}
+            type("Drawn", (), members | {"layout": layout})().draw(context)
+    return layout
+
+
+def assert_buttons_are_sound():
+    buttons = drawn(walk_panel, lock_panel, measure_panel, lint_panel, review_panel, game_panel, rig_panel).buttons
+    for name, keywords in buttons:
+        group, operator = name.split(".")
+        assert set(vars(keywords)) <= set(getattr(getattr(bpy.ops, group), operator).get_rna_type().properties.keys())
+    return {name.removeprefix("footfall.") for name, _ in buttons}
+
+
+def test_the_buttons_of_a_walk_pass_only_keywords_that_their_operators_have(scene):
+    bpy.ops.footfall.add_mannequin()
+    bpy.ops.footfall.generate_walk(frame_end=30)
+    bpy.ops.footfall.measure()
+    assert {"update_walk", "save_figures", "make_cycle", "remove_from_map"} <= assert_buttons_are_sound()
+
+
+def test_the_buttons_of_a_clip_pass_only_keywords_that_their_operators_have(scene):
+    bpy.context.view_layer.objects.active = dipping_foot()
+    bpy.ops.footfall.lint_curves()
+    assert {"lock_feet", "show_finding", "fix_curves"} <= assert_buttons_are_sound()
+    bpy.ops.footfall.lock_feet()
+    assert "remove_walk" in assert_buttons_are_sound()
+
+
+def test_a_speed_of_nothing_is_explained_once(scene):
+    bpy.ops.footfall.add_mannequin()
+    bpy.ops.footfall.generate_walk(frame_end=30)
+    assert sum("natural pace" in label for label in drawn(walk_panel).labels) == 1
+    bpy.ops.footfall.generate_walk(speed=1)
+    assert not any("natural pace" in label for label in drawn(walk_panel).labels)
