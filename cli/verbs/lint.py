@@ -10,7 +10,7 @@ from ...errors import Refusal
 from ...scene.linting import inspect, mend
 from ...scene.reports import write_report
 from ..batch import Source, add_inputs, for_each_input
-from ..outputs import save
+from ..outputs import require_savable, save
 from ..terminal import FAULT_FOUND, SUCCESS, note, progress
 
 
@@ -29,7 +29,7 @@ def run(args: Namespace) -> int:
     def job(source: Source) -> int:
         stem = source.path.stem
         report_path = source.output(args.json, f"{stem}_lint.json") if args.json else None
-        fixed_path = source.output(args.output, f"{stem}_fixed.blend") if args.fix else None
+        fixed_path = require_savable(source.output(args.output, f"{stem}_fixed.blend")) if args.fix else None
         with progress("Linting") as show:
             if args.fix:
                 found = mend(source.armature, args.ground, "", show)
