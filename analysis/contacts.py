@@ -11,9 +11,9 @@ import numpy as np
 
 from ..geometry.arrays import Bools, Floats, dot, length, unit
 from ..geometry.signals import runs
-from .looping import NEARLY_THE_SAME_POSE, SAME_POSE, loop_step, thrice
+from .looping import LONGEST_LOOP_SECONDS, NEARLY_THE_SAME_POSE, SAME_POSE, loop_step, thrice
 from .motion import BALL, HEEL, LegMotion, Motion
-from .slip import slip
+from .slip import path_of, slip
 from .travel import belt_and_pace, stride_by_stride, stride_period, swing_speed, velocity
 
 Spell = tuple[int, int]  # samples: the first, and the one after the last
@@ -30,7 +30,6 @@ _STIR = 6  # times a contact's usual slip
 _LINGERING = 0.1  # of a contact
 _SHORTEST = 0.05  # of the stride
 _FEW_STRIDES = 2.5
-_LONGEST_LOOP_SECONDS = 30
 
 
 @dataclass(frozen=True)
@@ -39,12 +38,21 @@ class Contact:
     start: int  # the first sample
     end: int  # the sample after the last
     heel: Spell | None  # the part in which the heel rests
-    ball: Spell | None  # and the ball
     height: float  # of the sole
 
     @property
     def middle(self) -> float:
         return (self.start + self.end - 1) / 2
+
+    def later(self, samples: int, count: int) -> "Contact | None":
+        """So many samples later, and cut to a motion of `count` samples. None if less than two are left."""
+
+        def moved(spell: Spell) -> Spell | None:
+            start, end = np.clip(np.add(spell, samples), 0, count).tolist()
+            return (start, end) if end - start > 1 else None
+
+        whole = moved((self.start, self.end))
+        return replace(self, start=whole[0], end=whole[1], heel=self.heel and moved(self.heel)) if whole else None
 
 
 @dataclass(frozen=True)
@@ -61,7 +69,7 @@ class Footing:
 
 def find_footing(motion: Motion) -> Footing:
     period, lap = stride_period(motion), len(motion.frames) - 1
-    is_short = period is not None and lap < min(_FEW_STRIDES * period, _LONGEST_LOOP_SECONDS * motion.rate)
+    is_short = period is not None and lap < min(_FEW_STRIDES * period, LONGEST_LOOP_SECONDS * motion.rate)
     if is_short and (step := loop_step(motion, NEARLY_THE_SAME_POSE if period == lap else SAME_POSE)) is not None:
         return _middle_lap(_footing(thrice(motion, step), lap / round(lap / (period or lap))), lap)
     return _footing(motion, period)
@@ -86,15 +94,7 @@ def without_glimpses(contacts: Sequence[Contact], count: int) -> list[Contact]:
 
 
 def _middle_lap(footing: Footing, lap: int) -> Footing:
-    def cut(spell: Spell | None) -> Spell | None:
-        start, end = np.clip(np.subtract(spell or (0, 0), lap), 0, lap + 1).tolist()
-        return (start, end) if end - start > 1 else None
-
-    contacts = tuple(
-        replace(each, start=spell[0], end=spell[1], heel=cut(each.heel), ball=cut(each.ball))
-        for each in footing.contacts
-        if (spell := cut((each.start, each.end)))
-    )
+    contacts = tuple(filter(None, (each.later(-lap, lap + 1) for each in footing.contacts)))
     own = slice(lap, 2 * lap + 1)
     down, belt, pace = footing.down[own], footing.belt[own], footing.pace[own]
     return replace(footing, contacts=contacts, down=down, belt=belt, pace=pace, loops=True)
@@ -142,7 +142,7 @@ def _contacts(motion: Motion, index: int, belt: Floats, pace: Floats, stride: fl
 
     slips, slips_over_belt = slip(leg), slip(leg, belt_steps)
     exact = _to_samples(length(slips_over_belt) * motion.rate <= 0.25 * limit[1:])  # Speeds blur a sharp landing.
-    holds = _bridged(resting.any(axis=1) | exact, np.cumsum(np.r_[[[0, 0, 0]], slips_over_belt], axis=0), leg.length)
+    holds = _bridged(resting.any(axis=1) | exact, path_of(slips_over_belt), leg.length)
     down = np.zeros(len(marks), bool)
     for start, end in runs(holds):
         if not _is_held_up(leg, start, end, stride):
@@ -153,8 +153,7 @@ def _contacts(motion: Motion, index: int, belt: Floats, pace: Floats, stride: fl
 
 
 def _contact(index: int, leg: LegMotion, resting: Bools, start: int, end: int) -> Contact:
-    heel, ball = (_span(resting[:, mark], start, end) for mark in (HEEL, BALL))
-    return Contact(index, start, end, heel, ball, float(np.median(leg.lowest[start:end])))
+    return Contact(index, start, end, _span(resting[:, HEEL], start, end), float(np.median(leg.lowest[start:end])))
 
 
 def _bridged(resting: Bools, places: Floats, leg_length: float) -> Bools:

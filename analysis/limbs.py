@@ -46,9 +46,9 @@ def head_length(skeleton: Skeleton, bone_map: BoneMap, leg_length: float) -> flo
 
 
 def _arm_joints(motion: Motion, arm: ArmMap) -> Floats:
-    skeleton, last = motion.skeleton, arm.forearm or arm.upper_arm
-    wrist = motion.head(arm.hand) if arm.hand else move(motion.carried(last), skeleton.tails[skeleton.index[last]])
-    return np.stack([motion.head(arm.upper_arm), motion.head(arm.forearm) if arm.forearm else wrist, wrist], axis=1)
+    tail = motion.skeleton.tails[motion.skeleton.index[arm.forearm]]
+    wrist = motion.head(arm.hand) if arm.hand else move(motion.carried(arm.forearm), tail)
+    return np.stack([motion.head(arm.upper_arm), motion.head(arm.forearm), wrist], axis=1)
 
 
 def _limb(bone: str, kind: Literal["leg", "arm"], side: Side, joints: Floats, trunk: Floats) -> Limb:

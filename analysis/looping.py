@@ -9,6 +9,7 @@ from ..geometry.arrays import Floats, Z, length
 from .motion import Motion
 
 SAME_POSE, NEARLY_THE_SAME_POSE = 0.004, 0.03  # legs
+LONGEST_LOOP_SECONDS = 30
 
 
 def seam(motion: Motion) -> tuple[float, float]:

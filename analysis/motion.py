@@ -8,7 +8,7 @@ import numpy as np
 from ..anatomy.bone_map import BoneMap, LegMap
 from ..anatomy.skeleton import Skeleton
 from ..anatomy.soles import Sole, body_axes, leg_joints, sole_of
-from ..geometry.arrays import Floats, Y, Z, cross, length, unit
+from ..geometry.arrays import Floats, Y, Z, cross, dot, length, unit
 from ..geometry.rotations import move
 
 HEEL, BALL, TIP = range(3)
@@ -95,6 +95,11 @@ class Motion:
         """(samples, 3): the level direction that the hips face."""
         right = self.carried(self.bone_map.pelvis)[:, :3, :3] @ body_axes(self.skeleton, self.bone_map)[:, 0]
         return unit(cross(Z, right), -Y)
+
+    def as_the_hips_face(self, vectors: Floats) -> Floats:
+        """(samples, n, 3) vectors as (samples, 3 n) numbers: how far each goes ahead, to the left and up."""
+        axes = (self.facing, cross(Z, self.facing), Z)
+        return np.concatenate([dot(vectors, axis[..., None, :]) for axis in axes], axis=1)
 
     @property
     def opens_with_a_jump(self) -> bool:

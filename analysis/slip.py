@@ -19,9 +19,14 @@ def slip(leg: LegMotion, belt_steps: Floats | float = 0.0) -> Floats:
     return np.where((length(rear) < length(front))[:, None], rear, front)
 
 
+def path_of(steps: Floats) -> Floats:
+    """(steps + 1, 3): where they lead, from the origin."""
+    return np.cumsum(np.r_[np.zeros((1, 3)), steps], axis=0)
+
+
 def drift(steps: Floats) -> float:
     """The furthest that a run of steps leads from where it began."""
-    return float(length(np.cumsum(steps, axis=0)).max(initial=0.0))
+    return float(length(path_of(steps)).max())
 
 
 def _stillest(moves: Floats, back: Floats, front: Floats, belt_steps: Floats | float, thickness: float) -> Floats:

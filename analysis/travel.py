@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..geometry.arrays import Floats, Z, cross, dot, length, unit
+from ..geometry.arrays import Floats, dot, length, unit
 from ..geometry.signals import resample, runs
 from .motion import BALL, Motion
 
@@ -35,9 +35,8 @@ def swing_speed(speeds: Floats) -> float:
 
 def stride_period(motion: Motion) -> float | None:
     """The number of samples after which the legs repeat themselves, if they do."""
-    axes = (motion.facing, cross(Z, motion.facing), Z)
     joints = np.concatenate([leg.joints[:, 1:] - leg.joints[:, :1] for leg in motion.legs], axis=1)
-    pose = np.concatenate([dot(joints, axis[..., None, :]) for axis in axes], axis=1)
+    pose = motion.as_the_hips_face(joints)
     pose -= pose.mean(axis=0)
     if np.abs(pose).max() < _STILL * motion.leg_length:
         return None

@@ -59,7 +59,7 @@ def draw_curves(take: Take, metres_per_unit: float, font: Font) -> Pixels:
     return canvas.pixels()
 
 
-def leg_name(legs: tuple[LegMap, ...], leg: int) -> str:
+def _leg_name(legs: tuple[LegMap, ...], leg: int) -> str:
     """Such as Left, Left hind or Left 3, counting from the front."""
     pairs = (len(legs) + 1) // 2
     ranks = {1: [""], 2: ["hind", "fore"], 3: ["hind", "middle", "fore"]}.get(pairs, range(pairs, 0, -1))
@@ -76,11 +76,8 @@ def _clearances_by_stride(take: Take) -> Floats:
 
 
 def _foot_heights(area: _Chart, take: Take, pair: range, strides: Floats, per_unit: float, unit: str) -> None:
-    canvas, legs, notable = (
-        area.canvas,
-        take.motion.bone_map.legs,
-        _NOTABLE_DIP_LEGS * take.motion.leg_length * per_unit,
-    )
+    canvas, legs = area.canvas, take.motion.bone_map.legs
+    notable = _NOTABLE_DIP_LEGS * take.motion.leg_length * per_unit
     low, high = min(strides[..., pair].min(), 0), max(strides[..., pair].max(), 5 * notable)
     chart = _value_axis(area, low - 0.1 * (high - low), high + 0.05 * (high - low), "Foot height", unit)
     canvas.line([(_LEFT, chart.y(0)), (_RIGHT, chart.y(0))], 1.5, theme.FAINT_INK)
@@ -93,7 +90,7 @@ def _foot_heights(area: _Chart, take: Take, pair: range, strides: Floats, per_un
             chart.plot(other, 1, mix(theme.SIDES[legs[leg].side], theme.PAPER, 0.72))
     legend = float(_RIGHT)
     for leg, (pictured, *_) in curves.items():
-        colour, name = theme.SIDES[legs[leg].side], leg_name(legs, leg)
+        colour, name = theme.SIDES[legs[leg].side], _leg_name(legs, leg)
         if pictured.min() < -notable:
             floor = [(_RIGHT, chart.y(0)), (_LEFT, chart.y(0))]
             canvas.polygon([*chart.points(np.minimum(pictured, 0)), *floor], mix(colour, theme.PAPER, 0.7))
@@ -110,7 +107,7 @@ def _stance_bars(chart: _Chart, take: Take, order: list[int]) -> None:
     edges = np.linspace(_LEFT, _RIGHT, len(down) + 1)
     for row, leg in enumerate(order):
         y, colour = chart.top + (row + 0.5) * _BAR, theme.SIDES[legs[leg].side]
-        canvas.text(leg_name(legs, leg), _LEFT - 8, y, _LETTERS, theme.INK, align=1)
+        canvas.text(_leg_name(legs, leg), _LEFT - 8, y, _LETTERS, theme.INK, align=1)
         canvas.text(f"{down[:, leg].mean():.0%}", _RIGHT + 6, y, _LETTERS, theme.INK)
         for start, end in runs(down[:, leg]):
             canvas.box(edges[start], y - 7, edges[end], y + 7, colour)

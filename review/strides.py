@@ -9,7 +9,7 @@ import numpy as np
 
 from ..analysis.contacts import Footing
 from ..analysis.motion import Motion
-from ..geometry.arrays import Floats, Z, cross, dot, length
+from ..geometry.arrays import Floats, dot, length
 
 _LEEWAY = 0.15  # of a stride, within which its end is sought
 _ROUND = 0.5  # of the furthest that the pose goes; a loop ends nearer than this to where it began
@@ -73,8 +73,7 @@ def _poses(motion: Motion) -> Floats:
     """Every joint as the hips see it, scaled so that a distance is the joints' RMS distance in leg lengths."""
     joints = np.stack([motion.head(bone) for bone in motion.world if bone], axis=1)
     joints = np.concatenate([joints, *(leg.marks for leg in motion.legs)], axis=1) - motion.hips[:, None]
-    seen = [dot(joints, axis[..., None, :]) for axis in (motion.facing, cross(Z, motion.facing), Z)]
-    poses: Floats = np.concatenate(seen, axis=1) / (motion.leg_length * np.sqrt(joints.shape[1]))
+    poses: Floats = motion.as_the_hips_face(joints) / (motion.leg_length * np.sqrt(joints.shape[1]))
     return poses
 
 

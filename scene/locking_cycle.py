@@ -7,7 +7,7 @@ import bpy
 import numpy as np
 from bpy.types import Action, Object
 
-from ..analysis.looping import seam
+from ..analysis.looping import LONGEST_LOOP_SECONDS, seam
 from ..analysis.motion import Motion
 from ..errors import Refusal
 from ..geometry.arrays import Floats, length
@@ -23,7 +23,6 @@ from .sampling import frames_per_second
 from .transaction import Transaction, transaction
 
 _WIDEST_SEAM = 0.15  # legs, beyond a frame's own step
-_LONGEST_CYCLE_SECONDS = 30
 
 
 @dataclass(frozen=True)
@@ -79,7 +78,7 @@ def play_trip(rig: Rig, path: Object, change: Transaction) -> tuple[Action, Trip
 def _cycle(rig: Rig) -> list[Channel]:
     """Some cycles end on their first pose again, and some a frame before it."""
     frames = cycle_frames(rig.armature)
-    if np.ptp(frames) <= _LONGEST_CYCLE_SECONDS * frames_per_second():
+    if np.ptp(frames) <= LONGEST_LOOP_SECONDS * frames_per_second():
         apart, per_sample = seam(sample_motion(rig, frames))
         per_frame = per_sample / (frames[1] - frames[0])
         if apart < per_frame + _WIDEST_SEAM:

@@ -4,7 +4,7 @@ from typing import Any
 
 from bpy.types import Context, UILayout
 
-from ..analysis.lint.findings import Finding, count_text, frame_text
+from ..analysis.lint.findings import Finding, count_text
 from ..analysis.lint.rules import RULES, is_mended_unasked
 from ..operators import lint
 from ..operators.checks import panel_ground
@@ -66,7 +66,7 @@ def _draw_finding(layout: UILayout, context: Context, listing: lint.Listing, fin
         fix: Any = row.operator(lint.FOOTFALL_OT_fix_curves.bl_idname, text="", icon="MODIFIER")
         fix.finding, fix.ground = finding.id, listing.ground
     frame = finding.worst_frame if finding.frame is None else finding.frame
-    where = finding.part.name + ("" if frame is None else f", frame {frame_text(round(frame))}")
+    where = finding.part.name + ("" if frame is None else f", frame {round(frame)}")
     paragraph(layout, context, finding.text if is_open else where)
 
 

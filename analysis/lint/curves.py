@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...geometry.arrays import Floats, length
+from ...geometry.rotations import wrapped
 from .keys import Keys
 
 TRANSFORMS = ("location", "rotation_quaternion", "rotation_euler", "rotation_axis_angle", "scale")
@@ -81,6 +82,11 @@ class Curve:
         return len(self.times) > 1 and abs(np.median(np.diff(self.times))) < DENSE
 
     @property
+    def repeats(self) -> bool:
+        """As a strip, or by a Cycles modifier."""
+        return self.clip.repeats or self.keys.cycles != "NONE"
+
+    @property
     def label(self) -> str:
         """As the Graph Editor has it."""
         if self.prop not in TRANSFORMS:
@@ -116,7 +122,7 @@ def seam_gaps(group: list[Curve]) -> Floats:
     """By how much each curve's pose at its last key differs from that at its first."""
     sign = seam_sign(group)
     gaps = np.array([curve.keys.values[-1] - sign * curve.keys.values[0] for curve in group])
-    return (gaps + np.pi) % (2 * np.pi) - np.pi if group[0].prop == "rotation_euler" else gaps
+    return wrapped(gaps) if group[0].prop == "rotation_euler" else gaps
 
 
 def closes(curves: Iterable[Curve]) -> bool:

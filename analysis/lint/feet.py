@@ -50,6 +50,11 @@ class Track:
         chain = (*self.gauge.leg.map.segments, bone.bone, *self.gauge.leg.map.toes)
         return next((part for part in placed if part.bone not in chain), bone)
 
+    @property
+    def location_curves(self) -> list[Curve]:
+        """Those of its `part`."""
+        return [curve for curve in self.own_curves if curve.part == self.part and curve.prop == "location"]
+
     @cached_property
     def height(self) -> Floats:
         lowest: Floats = self.heights.min(axis=1)
@@ -116,7 +121,7 @@ def _every_time(curve: Curve, first: float, last: float) -> Floats:
     """The scene frames of a curve's keys, with the repeats of a strip or a Cycles modifier."""
     times, period = curve.times, np.ptp(curve.times)
     first, last = max(first, curve.clip.span[0]), min(last, curve.clip.span[1])
-    if period > 0 and (curve.clip.repeats or curve.keys.cycles != "NONE"):
+    if period > 0 and curve.repeats:
         laps = np.arange((first - times.max()) // period, (last - times.min()) // period + 1)
         times = (times + period * laps[:, None]).ravel()
     return np.r_[first, last] if not len(times) else times[(times >= first - 1e-3) & (times <= last + 1e-3)]

@@ -24,6 +24,12 @@ class Keys:
     def copy(self) -> "Keys":
         return deepcopy(self)
 
+    def taken(self, order: Ints) -> "Keys":
+        """Copies of the keys with these numbers."""
+        return Keys(
+            self.points[order], self.handles[order], self.handle_types[order], self.interpolations[order], self.cycles
+        )
+
     @property
     def frames(self) -> Floats:
         return self.points[:, 0]
@@ -79,8 +85,7 @@ class Keys:
     def tilt_effect(self, key: int, frames: Floats) -> Floats:
         """How much higher the curve is at these frames than it would be with the key's handles level."""
         first = max(key - 1, 0)
-        near = slice(first, key + 2)
-        part = Keys(self.points[near], self.handles[near], self.handle_types[near], self.interpolations[near]).copy()
+        part = self.taken(np.arange(first, min(key + 2, len(self.points))))
         tilted = part.at(frames)
         part.flatten(key - first)
         return tilted - part.at(frames)

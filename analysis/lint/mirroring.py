@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...errors import Refusal
-from ...geometry.arrays import Floats, Ints
+from ...geometry.arrays import Floats
 from .curves import SLIGHT, Curve, Part, seam_gaps, travels
 from .keys import BEZIER, CONSTANT, LEFT, LINEAR, RIGHT, Keys, share_at
 
@@ -85,7 +85,7 @@ def _shifted(curve: Curve, span: tuple[float, float], shift: float) -> Keys:
     keys, cut = _with_key_at(keys, keys.frames[-1] - shift % period, curve)
     count = len(keys.points)
     order = np.r_[cut : count - 1, 0 : cut + 1]
-    joined = _taken(keys, order)
+    joined = keys.taken(order)
     lap = np.array([period, keys.gap])
     moves = lap * (shift % period / period - (np.arange(count) < count - 1 - cut))[:, None]
     joined.points += moves
@@ -99,7 +99,7 @@ def _held_throughout(keys: Keys, span: tuple[float, float]) -> Keys:
     """With a key at each end of the cycle, where it has none."""
     early, late = keys.frames[0] > span[0] + _SAME_FRAME, keys.frames[-1] < span[1] - _SAME_FRAME
     last = len(keys.points) - 1
-    held = _taken(keys, np.array([0] * int(early) + list(range(last + 1)) + [last] * int(late)))
+    held = keys.taken(np.array([0] * int(early) + list(range(last + 1)) + [last] * int(late)))
     for is_added, key, segment, frame in ((early, 0, 0, span[0]), (late, -1, -2, span[1])):
         if is_added:
             held.handles[key, :, 0] += frame - held.frames[key]
@@ -121,15 +121,9 @@ def _with_key_at(keys: Keys, frame: float, curve: Curve) -> tuple[Keys, int]:
     share = share_at(segment, np.array([frame]))[0]
     thirds = segment[0, :-1] + share * np.diff(segment[0], axis=0)
     halves = thirds[:-1] + share * np.diff(thirds, axis=0)
-    split = _taken(keys, np.r_[0:after, after - 1 : len(keys.points)])
+    split = keys.taken(np.r_[0:after, after - 1 : len(keys.points)])
     split.handles[after - 1, RIGHT], split.handles[after], split.handles[after + 1, LEFT] = thirds[0], halves, thirds[2]
     split.points[after] = frame, halves[0, 1] + share * (halves[1, 1] - halves[0, 1])
     if keys.interpolations[after - 1] == CONSTANT:
         split.move(after, keys.values[after - 1])
     return split, after
-
-
-def _taken(keys: Keys, order: Ints) -> Keys:
-    return Keys(
-        keys.points[order], keys.handles[order], keys.handle_types[order], keys.interpolations[order], keys.cycles
-    )

@@ -25,7 +25,8 @@ def below_floor(shot: Shot) -> Iterator[Finding]:
             if depth[tilt.worst] > VISIBLE * foot.length and not explained[tilt.worst]:
                 yield _dip(shot, tilt, depth[tilt.worst])
                 explained[tilt.samples] = True
-        known = depth[explained].max(initial=0.0) if _repeats(foot) else 0.0  # The same dip comes with each repeat.
+        repeats = any(curve.repeats for curve in foot.curves)
+        known = depth[explained].max(initial=0.0) if repeats else 0.0  # The same dip comes with each repeat.
         spells = runs(depth > max(_allowance(foot) * foot.length, known + VISIBLE * foot.length))
         deepest = [start + int(depth[start:end].argmax()) for start, end in spells]
         if others := [sample for sample in deepest if not explained[sample]]:
@@ -35,10 +36,6 @@ def below_floor(shot: Shot) -> Iterator[Finding]:
 def _allowance(foot: Foot) -> float:
     has_sole = foot.gauge.motion.skeleton.skin is not None or foot.gauge.hangs
     return _KEYED if foot.is_keyed else _BAKED if has_sole else _GUESSED
-
-
-def _repeats(foot: Foot) -> bool:
-    return any(curve.clip.repeats or curve.keys.cycles != "NONE" for curve in foot.curves)
 
 
 def _dip(shot: Shot, tilt: Tilt, depth: float) -> Finding:
@@ -79,5 +76,5 @@ def _seen(shot: Shot, foot: Foot, sample: int) -> str:
 
 def _most_vertical(shot: Shot, foot: Foot, time: float) -> Curve | None:
     """The location channel of the foot's control that does most for its height."""
-    curves = [curve for curve in foot.own_curves if curve.part == foot.part and curve.prop == "location"]
+    curves = foot.location_curves
     return curves[np.abs(shot.leverage(time, curves, foot)[:, 0, 2]).argmax()] if curves else None

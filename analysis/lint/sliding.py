@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from ...geometry.arrays import Floats, across, dot, length, unit
+from ..slip import path_of
 from .curves import Curve
 from .feet import Foot
 from .findings import Edit, Finding
@@ -22,9 +23,7 @@ _STRAIGHT_ON = np.cos(np.radians(25))  # a keyed cycle that goes further aside i
 class _Stance:
     frames: Floats
     path: Floats  # (samples, 3): the level slip since it began
-    strokes: dict[
-        Curve, tuple[int, int]
-    ]  # the first and last key, on the curves that carry the foot back evenly or not
+    strokes: dict[Curve, tuple[int, int]]  # the first and last key of each curve that carries the foot back
 
     @property
     def unevenness(self) -> Floats:
@@ -56,10 +55,10 @@ def _belt_step(shot: Shot, foot: Foot) -> Floats:
 
 
 def _stance(foot: Foot, steps: Floats, first: int, last: int) -> _Stance:
-    path = np.cumsum(np.r_[np.zeros((1, 3)), steps[first:last]], axis=0)
+    path = path_of(steps[first:last])
     frames = foot.frames[first : last + 1]
-    curves = [curve for curve in foot.own_curves if curve.part == foot.part and curve.prop == "location"]
-    strokes = {curve: keys for curve in curves if foot.is_keyed and (keys := _keys_at_ends(curve, frames))}
+    curves = foot.location_curves if foot.is_keyed else []
+    strokes = {curve: keys for curve in curves if (keys := _keys_at_ends(curve, frames))}
     stroke = np.linalg.norm([np.diff(curve.keys.values[list(keys)]) * curve.weight for curve, keys in strokes.items()])
     carries = stroke > max(_STROKE, 1.5 * float(length(path[-1])) / foot.length)
     return _Stance(frames, path, strokes if carries else {})

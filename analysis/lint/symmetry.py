@@ -105,7 +105,7 @@ def _corner_cut(values: Floats, shift_in_keys: float) -> Floats:
 
 
 def _is_looped(group: list[Curve]) -> bool:
-    return any(curve.keys.cycles != "NONE" or curve.clip.repeats or curve.clip.cyclic for curve in group)
+    return any(curve.repeats or curve.clip.cyclic for curve in group)
 
 
 def _cycle(group: list[Curve]) -> tuple[float, float]:

@@ -13,9 +13,8 @@ def smoothest(normal: Floats, pull: Floats, stiffness: Floats) -> Floats:
     """
     count, parts = pull.shape
     pairs = (count + 1) // 2
-    centres = np.zeros(
-        (2 * pairs + 2, parts)
-    )  # the stiffness, where a second difference is centred; a spare at each end
+    # The stiffness, where a second difference is centred, with a spare at each end.
+    centres = np.zeros((2 * pairs + 2, parts))
     centres[2:count] = stiffness[1:-1]
     before, at, after = centres[:-2], centres[1:-1], centres[2:]
     own, next_one, next_two = (

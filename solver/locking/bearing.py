@@ -58,7 +58,7 @@ def _overlooked(motion: Motion, index: int, rests: Bools, contacts: Sequence[Con
         if end - start >= _SHORTEST_SECONDS * motion.rate and not down[max(start - 1, 0) : end + 1].any():
             at, height = bisect(starts, start), float(np.median(leg.lowest[start:end]))
             if height < max(contact.height for contact in contacts[max(at - 2, 0) : at + 2]) + _LOW * leg.length:
-                yield Contact(index, start, end, None, (start, end), height)
+                yield Contact(index, start, end, None, height)
 
 
 def _only_hovers(motion: Motion, contact: Contact, travels: bool) -> bool:

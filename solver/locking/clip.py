@@ -1,12 +1,11 @@
 """A clip made ready to lock: going over the ground, and with a repeat on either side if it loops."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...analysis.contacts import Contact, Footing, Spell, find_footing
-from ...analysis.looping import loop_step, thrice
+from ...analysis.contacts import Contact, Footing, find_footing
+from ...analysis.looping import LONGEST_LOOP_SECONDS, loop_step, thrice
 from ...analysis.motion import Motion
 from ...analysis.sinking import level_floor
 from ...geometry import rotations
@@ -14,11 +13,8 @@ from ...geometry.arrays import Floats, Z, length
 from ...geometry.signals import resample, smooth
 from ..course import Course
 from ..ground import Ground
-from .bearing import borne
 from .grips import find_grips
 from .underside import is_known, slips
-
-_LONGEST_LOOP_SECONDS = 30
 
 
 @dataclass(frozen=True)
@@ -34,10 +30,8 @@ class Clip:
 
 
 def as_played(motion: Motion) -> Clip:
-    count, step = (
-        len(motion.frames),
-        loop_step(motion) if len(motion.frames) < _LONGEST_LOOP_SECONDS * motion.rate else None,
-    )
+    count = len(motion.frames)
+    step = loop_step(motion) if count < LONGEST_LOOP_SECONDS * motion.rate else None
     footing = find_footing(motion if step is None else thrice(motion, step))
     if step is not None and any(contact.end - contact.start >= count - 1 for contact in footing.contacts):
         step, footing = None, find_footing(motion)  # A foot that never lifts has no contact to repeat.
@@ -83,28 +77,16 @@ def _periodic(footing: Footing, period: int, step: Floats) -> Footing:
     """With the middle repeat's footing on either side too, so that the two ends of the loop come out the same."""
     count, belt = len(footing.belt), footing.belt[period : 2 * period]
     middle = [contact for contact in footing.contacts if period <= contact.middle < 2 * period]
-    repeats = (_later(contact, turn * period, count) for turn in range(-2, 3) for contact in middle)
-    contacts = tuple(contact for contact in repeats if contact.end - contact.start > 1)
+    contacts = tuple(filter(None, (each.later(turn * period, count) for turn in range(-2, 3) for each in middle)))
     belts = [rotations.rotate(np.linalg.matrix_power(step[:3, :3], turn), belt) for turn in range(-1, 3)]
     return replace(footing, contacts=contacts, belt=np.concatenate(belts)[:count])
-
-
-def _later(contact: Contact, samples: int, count: int) -> Contact:
-    def moved(spell: Sequence[int] | None) -> Spell | None:
-        start, end = np.clip(np.add(spell or (0, 0), samples), 0, count).tolist()
-        return (start, end) if end - start > 1 else None
-
-    start, end = moved((contact.start, contact.end)) or (0, 0)
-    return replace(contact, start=start, end=end, heel=moved(contact.heel), ball=moved(contact.ball))
 
 
 def _implied_velocity(motion: Motion, footing: Footing) -> Floats:
     """Against the mean slip of the soles while they rest."""
     belt, resting_steps = footing.belt.mean(axis=0), []
-    contacts = borne(motion, footing.contacts, footing.belt)
-    for index, leg in enumerate(motion.legs):
+    for leg, grips in zip(motion.legs, find_grips(motion, footing.contacts, footing.belt), strict=True):
         steps = slips(leg, belt / motion.rate)
-        grips = find_grips(motion, leg, [contact for contact in contacts if contact.leg == index], footing.belt)
         resting_steps += [steps[grip.resting[0] : grip.resting[1] - 1] for grip in grips]
     left = np.concatenate([np.zeros((1, 3)), *resting_steps]).mean(axis=0) * motion.rate
     velocity: Floats = -(belt + left) * (1, 1, 0)

@@ -9,12 +9,12 @@ import numpy as np
 
 from ...analysis.contacts import Contact, Spell, usual_samples
 from ...analysis.motion import HEEL, TIP, LegMotion, Motion
-from ...analysis.slip import drift, slip
+from ...analysis.slip import drift, path_of, slip
 from ...analysis.travel import velocity
 from ...geometry import rotations
 from ...geometry.arrays import Floats, dot, length, unit
 from ...geometry.signals import runs
-from .bearing import RESTING, resting_speed
+from .bearing import RESTING, borne, resting_speed
 from .underside import ankle_of, ball_of, is_known, lowest, slips
 
 _SKATING = 2.0  # times a contact's own usual speed, up to which a foot is sliding and not yet leaving
@@ -60,7 +60,16 @@ class Grip:
         return (max(start - margin, first), min(end + margin, last)) if end - start > (last - first) / 3 else self.firm
 
 
-def find_grips(motion: Motion, leg: LegMotion, contacts: Sequence[Contact], belt: Floats) -> list[Grip]:
+def find_grips(motion: Motion, contacts: Sequence[Contact], belt: Floats) -> list[list[Grip]]:
+    """For each leg, those of its contacts that bear weight."""
+    bearing = borne(motion, contacts, belt)
+    return [
+        _grips_of(motion, leg, [contact for contact in bearing if contact.leg == index], belt)
+        for index, leg in enumerate(motion.legs)
+    ]
+
+
+def _grips_of(motion: Motion, leg: LegMotion, contacts: Sequence[Contact], belt: Floats) -> list[Grip]:
     """`contacts` are this leg's, in order."""
     foot = _Foot(motion, leg, belt, min(usual_samples(contacts), _LONGEST_USUAL_SECONDS * motion.rate))
     ends, starts = [None, *(each.end for each in contacts)], [*(each.start for each in contacts), None]
@@ -103,7 +112,7 @@ class _Foot:
         self._motion, self._leg, self._belt, self._usual = motion, leg, belt, usual
         self._belt_path = np.cumsum(belt, axis=0) / motion.rate
         self._slips = slips(leg, belt[1:] / motion.rate)
-        self._sole_path = np.cumsum(np.r_[np.zeros((1, 3)), self._slips], axis=0)
+        self._sole_path = path_of(self._slips)
         self._sole, self._ball, self._ankle = (
             _Track(places, self._sole_path, motion.rate)
             for places in (self._sole_path, ball_of(leg) - self._belt_path, ankle_of(leg) - self._belt_path)

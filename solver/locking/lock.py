@@ -11,7 +11,6 @@ from ...geometry import rotations
 from ...geometry.arrays import Floats, Z, length
 from ...geometry.signals import ramp, smooth_above
 from ..ground import Ground
-from .bearing import borne
 from .clip import Clip
 from .edits import Edit, edited, repeated
 from .feet import Plant, corrected, plant_of, shifted, steadied
@@ -40,7 +39,7 @@ class Lock:
     legs: dict[str, Floats]  # of each bone of the legs
 
 
-def lock(clip: Clip, ground: Ground | None = None, edits: Sequence[Edit] = ()) -> Lock:
+def lock(clip: Clip, ground: Ground | None, edits: Sequence[Edit]) -> Lock:
     motion, ground = clip.motion, ground or clip.floor
     usual = min(usual_samples(clip.contacts), _LONGEST_USUAL_SECONDS * motion.rate)
     feet, plants = _take_footfalls(clip, repeated(edits, clip))
@@ -81,9 +80,7 @@ def lock(clip: Clip, ground: Ground | None = None, edits: Sequence[Edit] = ()) -
 def _take_footfalls(clip: Clip, edits: Sequence[Edit]) -> tuple[list[LegMotion], list[Plant]]:
     """Feet that hold in each of their contacts, and where each contact is to be."""
     motion, feet, plants = clip.motion, [], []
-    contacts = borne(motion, clip.contacts, clip.belt)
-    for index, leg in enumerate(motion.legs):
-        found = find_grips(motion, leg, [contact for contact in contacts if contact.leg == index], clip.belt)
+    for leg, found in zip(motion.legs, find_grips(motion, clip.contacts, clip.belt), strict=True):
         grips = [pair for grip in found for pair in edited(grip, edits, motion.frames)]
         feet.append(steadied(motion, leg, [grip for grip, _ in grips], clip.belt))
         plants += [plant_of(feet[-1], grip, edit) for grip, edit in grips]
