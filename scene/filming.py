@@ -24,11 +24,11 @@ from .sampling import frame_kept
 from .studio import Studio, costume_of, open_studio
 
 
-def read_take(armature: Object, ground: Ground | None = None, frames: tuple[int, int] | None = None) -> Take:
-    """The stride that loops best among `frames`: by default the preview range, or else all that the armature plays."""
+def read_take(armature: Object, ground: Ground | None = None) -> Take:
+    """The stride that loops best in the preview range, or else in all that the armature plays."""
     scene, rig = bpy.context.scene, read_rig(armature)
     preview = (scene.frame_preview_start, scene.frame_preview_end) if scene.use_preview_range else None
-    whole = sample_playing(rig, frames or preview)
+    whole = sample_playing(rig, preview)
     first, last = whole.frames[[0, -1]].round().astype(int)
     if max(np.ptp(matrices, axis=0).max() for matrices in whole.world.values()) == 0:
         raise Refusal(
@@ -75,12 +75,3 @@ def shooting(armature: Object, take: Take, view: str, size: int) -> Iterator[Sho
     # The studio shares the character with the user's scene, and Blender writes each frame's pose back to it.
     with frame_kept(), open_studio(costume_of(armature)) as studio:
         yield Shoot(studio, take, view, size)
-
-
-def strip_of(armature: Object, take: Take, view: str = "SIDE", size: int = 320, render: bool = True) -> Pixels:
-    """The strip alone. Without the renders it takes a moment."""
-    if not render:
-        camera = take.camera(view, size)
-        return panels.strip(take, [panels.skeleton_panel(take, camera, i, outline) for i in take.panels], [], outline)
-    with shooting(armature, take, view, size) as shoot:
-        return panels.strip(take, [*map(shoot.skeleton, take.panels)], [*map(shoot.render, take.panels)], outline)

@@ -9,6 +9,7 @@ import pytest
 from keyed_scenes import dipping_foot, even_cycle
 from PIL import Image, ImageSequence
 from sine_walk import PERIOD, sine_walk
+from strips import strip_of
 
 from footfall.cli.main import main
 from footfall.geometry.rotations import move, undo_rigid
@@ -17,7 +18,7 @@ from footfall.review.curves import draw_curves
 from footfall.review.props import tile_size, tiled_floor
 from footfall.review.strides import find_strides
 from footfall.scene import reviewing, skeleton_overlay, studio
-from footfall.scene.filming import read_take, shooting, strip_of
+from footfall.scene.filming import read_take, shooting
 from footfall.scene.lettering import outline
 from footfall.solver.terrain import Terrain
 
