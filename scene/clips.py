@@ -13,6 +13,7 @@ from ..analysis.contacts import find_footing
 from ..errors import Refusal
 from ..geometry.arrays import Floats
 from .baking import shot_frames
+from .curves import cycles_modifier
 from .owner import require_editable
 from .playing import MOST_FRAMES, playing_range, playing_strips, sample_playing
 from .rigs import read_rig
@@ -96,7 +97,7 @@ def _sample_shot(armature: Object, bones: list[str]) -> Clip:
 def _loop_frames(armature: Object, action: Action) -> tuple[int, int] | None:
     """One turn of an animator's own cycle, unless something carries the character along meanwhile."""
     moving = [curve for curve in playing_curves(armature.animation_data) if len(curve.keyframe_points) > 1]
-    repeats = all(any(each.type == "CYCLES" and not each.mute for each in curve.modifiers) for curve in moving)
+    repeats = all(map(cycles_modifier, moving))
     start, end = action.frame_range[:]
     is_loop = moving and (repeats or action.use_cyclic) and not armature.constraints and end - start < MOST_FRAMES
     return (round(start), round(end)) if is_loop else None

@@ -71,7 +71,7 @@ def read_keys(fcurve: FCurve) -> Keys:
         fcurve.keyframe_points.foreach_get(attribute, values.reshape(-1))
         return values
 
-    cycles = _cycles(fcurve)
+    cycles = cycles_modifier(fcurve)
     return Keys(
         read("co", np.float32, 2).astype(float),
         np.stack([read(f"handle_{side}", np.float32, 2) for side in _SIDES], axis=1).astype(float),
@@ -85,7 +85,7 @@ def write_keys(fcurve: FCurve, keys: Keys, change: Transaction) -> None:
     old = read_keys(fcurve)
     change.on_failure(partial(_put, fcurve, old))
     if keys.cycles != old.cycles:
-        if (modifier := _cycles(fcurve)) is None:
+        if (modifier := cycles_modifier(fcurve)) is None:
             modifier = fcurve.modifiers.new("CYCLES")
             change.on_failure(partial(fcurve.modifiers.remove, modifier))
         change.set(modifier, "mode_before", keys.cycles)
@@ -94,7 +94,7 @@ def write_keys(fcurve: FCurve, keys: Keys, change: Transaction) -> None:
     fcurve.update()  # Only now: between the writes of two handles it would bring a tilt back.
 
 
-def lock_of(player: versions.Player, fcurve: FCurve | None = None) -> str:
+def why_locked(player: versions.Player, fcurve: FCurve | None = None) -> str:
     """Why a curve of this player cannot be edited, and the remedy; empty if it can."""
     action = player.action
     if action.library or action.override_library:
@@ -104,6 +104,10 @@ def lock_of(player: versions.Player, fcurve: FCurve | None = None) -> str:
     if fcurve and (fcurve.lock or (fcurve.group and fcurve.group.lock)):
         return "The curve is locked. Unlock it in the Graph Editor to repair it"
     return ""
+
+
+def cycles_modifier(fcurve: FCurve) -> Any:
+    return next((each for each in fcurve.modifiers if each.type == "CYCLES" and not each.mute), None)
 
 
 def _put(fcurve: FCurve, keys: Keys) -> None:
@@ -117,10 +121,6 @@ def _put(fcurve: FCurve, keys: Keys) -> None:
         points.foreach_set(f"handle_{side}_type", keys.handle_types[:, i].astype(np.uint8))
         points.foreach_set(f"handle_{side}", keys.handles[:, i].astype(np.float32).ravel())
     fcurve.id_data.update_tag()
-
-
-def _cycles(fcurve: FCurve) -> Any:
-    return next((each for each in fcurve.modifiers if each.type == "CYCLES" and not each.mute), None)
 
 
 def _movers(armature: Object) -> list[Object]:
@@ -178,7 +178,7 @@ def _curve(obj: Object, clip: Clip, player: versions.Player, fcurve: FCurve, leg
     if prop == "location":
         weight = float(np.cbrt(abs(np.linalg.det(location_space(owner))))) / leg_length
     part = Part(obj.name, owner.name if owner_path else "")
-    return Curve(clip, part, path, fcurve.array_index, prop, read_keys(fcurve), weight, lock_of(player, fcurve))
+    return Curve(clip, part, path, fcurve.array_index, prop, read_keys(fcurve), weight, why_locked(player, fcurve))
 
 
 def _split(data_path: str) -> tuple[str, str]:

@@ -16,7 +16,7 @@ from ..analysis.lint.symmetry import half_stride
 from ..errors import Refusal
 from ..geometry.arrays import Ints
 from . import versions
-from .curves import Animation, lock_of, read_animation, read_keys, write_keys
+from .curves import Animation, read_animation, read_keys, why_locked, write_keys
 from .owner import require_editable
 from .shots import open_shot
 from .transaction import Transaction, transaction
@@ -117,9 +117,9 @@ def _twin_curve(animation: Animation, source: Curve, twin: Part, index: int, cha
     """In the source's own action, or for another object in the one that it plays. Made if need be."""
     player = _player_of(animation, source, twin, change)
     data_path, slot = animation.holder(twin).path_from_id(source.prop), versions.slot_of(player)
-    lock = lock_of(player)
+    lock = why_locked(player)
     fcurve: FCurve | None = None if lock else versions.curves_of(player.action, slot).find(data_path, index=index)
-    if lock := lock_of(player, fcurve):
+    if lock := why_locked(player, fcurve):
         raise Refusal(f"Cannot write the curves of {twin.name}. {lock}")
     if fcurve is None:
         fcurve = versions.curve_maker(player.action, slot)(data_path, index, twin.name)

@@ -26,13 +26,14 @@ from .locking_source import key_frames, play_copy, playing_paths
 from .outcome import Outcome
 from .owner import require_editable
 from .playing import first_real_frame, playing_range, playing_span, sample_motion
+from .progress import stage
 from .rigs import Rig, forget_rig, read_rig, remember_rig
 from .sampling import Progress
 from .saved_walk import Walk, require_known_format
 from .transaction import Transaction, transaction
 from .units import length_text
 
-__all__ = ["lock_feet", "lock_of", "release_lock", "remove_lock", "update_lock"]
+__all__ = ["lock_feet", "lock_of", "remove_lock", "update_lock"]
 
 _VISIBLE_MISS, _VISIBLE_STRAIN = 0.002, 0.2  # legs
 
@@ -72,7 +73,7 @@ def lock_feet(
         return _lock(armature, again, settings, edits, warnings, change, progress)
 
 
-def update_lock(armature: Object, walk: Walk, progress: Progress | None = None) -> Outcome:
+def update_lock(armature: Object, walk: Walk) -> Outcome:
     """Solves again from the original, and the footprints as they now stand."""
     _require_lockable(armature)
     if record.has_lost_source(walk):
@@ -85,7 +86,7 @@ def update_lock(armature: Object, walk: Walk, progress: Progress | None = None) 
     with transaction() as change:
         edits = read_edits(walk)
         record.play_source(armature, walk, change)
-        return _lock(armature, walk, record.saved_settings(walk), edits, [], change, progress)
+        return _lock(armature, walk, record.saved_settings(walk), edits, [], change, None)
 
 
 def remove_lock(armature: Object, walk: Walk) -> Outcome:
@@ -122,7 +123,7 @@ def _lock(
         raise Refusal(f"'{armature.name}' has no action to lock. Give it one, or press Generate Walk")
     record.remember_before(armature, walk, before, handles.paths - animated, change)
 
-    poses = handles.sample(draft.frames, _part(progress, 0, 0.45))
+    poses = handles.sample(draft.frames, stage(progress, 0, 0.45))
     motion = handles.motion(poses)
     clip = draft.trip.clip(motion) if draft.trip else as_played(motion)
     solved = lock(clip, read_ground(settings.ground) if settings.ground else None, edits)
@@ -133,7 +134,7 @@ def _lock(
         )
     if edits:
         require_in_reach(walk, clip.motion, solved)
-    result, miss = handles.write(draft.action, poses, solved, draft.opening, _part(progress, 0.55, 1))
+    result, miss = handles.write(draft.action, poses, solved, draft.opening, stage(progress, 0.55, 1))
     skate = skate_before_and_after(clip, solved.plants, handles.motion(result))
 
     warnings = [*warnings, *(draft.trip.warnings if draft.trip else ())]
@@ -211,10 +212,6 @@ def _doubts(clip: Clip, solved: Lock, rig_miss: float) -> list[str]:
             f"The rig keeps a foot {length_text(rig_miss)} from its place. Look for limits or drivers on its legs"
         )
     return doubts
-
-
-def _part(progress: Progress | None, start: float, end: float) -> Progress | None:
-    return (lambda share: progress(start + share * (end - start))) if progress else None
 
 
 def _refresh(armature: Object) -> None:

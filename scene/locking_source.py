@@ -1,7 +1,6 @@
 """The action that a lock starts from: a copy of what the armature plays, or its cycle repeated."""
 
 import math
-from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -56,7 +55,7 @@ def play_copy(armature: Object, frames: Floats, change: Transaction) -> Action:
         getattr(animation, key) == ALONE[key] for key in ("action_blend_type", "action_influence")
     )
     if not is_plain or playing_strips(animation) or not versions.playing_curves(animation):
-        return play_channels(armature, _sampled(armature, playing_paths(armature), frames), change)
+        return play_channels(armature, _sampled(armature, frames), change)
     action = change.made(versions.copy_playing(animation))
     play(armature, action, change, versions.slot_of(animation))
     outlasts = frames[-1] - frames[0] > action.frame_range[1] - action.frame_range[0] + 1
@@ -94,7 +93,7 @@ def cycle_frames(armature: Object) -> Floats:
 
 def closed_cycle(armature: Object, frames: Floats, gap: float) -> list[Channel]:
     """What plays over `frames`, as a cycle in place that ends as it began, `gap` frames after the last of them."""
-    return [_closed(channel, gap) for channel in _sampled(armature, playing_paths(armature), frames)]
+    return [_closed(channel, gap) for channel in _sampled(armature, frames)]
 
 
 def repeated(cycle: list[Channel], frames: Floats) -> list[Channel]:
@@ -126,7 +125,8 @@ def _closed(channel: Channel, gap: float) -> Channel:
     return _unwound(replace(channel, frames=frames, values=values))
 
 
-def _sampled(armature: Object, paths: Iterable[str], frames: Floats) -> list[Channel]:
+def _sampled(armature: Object, frames: Floats) -> list[Channel]:
+    paths = playing_paths(armature)
     rows: dict[str, Floats] = {
         path: np.empty((len(frames), np.size(read_property(armature, path) or 0))) for path in paths
     }

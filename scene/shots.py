@@ -24,6 +24,7 @@ from ..solver.ground import Ground
 from .curves import Animation, read_animation
 from .ik_legs import ik_target, rig_with_legs
 from .playing import MOST_FRAMES, first_real_frame, most_samples_a_frame, sample_motion, walk_range
+from .progress import stage
 from .rigs import Rig
 from .sampling import Progress, scrubbing, visit
 from .twins import twins_of
@@ -52,10 +53,10 @@ def open_shot(
         motion, stride = None, None
         feet: tuple[Foot, ...] = ()
         if rig and plays:
-            motion = sample_motion(rig, _frames(rig, curves), _part_of(progress, 0.0, 0.5))
-            feet, stride = _feet(armature, animation, motion, ground, _part_of(progress, 0.5, 0.7))
+            motion = sample_motion(rig, _frames(rig, curves), stage(progress, 0.0, 0.5))
+            feet, stride = _feet(armature, animation, motion, ground, stage(progress, 0.5, 0.7))
         twins, leverage = partial(twins_of, rig, animation), partial(_leverage, animation)
-        judged = _part_of(progress, 0.7, 1.0)
+        judged = stage(progress, 0.7, 1.0)
         shot = Shot(armature.name, clips, curves, small_length_text, motion, feet, stride, twins, leverage, judged)
         yield shot, animation
 
@@ -74,10 +75,6 @@ def _rest_leg_length(rig: Rig) -> float:
     return float(np.mean([length(np.diff(each, axis=0)).sum() for each in joints]))
 
 
-def _part_of(progress: Progress | None, start: float, end: float) -> Progress | None:
-    return progress and (lambda share: progress(start + share * (end - start)))
-
-
 def _frames(rig: Rig, curves: Sequence[Curve]) -> Floats:
     """Wherever the keys play; a cycle plays throughout the scene as well. An active walk stands for all strips."""
     scene, walk = bpy.context.scene, walk_range(rig.armature)
@@ -85,9 +82,8 @@ def _frames(rig: Rig, curves: Sequence[Curve]) -> Floats:
     for curve in curves:
         if len(curve.times) > 1 and not (walk and curve.clip.is_strip):
             played = np.clip([curve.times.min(), curve.times.max()], *curve.clip.span)
-            loops = curve.clip.repeats or curve.keys.cycles != "NONE"
             endless = curve.clip.span if curve.clip.is_strip else (scene.frame_start, scene.frame_end)
-            spans += [*played, *(endless if loops else ())]
+            spans += [*played, *(endless if curve.repeats else ())]
     first, last = min(spans), max(spans)
     if not any(curve.is_dense for curve in curves):  # An import at another frame rate ends between frames.
         first, last = math.floor(first + 1e-3), math.ceil(last - 1e-3)

@@ -6,7 +6,7 @@ The exporters mute tracks, swap actions and reset poses. On a copy, they cannot 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any
 
 import bpy
 import numpy as np
@@ -19,8 +19,7 @@ from . import keys, versions
 from .clips import Clip
 from .edit_mode import editing_bones
 from .skeletons import holding_bone
-
-AnyID = TypeVar("AnyID", bound=ID)
+from .transaction import AnyID
 
 
 class _Scratch:
