@@ -96,10 +96,6 @@ class FOOTFALL_OT_bake(CharacterJob):
 class _CycleJob(CharacterJob):
     bl_options = {"UNDO"}  # The settings are in the sidebar.
 
-    def given(self) -> dict[str, Any]:
-        given: Any = self.properties
-        return {key: getattr(given, key) for key in self.__annotations__ if given.is_property_set(key)}
-
 
 class FOOTFALL_OT_make_cycle(_CycleJob):
     """Make one seamless stride in a new action, in the style of the character's walk if it has one"""
@@ -110,7 +106,7 @@ class FOOTFALL_OT_make_cycle(_CycleJob):
     __annotations__ = _keywords("The new action's name. Empty names it by its gait and direction", CYCLE)
 
     def run(self, context: Context) -> str:
-        return self.told(make_cycle(self.armature(context), **self.given()))
+        return self.told(make_cycle(self.armature(context), **self.given(self.__annotations__)))
 
 
 class FOOTFALL_OT_make_locomotion_set(_CycleJob):
@@ -122,7 +118,7 @@ class FOOTFALL_OT_make_locomotion_set(_CycleJob):
     __annotations__ = _keywords("Starts each cycle's name. A set replaces the earlier one of its name", SET)
 
     def run(self, context: Context) -> str:
-        return self.told(make_locomotion_set(self.armature(context), **self.given()))
+        return self.told(make_locomotion_set(self.armature(context), **self.given(self.__annotations__)))
 
 
 def panel_settings(context: Context) -> Any:

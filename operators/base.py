@@ -1,5 +1,6 @@
 """What all operators share: the character that they act on, and how they refuse."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import bpy
@@ -44,6 +45,10 @@ class Job(bpy.types.Operator):
             self.report({"ERROR"}, str(refusal))
             return {"CANCELLED"}
         return {"FINISHED"}
+
+    def given(self, keywords: Iterable[str]) -> dict[str, Any]:
+        """Those that the caller has set, so that the others can keep their saved values."""
+        return {key: getattr(self, key) for key in keywords if self.properties.is_property_set(key)}
 
     def warn(self, warnings: tuple[str, ...]) -> None:
         for warning in warnings:

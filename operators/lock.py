@@ -1,7 +1,5 @@
 """Lock the feet of an existing animation."""
 
-from typing import Any
-
 from bpy.props import StringProperty
 from bpy.types import Context
 
@@ -28,12 +26,8 @@ class FOOTFALL_OT_lock_feet(CharacterJob):
     }
 
     def run(self, context: Context) -> str:
-        given: Any = self.properties
-        keywords = {key: getattr(given, key) for key in KEYWORDS if given.is_property_set(key)}
         with cursor_progress(context) as progress:
-            outcome = lock_feet(self.armature(context), **keywords, progress=progress)
-        self.warn(outcome.warnings)
-        return outcome.message
+            return self.told(lock_feet(self.armature(context), **self.given(KEYWORDS), progress=progress))
 
 
 CLASSES = (FOOTFALL_OT_lock_feet,)

@@ -50,6 +50,10 @@ class FOOTFALL_OT_generate_walk(_WalkJob):
         "selected": BoolProperty(name="Selected", description="Generate for every selected character", options=_ONCE),
     }
 
+    if TYPE_CHECKING:
+        reset: bool
+        selected: bool
+
     @classmethod
     def obstacle(cls, context: Context) -> str | None:
         obstacle = super().obstacle(context)
@@ -70,14 +74,12 @@ class FOOTFALL_OT_generate_walk(_WalkJob):
         )
 
     def run(self, context: Context) -> str:
-        given: Any = self.properties
-        keywords = {key: getattr(given, key) for key in (*PLAIN, *NAMED) if given.is_property_set(key)}
+        keywords = self.given((*PLAIN, *NAMED))
         with cursor_progress(context) as progress:
-            return self.told(generate_walks(self._armatures(context), self.name, given.reset, keywords, progress))
+            return self.told(generate_walks(self._armatures(context), self.name, self.reset, keywords, progress))
 
     def _armatures(self, context: Context) -> list[Object]:
-        given: Any = self.properties
-        return (selected_armatures(context) if given.selected else []) or [self.armature(context)]
+        return (selected_armatures(context) if self.selected else []) or [self.armature(context)]
 
 
 class FOOTFALL_OT_update_walk(_SavedWalkJob):
