@@ -49,6 +49,8 @@ def enter_cycle(armature: Object, cycle: Action, change: Transaction) -> None:
     """The walks must be set aside."""
     if generated_walks(armature):
         keys_on_top = armature.animation_data.action if armature.animation_data else None
+        if keys_on_top and not keys_on_top.library:  # The collection may go before they play again.
+            change.set(keys_on_top, "use_fake_user", True)
         collection: Any = collection_of(armature)
         change.on_success(partial(collection.__setitem__, _DISPLACED, keys_on_top))
     make_active(armature, cycle, change)

@@ -93,6 +93,16 @@ def test_a_rig_with_no_root_is_offered_one(scene):
     assert old.use_fake_user
 
 
+def test_keys_that_a_cycle_displaced_outlast_the_walk(scene):
+    armature = mannequin()
+    walk.generate_walk(frame_end=20)
+    armature.pose.bones["head"].keyframe_insert("location", frame=30)
+    own = armature.animation_data.action
+    walk.make_cycle()
+    walk.remove_walk()
+    assert own.users
+
+
 def test_a_live_walk_outlasts_the_adding_of_a_root(scene):
     armature = build(mixamo())
     walk.generate_walk(frame_end=20)
