@@ -131,6 +131,10 @@ def transform(rotation: Floats, translation: Floats) -> Floats:
     return matrix
 
 
+def translation(shift: Floats) -> Floats:
+    return transform(np.eye(3), shift)
+
+
 def carrying(rotation: Floats, source: Floats, destination: Floats) -> Floats:
     """The transform that turns by `rotation` and takes the point `source` to `destination`."""
     return transform(rotation, destination - rotate(rotation, source))
@@ -181,10 +185,6 @@ def _quaternion_table() -> Floats:
 
 
 _QUATERNION_TABLE = _quaternion_table()
-
-
-def from_quaternion(q: Floats) -> Floats:
-    return about(unit(q[..., 1:]), 2 * np.arctan2(length(q[..., 1:]), q[..., 0]))
 
 
 def continuous_quaternions(rotations: Floats) -> Floats:

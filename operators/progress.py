@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from bpy.types import Context
 
-from ..scene.sampling import Progress
+from ..scene.progress import Progress
 
 
 @contextmanager

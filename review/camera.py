@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..geometry.arrays import Floats, X, Z, vector
-from ..geometry.rotations import about, move, transform, undo_rigid
+from ..geometry.rotations import about, move, transform, translation, undo_rigid
 
 # Degrees: round from the front to the body's right, so that it walks the way that the strip reads; and down.
 VIEWS = {"SIDE": (90.0, 6.0), "FRONT": (0.0, 8.0), "THREE_QUARTER": (45.0, 16.0)}
@@ -74,4 +74,4 @@ def frame(places: Floats, subjects: list[Floats], size: int) -> Camera:
     height = max(tall / (1 - _MARGIN_BELOW - _MARGIN_ABOVE), wide / (_WIDEST - 2 * _MARGIN_BESIDE))
     aspect = max(wide / height + 2 * _MARGIN_BESIDE, _NARROWEST)
     centre = vector((low[0] + high[0]) / 2, (low[1] + high[1] + (_MARGIN_ABOVE - _MARGIN_BELOW) * height) / 2, 0)
-    return Camera(places @ transform(np.eye(3), centre), size / height, round(size * aspect), size)
+    return Camera(places @ translation(centre), size / height, round(size * aspect), size)

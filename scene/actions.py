@@ -1,6 +1,7 @@
 """Actions that Footfall makes. Each remembers its keys' checksums, so that no edit to it is overwritten."""
 
 from functools import partial
+from typing import Any
 
 from bpy.types import ID, Action, Object
 
@@ -63,16 +64,26 @@ def rekeyed(action: Action | None, users: int, channels: list[Channel], change: 
     return True
 
 
+def ensure_animation(obj: Object, change: Transaction) -> Any:
+    if obj.animation_data is None:
+        obj.animation_data_create()
+        change.on_failure(obj.animation_data_clear)
+    return obj.animation_data
+
+
+def assign_action(obj: Object, action: Action | None, change: Transaction, slot: Any = None) -> None:
+    animation = ensure_animation(obj, change)
+    change.on_failure(partial(versions.assign, animation, animation.action, versions.slot_of(animation)))
+    versions.assign(animation, action, slot)
+
+
 def animate(obj: Object, channels: list[Channel], change: Transaction) -> list[str]:
     """Replaces a control's keys. Returns warnings, as `retire` does."""
-    animation = obj.animation_data or obj.animation_data_create()
-    assert animation is not None
-    old, old_slot = animation.action, versions.slot_of(animation)
+    old = ensure_animation(obj, change).action
     if rekeyed(old, 1, channels, change):
         obj.update_tag(refresh={"TIME"})  # New keys in the same action do not show until the frame changes.
         return []
-    change.on_failure(lambda: versions.assign(animation, old, old_slot))
-    versions.assign(animation, keyed_action(obj.name, obj, channels, change))
+    assign_action(obj, keyed_action(obj.name, obj, channels, change), change)
     return retire(old, change)
 
 

@@ -17,8 +17,8 @@ from .locking_record import release_lock
 from .outcome import Outcome
 from .owner import require_editable
 from .playing import MOST_FRAMES, playing_strips
+from .progress import Progress
 from .recording import graft_keys, record
-from .sampling import Progress
 from .saved_cycle import leave_cycle, make_active
 from .saved_walk import Walk, require_known_format, require_walk, walks_of
 from .strips import add_strip, add_track, remove_strip, unmute_strip

@@ -13,7 +13,7 @@ from ..analysis.contacts import find_footing
 from ..errors import Refusal
 from ..geometry.arrays import Floats
 from .baking import shot_frames
-from .curves import cycles_modifier
+from .keys import cycles_modifier
 from .owner import require_editable
 from .playing import MOST_FRAMES, playing_range, playing_strips, sample_playing
 from .rigs import read_rig

@@ -12,7 +12,7 @@ from ..analysis.lint.curves import TRANSFORMS, Clip, Curve, Part
 from ..analysis.lint.keys import Keys
 from ..geometry.arrays import Floats
 from . import versions
-from .keys import rotation_property
+from .keys import cycles_modifier, rotation_property
 from .owner import ROLE
 from .playing import playing_strips
 from .saved_walk import SERIAL
@@ -104,10 +104,6 @@ def why_locked(player: versions.Player, fcurve: FCurve | None = None) -> str:
     if fcurve and (fcurve.lock or (fcurve.group and fcurve.group.lock)):
         return "The curve is locked. Unlock it in the Graph Editor to repair it"
     return ""
-
-
-def cycles_modifier(fcurve: FCurve) -> Any:
-    return next((each for each in fcurve.modifiers if each.type == "CYCLES" and not each.mute), None)
 
 
 def _put(fcurve: FCurve, keys: Keys) -> None:

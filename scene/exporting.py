@@ -13,7 +13,7 @@ from ..anatomy.game_skeleton import game_parents
 from ..errors import Refusal
 from ..files import staged
 from .clips import Clip, keys_per_frame, sample_clips
-from .reports import write_report
+from .reports import resolved, write_report
 from .sampling import frames_per_second, posed, scrubbing
 from .selection import only_selected
 from .skeletons import holding_bone, meshes_of, read_skeleton
@@ -26,7 +26,7 @@ def export(armature: Object, filepath: str | Path, *, whole_set: bool = True) ->
     Where the active action is part of a locomotion set, the whole set is written, unless `whole_set` is false.
     The scene is left as it was. Returns the file's path.
     """
-    path = Path(bpy.path.abspath(str(filepath))).expanduser().absolute()
+    path = resolved(filepath)
     write = WRITERS.get(path.suffix.lower())
     if write is None:
         raise Refusal(f"Cannot export to '{filepath}'. End the file's name in one of {', '.join(WRITERS)}")

@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 from bpy.types import Action
 
+from ..analysis.lint.keys import BEZIER
 from ..geometry.arrays import Floats
-from .keys import BEZIER, Channel
+from .keys import Channel
 from .versions import curves_of
 
 FREE = 0  # Blender's number for this type of handle

@@ -25,8 +25,9 @@ from .footprints import count_edits, lay_footprints
 from .grounds import read_ground
 from .journeys import read_journey, speed_keys
 from .outcome import Outcome
+from .progress import Progress
 from .rigs import remember_rig
-from .sampling import Progress, frames_per_second
+from .sampling import frames_per_second
 from .saved_plan import footprints_of, save_plan, sole_shapes
 from .saved_walk import Walk, settings_of
 from .staging import Stage, staging

@@ -16,6 +16,7 @@ from ..analysis.lint.symmetry import half_stride
 from ..errors import Refusal
 from ..geometry.arrays import Ints
 from . import versions
+from .actions import ensure_animation
 from .curves import Animation, read_animation, read_keys, why_locked, write_keys
 from .owner import require_editable
 from .shots import open_shot
@@ -135,9 +136,7 @@ def _player_of(animation: Animation, source: Curve, twin: Part, change: Transact
     playing = [player for clip, player in animation.players.items() if clip.object == twin.object]
     if playing and not versions.lacks_slot(playing[0]):
         return playing[0]
-    if obj.animation_data is None:
-        change.on_failure(obj.animation_data_clear)
-    data: Any = obj.animation_data or obj.animation_data_create()
+    data = ensure_animation(obj, change)
     if data.action is None:
         versions.assign(data, change.made(versions.new_action(f"{obj.name}Action", obj)))
     if versions.lacks_slot(data):

@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 from bpy.types import Action, FCurve
 
+from ..analysis.lint.keys import BEZIER, LINEAR
 from ..geometry import rotations
 from ..geometry.arrays import Floats
 from . import versions
 
-CONSTANT, LINEAR, BEZIER = 0, 1, 2  # Blender's numbers for these interpolations
+OBJECT_GROUP = "Object Transforms"  # as Blender names it
 _STILL = 1e-7
 _AT_ONCE = {"FAST"}
 
@@ -75,6 +76,10 @@ def pairs_of(curve: FCurve) -> Floats:
     pairs = np.empty(2 * len(points), np.float32)
     points.foreach_get("co", pairs)
     return pairs
+
+
+def cycles_modifier(fcurve: FCurve) -> Any:
+    return next((each for each in fcurve.modifiers if each.type == "CYCLES" and not each.mute), None)
 
 
 def checksum(data_path: str, index: int, pairs: Floats) -> int:

@@ -12,10 +12,11 @@ from functools import partial
 from typing import Any, cast
 
 import bpy
-from bpy.types import Action, AnimData, NlaStrip, NlaTrack, Object, PoseBone
+from bpy.types import Action, NlaStrip, NlaTrack, Object, PoseBone
 
 from ..errors import Refusal
 from . import versions
+from .actions import assign_action, ensure_animation
 from .leg_rig import CONSTRAINT_PREFIX, constraint_name
 from .owner import OWNER
 from .properties import read_property, write_property
@@ -67,7 +68,7 @@ def set_aside(armature: Object, change: Transaction) -> None:
 
 
 def bring_back(armature: Object, change: Transaction) -> None:
-    animation = _animation(armature, change)
+    animation = ensure_animation(armature, change)
     if not animation.use_nla:
         change.set(animation, "use_nla", True)
     for track in _tracks(armature):
@@ -158,7 +159,7 @@ def play(armature: Object, walk: Walk, action: Action, span: tuple[int, int], ch
     before["values"] |= {path: read_property(armature, path) for path in sorted(paths)}
     change.set(character_of(armature), "before", json.dumps(before))
 
-    animation = _animation(armature, change)
+    animation = ensure_animation(armature, change)
     _remove_strips(armature, walk, change)
     track = animation.nla_tracks.get(WALKS) or add_track(animation, WALKS, change)
     action[SERIAL] = walk.serial
@@ -187,14 +188,6 @@ def _tracks(armature: Object) -> list[NlaTrack]:
     return list(armature.animation_data.nla_tracks) if armature.animation_data else []
 
 
-def _animation(armature: Object, change: Transaction) -> AnimData:
-    if armature.animation_data is None:
-        armature.animation_data_create()
-        change.on_failure(armature.animation_data_clear)
-    assert armature.animation_data
-    return armature.animation_data
-
-
 def _has_walked(armature: Object) -> bool:
     character = character_of(armature)
     return bool(character and character.before)
@@ -214,7 +207,7 @@ def _remove_strips(armature: Object, walk: Walk, change: Transaction) -> None:
 
 def _make_room(armature: Object, change: Transaction) -> dict[str, Any]:
     was_animated = armature.animation_data is not None
-    animation, scene = _animation(armature, change), bpy.context.scene
+    animation, scene = ensure_animation(armature, change), bpy.context.scene
     settings = {name: getattr(animation, name) for name in _ON_TOP}
     action, slot = animation.action, versions.slot_of(animation)
     if action:
@@ -223,8 +216,7 @@ def _make_room(armature: Object, change: Transaction) -> dict[str, Any]:
         span = min(math.floor(start), scene.frame_start), max(math.ceil(end), scene.frame_end)
         strip = add_strip(add_track(animation, BENEATH, change), action.name, action, slot, span, change)
         strip.extrapolation, strip.blend_type = animation.action_extrapolation, animation.action_blend_type
-        change.on_failure(partial(versions.assign, animation, action, slot))
-        animation.action = None
+        assign_action(armature, None, change)
     for name, value in _ON_TOP.items():
         change.set(animation, name, value)
     return {"was_animated": was_animated, "had_action": action is not None, "settings": settings, "values": {}}
@@ -237,8 +229,7 @@ def _give_room_back(armature: Object, before: dict[str, Any], change: Transactio
         return
     if before["had_action"] and playing and playing[-1].name.startswith(BENEATH) and len(playing[-1].strips) == 1:
         strip = playing[-1].strips[0]
-        change.on_failure(partial(versions.assign, animation, animation.action, versions.slot_of(animation)))
-        versions.assign(animation, strip.action, versions.slot_of(strip))
+        assign_action(armature, strip.action, change, versions.slot_of(strip))
         remove_strip(playing[-1], strip, change)
     for name, value in before["settings"].items():
         change.set(animation, name, value)

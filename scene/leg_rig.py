@@ -131,7 +131,7 @@ def _leg_bones(rig: Rig, body: Body, number: int, leg: Leg) -> tuple[list[_Bone]
             _Bone(name("ankle"), name(last), joints[-1]),
             _Bone(name("toes"), name("ankle"), joints[-1] + ball - foot.ankle),
         ]
-        hung = rotations.transform(np.eye(3), joints[-1] - foot.ankle) @ foot.to_foot
+        hung = rotations.translation(joints[-1] - foot.ankle) @ foot.to_foot
         seats = {leg.foot_bone: (name("ankle"), hung)} | dict.fromkeys(leg.toe_bones, (name("toes"), hung))
         seats |= {link.bone: (name(i), np.eye(4)) for i, link in enumerate(leg.links)}
     below, joints = name("ball"), leg.linkage.joints - leg.linkage.joints[-1] + foot.ankle
@@ -139,7 +139,7 @@ def _leg_bones(rig: Rig, body: Body, number: int, leg: Leg) -> tuple[list[_Bone]
         if any(hock.rides == link.bone for hock in rig.harness.hocks):
             bones.append(_Bone(name(f"hock {i}"), below, joints[i + 1]))
             below = bones[-1].name
-            seats[link.bone] = below, rotations.transform(np.eye(3), foot.ankle - leg.linkage.joints[-1])
+            seats[link.bone] = below, rotations.translation(foot.ankle - leg.linkage.joints[-1])
     riders: dict[str, str] = {}
     controls: list[Handle | Hock] = [*rig.harness.handles, *rig.harness.hocks]
     for handle in controls:

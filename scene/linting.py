@@ -18,7 +18,7 @@ from . import versions
 from .curves import Animation, write_keys
 from .owner import require_editable
 from .playing import playing_ground
-from .sampling import Progress
+from .progress import Progress
 from .shots import open_shot
 from .transaction import Transaction, transaction
 

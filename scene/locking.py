@@ -21,19 +21,16 @@ from .grounds import find_ground, read_ground
 from .locking_cycle import Trip, find_path, play_trip
 from .locking_keys import Handles
 from .locking_prints import read_edits, require_in_reach, show_plants
-from .locking_record import Settings, lock_of, release_lock
+from .locking_record import Settings, release_lock
 from .locking_source import key_frames, play_copy, playing_paths
 from .outcome import Outcome
 from .owner import require_editable
 from .playing import first_real_frame, playing_range, playing_span, sample_motion
-from .progress import stage
+from .progress import Progress, stage
 from .rigs import Rig, forget_rig, read_rig, remember_rig
-from .sampling import Progress
 from .saved_walk import Walk, require_known_format
 from .transaction import Transaction, transaction
 from .units import length_text
-
-__all__ = ["lock_feet", "lock_of", "remove_lock", "update_lock"]
 
 _VISIBLE_MISS, _VISIBLE_STRAIN = 0.002, 0.2  # legs
 

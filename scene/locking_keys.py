@@ -19,12 +19,13 @@ from ..geometry import rotations
 from ..geometry.arrays import Floats, length
 from ..solver.locking.lock import Lock
 from . import keys, versions
-from .keys import Channel, rotation_channel
+from .keys import OBJECT_GROUP, Channel, rotation_channel
 from .linkages import read_linkage
 from .posing import basis_channels
+from .progress import Progress
 from .properties import read_property
 from .rigs import Rig
-from .sampling import Progress, frames_per_second, sample_bones, scrubbing, visit
+from .sampling import frames_per_second, sample_bones, scrubbing, visit
 
 OBJECT = ""
 
@@ -205,7 +206,7 @@ def _local(owner: Any, basis: Floats) -> Floats:
 def _basis_channels(owner: Any, frames: Floats, basis: Floats, translates: bool) -> list[Channel]:
     turns, places = rotations.rotation_of(basis), basis[:, :3, 3]
     if isinstance(owner, bpy.types.Object):
-        group = "Object Transforms"
+        group = OBJECT_GROUP
         return [
             Channel("location", frames, places, group),
             rotation_channel("", owner.rotation_mode, frames, turns, group),

@@ -13,13 +13,14 @@ from bpy.types import Action, Collection, Object
 from ..geometry.arrays import Floats
 from . import actions, controls, versions
 from .footprints import discard_pictures
-from .locking_source import ALONE, play
+from .locking_source import ALONE
 from .playing import playing_strips
 from .properties import read_property, write_property
 from .saved_walk import Walk, settings_of, walks_of
 from .transaction import Transaction, transaction
 
 _BEFORE = "before"  # JSON: how the original played, and the values of what only the lock animates
+_SHELTERED = "sheltered"  # whether it was the lock that gave the original its fake user
 _SKATE = "skate"
 _SUFFIX = " Locked"
 
@@ -73,6 +74,9 @@ def locked_name(armature: Object) -> str:
 def add_lock(armature: Object, change: Transaction) -> Walk:
     walk = controls.add_walk(armature, "Lock", "LOCK", change)
     walk.source = _active(armature)
+    if walk.source and not (walk.source.use_fake_user or walk.source.library):
+        change.set(walk.source, "use_fake_user", True)  # The animator may delete the collection that holds the entry.
+        walk[_SHELTERED] = True
     return walk
 
 
@@ -118,7 +122,7 @@ def save_lock(
 def play_source(armature: Object, walk: Walk, change: Transaction) -> None:
     before = _before(walk)
     if _active(armature) != walk.source:
-        play(armature, walk.source, change, versions.slot_named(walk.source, before.get("slot", "")))
+        actions.assign_action(armature, walk.source, change, versions.slot_named(walk.source, before.get("slot", "")))
     for key, value in before.get("blending", {}).items():
         change.set(armature.animation_data, key, value)
     _write_values(armature, before.get("values", {}), change)
@@ -128,7 +132,6 @@ def undo_lock(armature: Object, walk: Walk, change: Transaction) -> list[str]:
     """Returns warnings, as the next does."""
     if is_current(armature, walk):
         play_source(armature, walk, change)
-    change.keep(walk.source)
     warnings = actions.retire(walk.action, change)
     change.set(walk, "action", None)
     return warnings + _discard(walk, change)
@@ -139,12 +142,14 @@ def release_lock(armature: Object, change: Transaction) -> list[str]:
     walk = lock_of(armature)
     if walk is None:
         return []
-    change.keep(walk.source)
     change.keep(walk.action)
     return _discard(walk, change)
 
 
 def _discard(walk: Walk, change: Transaction) -> list[str]:
+    if walk.source and walk.get(_SHELTERED):
+        change.set(walk.source, "use_fake_user", False)
+    change.keep(walk.source)
     discard_pictures(change)
     return controls.discard_entry(walk, change)
 

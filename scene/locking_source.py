@@ -1,18 +1,22 @@
 """The action that a lock starts from: a copy of what the armature plays, or its cycle repeated."""
 
 import math
+import re
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from bpy.types import Action, Object
+from bpy.utils import unescape_identifier
 
+from ..analysis.lint.keys import CONSTANT, LINEAR
 from ..errors import Refusal
 from ..geometry import rotations
 from ..geometry.arrays import Floats, dot
 from ..geometry.signals import resample
 from . import keys, versions
-from .keys import CONSTANT, LINEAR, Channel
+from .actions import assign_action
+from .keys import OBJECT_GROUP, Channel
 from .playing import MOST_FRAMES, playing_strips
 from .properties import read_property
 from .sampling import frames_per_second, scrubbing, visit
@@ -21,6 +25,7 @@ from .transaction import Transaction
 
 ALONE = {"action_blend_type": "REPLACE", "action_influence": 1.0, "action_extrapolation": "HOLD"}
 
+_BONE = re.compile(r'pose\.bones\["((?:[^"\\]|\\.)*)"\]')
 _KEYS_A_SECOND = 59  # Between rotation keys a planted foot strays, by the square of the time between them.
 _JUST_BEFORE = 1e-3  # frames; at its very end, a strip's repeat has become the next
 
@@ -39,15 +44,6 @@ def playing_paths(armature: Object) -> set[str]:
     return {path for path in {curve.data_path for curve in curves} if read_property(armature, path) is not None}
 
 
-def play(armature: Object, action: Action | None, change: Transaction, slot: Any = None) -> None:
-    if armature.animation_data is None:
-        change.on_failure(armature.animation_data_clear)
-    animation: Any = armature.animation_data or armature.animation_data_create()
-    old, old_slot = animation.action, versions.slot_of(animation)
-    change.on_failure(lambda: versions.assign(animation, old, old_slot))
-    versions.assign(animation, action, slot)
-
-
 def play_copy(armature: Object, frames: Floats, change: Transaction) -> Action:
     """One action that plays as the armature did. Where strips played a part, it holds their sum."""
     animation: Any = armature.animation_data
@@ -57,7 +53,7 @@ def play_copy(armature: Object, frames: Floats, change: Transaction) -> Action:
     if not is_plain or playing_strips(animation) or not versions.playing_curves(animation):
         return play_channels(armature, _sampled(armature, frames), change)
     action = change.made(versions.copy_playing(animation))
-    play(armature, action, change, versions.slot_of(animation))
+    assign_action(armature, action, change, versions.slot_of(animation))
     outlasts = frames[-1] - frames[0] > action.frame_range[1] - action.frame_range[0] + 1
     for key in (SET, SPEED) if outlasts else (SET,):  # It is in no locomotion set, and many repeats are no cycle.
         action.pop(key, None)
@@ -69,7 +65,7 @@ def play_copy(armature: Object, frames: Floats, change: Transaction) -> Action:
 def play_channels(armature: Object, channels: list[Channel], change: Transaction) -> Action:
     action = change.made(versions.new_action("Locked", armature))
     keys.write(action, channels)
-    play(armature, action, change)
+    assign_action(armature, action, change)
     for key, value in ALONE.items():
         change.set(armature.animation_data, key, value)
     return action
@@ -138,9 +134,10 @@ def _sampled(armature: Object, frames: Floats) -> list[Channel]:
 
 
 def _channel(armature: Object, path: str, frames: Floats, values: Floats) -> Channel:
-    bone = path.split('"')[1] if path.startswith("pose.bones") else "Object Transforms"
+    of_bone = _BONE.match(path)
+    group = unescape_identifier(of_bone[1]) if of_bone else OBJECT_GROUP
     is_switch = isinstance(armature.path_resolve(path), bool | int)
-    return Channel(path, frames, values, bone, CONSTANT if is_switch else LINEAR)
+    return Channel(path, frames, values, group, CONSTANT if is_switch else LINEAR)
 
 
 def _unwound(channel: Channel) -> Channel:

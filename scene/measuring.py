@@ -9,8 +9,9 @@ from ..analysis.motion import Motion
 from ..analysis.sinking import Sinking, SoleProbe, deepest, level_floor
 from ..solver.ground import Ground
 from .playing import playing_ground, sample_playing
+from .progress import Progress
 from .rigs import read_rig
-from .sampling import Progress, sample_skin
+from .sampling import sample_skin
 from .skeletons import meshes_of
 
 

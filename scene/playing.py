@@ -12,8 +12,10 @@ from ..analysis.motion import Motion
 from ..errors import Refusal
 from ..solver.ground import Ground
 from .grounds import find_ground, read_ground
+from .keys import cycles_modifier
+from .progress import Progress
 from .rigs import Rig
-from .sampling import Frames, Progress, frames_per_second, sample_bones
+from .sampling import Frames, frames_per_second, sample_bones
 from .saved_walk import active_walk, walk_ground
 from .versions import playing_curves
 
@@ -128,5 +130,4 @@ def _spans(animation: AnimData) -> list[tuple[float, float]]:
 
 
 def _is_endless(obj: Object) -> bool:
-    curves = playing_curves(obj.animation_data)
-    return any(modifier.type == "CYCLES" and not modifier.mute for curve in curves for modifier in curve.modifiers)
+    return any(map(cycles_modifier, playing_curves(obj.animation_data)))

@@ -1,6 +1,8 @@
-"""Progress of a job that has several stages."""
+"""How a long job says how far it has got."""
 
-from .sampling import Progress
+from collections.abc import Callable
+
+Progress = Callable[[float], None]  # is told the share that is done
 
 
 def stage(progress: Progress | None, start: float, end: float) -> Progress | None:

@@ -7,13 +7,15 @@ from typing import Any
 import numpy as np
 from bpy.types import FCurve, Object, PoseBone
 
+from ..analysis.lint.keys import LINEAR
 from ..geometry import rotations
 from ..geometry.arrays import Floats, dot, length
 from .fine_keys import FREE, THIRDS, fitted
-from .keys import LINEAR, Channel
+from .keys import Channel
 from .posing import basis_channels
+from .progress import Progress
 from .properties import read_property
-from .sampling import Progress, posed, scrubbing, visit
+from .sampling import posed, scrubbing, visit
 
 _NOISE = 2e-5  # radians, or shares of the bone's distance from the armature's origin: single precision's
 _KEY_PARTS = (

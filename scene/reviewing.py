@@ -22,8 +22,8 @@ from .lettering import outline
 from .linting import lint_curves
 from .measuring import measure
 from .playing import playing_ground
-from .reports import write_report
-from .sampling import Progress
+from .progress import Progress
+from .reports import resolved, write_report
 
 STRIP, LOOP, CURVES, REPORT = "strip.png", "loop.gif", "curves.png", "report.json"
 SMALLEST_SIZE, USUAL_SIZE, LARGEST_SIZE = 32, 320, 2048
@@ -57,7 +57,7 @@ def folder_for(directory: str | Path) -> Path:
     """With no directory, it is `review` beside the .blend file, or a temporary one until that is saved."""
     if not directory:
         return Path(bpy.path.abspath("//") or bpy.app.tempdir, "review")
-    return Path(bpy.path.abspath(str(directory))).expanduser().absolute()
+    return resolved(directory)
 
 
 def review_steps(armature: Object, folder: Path, view: str, size: int, ground: str) -> Steps:

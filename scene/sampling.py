@@ -7,16 +7,17 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import Object
+from bpy.types import Depsgraph, Object
 
+from ..analysis.lint.curves import TRANSFORMS
 from ..geometry.arrays import Floats, Ints
+from ..geometry.rotations import move
 from .owner import ROLE
+from .progress import Progress
 
 Frames = Sequence[float] | Floats | Ints
-Progress = Callable[[float], None]  # is told the share that is done
 
 _FRAMES_BETWEEN_REPORTS = 200
-_CHANNELS = ("location", "rotation_quaternion", "rotation_euler", "rotation_axis_angle", "scale")
 
 
 def frames_per_second() -> float:
@@ -58,15 +59,14 @@ def sample_skin(
         return [keep(evaluated_points(meshes)) for _ in visit(frames, progress)]
 
 
-def evaluated_points(meshes: Sequence[Object]) -> Floats:
+def evaluated_points(meshes: Sequence[Object], depsgraph: Depsgraph | None = None) -> Floats:
     """World vertices as they are seen now."""
-    depsgraph, parts = bpy.context.evaluated_depsgraph_get(), []
+    depsgraph, parts = depsgraph or bpy.context.evaluated_depsgraph_get(), list[Floats]([np.empty((0, 3))])
     for obj in meshes:
         seen: Any = obj.evaluated_get(depsgraph)
         local = np.empty((len(seen.data.vertices), 3), np.float32)
         seen.data.vertices.foreach_get("co", local.reshape(-1))
-        world = np.array(seen.matrix_world)
-        parts.append(local @ world[:3, :3].T + world[:3, 3])
+        parts.append(move(np.array(seen.matrix_world), local))
     return np.concatenate(parts)
 
 
@@ -130,7 +130,7 @@ def _is_slow(obj: Object) -> bool:
 def _pose(obj: Object) -> Iterator[tuple[Any, str, Any]]:
     """What the user may have changed without keying it, which a change of frame would throw away."""
     for owner in (obj, *(obj.pose.bones if obj.pose else ())):
-        for channel in _CHANNELS:
+        for channel in TRANSFORMS:
             yield owner, channel, getattr(owner, channel)[:]
         yield from ((owner, name, value) for name, value in owner.items() if isinstance(value, float | int))
 

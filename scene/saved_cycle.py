@@ -6,11 +6,12 @@ from typing import Any
 import bpy
 from bpy.types import Action, Object
 
+from .actions import assign_action, ensure_animation
 from .properties import read_property, write_property
 from .saved_walk import collection_of
 from .sequence import generated_walks
 from .transaction import Transaction
-from .versions import assign, playing_curves, slot_of
+from .versions import playing_curves
 
 SPEED = "footfall_speed"  # Blender units a second
 DIRECTION = "footfall_direction"  # a name in `solver.cycle.DIRECTIONS`
@@ -35,14 +36,8 @@ def set_of(cycle: Action) -> list[Action]:
 
 def make_active(armature: Object, action: Action | None, change: Transaction) -> None:
     """The action that was active stays in the file."""
-    if armature.animation_data is None:
-        armature.animation_data_create()
-        change.on_failure(armature.animation_data_clear)
-    animation: Any = armature.animation_data
-    old, slot = animation.action, slot_of(animation)
-    change.keep(old)
-    change.on_failure(partial(assign, animation, old, slot))
-    assign(animation, action)
+    change.keep(ensure_animation(armature, change).action)
+    assign_action(armature, action, change)
 
 
 def enter_cycle(armature: Object, cycle: Action, change: Transaction) -> None:

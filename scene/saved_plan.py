@@ -141,7 +141,7 @@ def _with_unshown(edit: Edit, planned: Footfalls, shown: list[int]) -> Edit:
         was = planned[numbers[[end]]]
         later_s = falls.up[end] - was.up[0] if end else falls.down[end] - was.down[0]
         outer = planned[beyond]
-        shift = rotations.transform(np.eye(3), falls.position[end] - was.position[0])
+        shift = rotations.translation(falls.position[end] - was.position[0])
         return replace(outer, down=outer.down + later_s, up=outer.up + later_s, place=shift @ outer.place)
 
     before = np.arange(shown[0] if numbers[0] == shown[0] else 0)

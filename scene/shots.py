@@ -24,9 +24,9 @@ from ..solver.ground import Ground
 from .curves import Animation, read_animation
 from .ik_legs import ik_target, rig_with_legs
 from .playing import MOST_FRAMES, first_real_frame, most_samples_a_frame, sample_motion, walk_range
-from .progress import stage
+from .progress import Progress, stage
 from .rigs import Rig
-from .sampling import Progress, scrubbing, visit
+from .sampling import scrubbing, visit
 from .twins import twins_of
 from .units import small_length_text
 

@@ -16,12 +16,13 @@ from mathutils import Matrix
 
 from ..errors import Refusal
 from ..geometry.arrays import Floats, X, Y
-from ..geometry.rotations import about, move, transform
+from ..geometry.rotations import about, transform, translation
 from ..review.camera import Camera
 from ..review.canvas import Pixels
 from ..review.props import Prop
 from .console import quiet
 from .owner import ROLE
+from .sampling import evaluated_points
 from .skeletons import meshes_of
 from .transaction import AnyID, Transaction, transaction
 
@@ -77,15 +78,8 @@ class Studio:
 
     def surface(self) -> Floats:
         """The subjects' vertices as they now stand, in world space."""
-        depsgraph = self._scene.view_layers[0].depsgraph
-        parts: list[Floats] = [np.empty((0, 3))]
-        meshes = (obj for obj in self.subjects if obj.type == "MESH" and not obj.hide_viewport)
-        for obj in (each.evaluated_get(depsgraph) for each in meshes):
-            mesh: Any = obj.data
-            points = np.empty((len(mesh.vertices), 3), np.float32)
-            mesh.vertices.foreach_get("co", points.ravel())
-            parts.append(move(np.array(obj.matrix_world), points))
-        return np.concatenate(parts)
+        meshes = [obj for obj in self.subjects if obj.type == "MESH" and not obj.hide_viewport]
+        return evaluated_points(meshes, self._scene.view_layers[0].depsgraph)
 
     def add_prop(self, prop: Prop, is_floor: bool = False) -> Object:
         """A floor is seen only inside the pool."""
@@ -114,7 +108,7 @@ class Studio:
         render.resolution_x, render.resolution_y = camera.width, camera.height
         lens.type, lens.sensor_fit, lens.ortho_scale = "ORTHO", "VERTICAL", camera.height / camera.pixels_per_unit
         lens.clip_start, lens.clip_end = depth, 3 * depth
-        self._scene.camera.matrix_world = Matrix((place @ transform(np.eye(3), np.array([0, 0, 2 * depth]))).tolist())
+        self._scene.camera.matrix_world = Matrix((place @ translation(np.array([0, 0, 2 * depth]))).tolist())
         self._sun.matrix_world = Matrix((place @ transform(_SUN, np.zeros(3))).tolist())
         images = set(bpy.data.images)
         try:

@@ -3,6 +3,7 @@
 import numpy as np
 from bpy.types import Object
 
+from ..analysis.lint.keys import CONSTANT
 from ..anatomy.handles import TRAVEL
 from ..anatomy.skeleton import Skeleton
 from ..geometry import rotations
@@ -11,7 +12,7 @@ from ..solver.body import Body, Leg
 from ..solver.motion import Motion
 from ..solver.swing import FootTrack
 from ..solver.timeline import Timeline
-from .keys import CONSTANT, Channel, rotation_channel
+from .keys import OBJECT_GROUP, Channel, rotation_channel
 from .leg_rig import bone_name
 from .posing import basis_channels, handle_channels, turn_channels, turn_within
 from .rigs import Rig
@@ -86,7 +87,7 @@ def _hock_channels(helper: Object, number: int, leg: Leg, motion: Motion, frames
 
 def _transform_channels(obj: Object, frames: Floats, basis: Floats) -> list[Channel]:
     turns = basis[:, :3, :3] / np.array(obj.scale)
-    group = "Object Transforms"
+    group = OBJECT_GROUP
     return [
         Channel("location", frames, basis[:, :3, 3], group),
         rotation_channel("", obj.rotation_mode, frames, turns, group),

@@ -108,7 +108,7 @@ def kept_stride(body: Body, manner: Manner, plan: Plan, timeline: Timeline, adva
     motion = solve_motion(body, manner.style, plan, Level(), timeline)
     samples = timeline.last_frame // (2 * SPARE_STRIDES + 1)
     first = SPARE_STRIDES * samples
-    travel = rotations.transform(np.eye(3), np.linspace(0, 1, samples + 1)[:, None] * advance)
+    travel = rotations.translation(np.linspace(0, 1, samples + 1)[:, None] * advance)
     to_origin = rotations.undo_rigid(motion.travel[first])
     moves = {bone: to_origin @ move[first : first + samples] for bone, move in motion.moves.items()}
     closed = {bone: np.concatenate([move, travel[-1] @ move[:1]]) for bone, move in moves.items()}

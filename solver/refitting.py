@@ -51,7 +51,7 @@ def _shift(planned: Footfalls, edit: Edit, times: Floats) -> Floats:
         return np.zeros((len(times), 3))
     turn = rotations.wrapped(rotations.heading_of(now.place[:, :3, 1]) - rotations.heading_of(was.place[:, :3, 1]))
     shifts = np.column_stack([(now.position - was.position)[:, :2], turn])
-    return replace(now, place=rotations.transform(np.eye(3), shifts)).rough_path(times)
+    return replace(now, place=rotations.translation(shifts)).rough_path(times)
 
 
 def _bridged(body: Body, plan: Plan, planned: Footfalls, edit: Edit) -> Footfalls:

@@ -37,7 +37,7 @@ def off_edges(foot: Foot, ground: Ground, places: Floats, size: float) -> Floats
     )
     cost = cost + 50 * np.isnan(heights[:, :, slides + spanned[len(spanned) // 2] - line[0]])
     best = slides[(cost.mean(axis=1) + 0.5 * (slides / _PROBES_PER_FOOT) ** 2).argmin(axis=1)]
-    return places @ rotations.transform(np.eye(3), vector(0, best * spacing, 0))
+    return places @ rotations.translation(vector(0, best * spacing, 0))
 
 
 def on_surface(foot: Foot, ground: Ground, places: Floats, size: float) -> tuple[Floats, Bools]:

@@ -13,6 +13,7 @@ from walkers import controls, joints, knee_jolt, mannequin, places
 
 from footfall import api
 from footfall.scene import keys, locking, locking_keys, versions
+from footfall.scene.locking_record import lock_of
 from footfall.scene.posing import basis_channels
 from footfall.scene.sampling import sample_bones
 
@@ -72,7 +73,7 @@ def test_the_feet_hold_and_the_performance_is_kept(clip, spells):
 
 def test_it_reports_the_skate(clip):
     message = api.lock_feet(clip).message
-    before, after = locking.lock_of(clip)["skate"]
+    before, after = lock_of(clip)["skate"]
     assert 0.05 < before < 0.2 and after < 1e-4
     assert message.startswith(f"Locked {len(controls('footprint'))} contacts. Skate before: ")
 
@@ -299,7 +300,7 @@ def test_keys_made_in_the_locked_action_are_never_lost(clip):
     clip.pose.bones["head"].keyframe_insert("location", frame=9)
     edited = clip.animation_data.action
     api.lock_feet(clip)  # The edited copy is a clip of its own.
-    assert locking.lock_of(clip).source == edited
+    assert lock_of(clip).source == edited
     assert bpy.data.actions["Clip"].use_fake_user
 
 
@@ -401,3 +402,13 @@ def test_a_failure_at_any_stage_changes_nothing(clip, monkeypatch, step, is_upda
     assert snapshot() == before
     monkeypatch.undo()
     assert not api.lock_feet(clip).warnings
+
+
+def test_the_original_outlasts_the_deletion_of_the_locks_collection(clip):
+    original = clip.animation_data.action
+    api.lock_feet(clip)
+    api.remove_walk(clip)
+    assert not original.use_fake_user
+    api.lock_feet(clip)
+    bpy.data.collections.remove(lock_of(clip).id_data)
+    assert original.users

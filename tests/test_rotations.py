@@ -10,9 +10,8 @@ turns = st.tuples(*[st.floats(-3.2, 3.2)] * 3).map(np.array)
 
 
 @given(turns)
-def test_quaternions_and_turn_vectors_round_trip(turn):
+def test_turn_vectors_round_trip(turn):
     rotation = r.from_turn_vector(turn)
-    assert np.allclose(r.from_quaternion(r.to_quaternion(rotation)), rotation)
     assert np.allclose(r.from_turn_vector(r.to_turn_vector(rotation)), rotation)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ...geometry.arrays import Bools, Floats, Ints
-from ...geometry.rotations import transform
+from ...geometry.rotations import translation
 from ...geometry.signals import runs
 from ..slip import slip
 from .curves import Curve, Part
@@ -84,7 +84,7 @@ class Track:
             return self.points[1:, 0] - self.points[:-1, 0] - belt_step
         leg = self.gauge.leg
         if self.aim is not None:  # A leg that falls short is a fault of its own.
-            shortfall = transform(np.eye(3), self.aim - leg.joints[:, -1])
+            shortfall = translation(self.aim - leg.joints[:, -1])
             leg = replace(leg, foot=shortfall @ leg.foot, toes=shortfall @ leg.toes)
         return slip(leg, belt_step)
 

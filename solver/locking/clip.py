@@ -45,7 +45,7 @@ def as_played(motion: Motion) -> Clip:
     if step is None:
         velocity = -smooth(footing.belt, motion.rate)
     places = np.cumsum(velocity, axis=0) / motion.rate
-    carriage = rotations.transform(np.eye(3), places - places[own.start])
+    carriage = rotations.translation(places - places[own.start])
     repeat = None if step is None else carriage[own.stop - 1] @ step
     return Clip(carried(whole, carriage), footing.contacts, footing.belt + velocity, own, carriage[own], repeat, True)
 

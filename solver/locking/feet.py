@@ -142,7 +142,7 @@ def _without_slip(leg: LegMotion, grips: Sequence[Grip], belt_steps: Floats, mom
                 steps = mix(steps, pin_steps[between], _within(between, pins, handover))
             offsets[start + 1 : end] = -np.cumsum(belt_steps[between] + steps, axis=0)
             offsets[start:end] -= offsets[start:end].mean(axis=0)
-    return corrected(leg, rotations.transform(np.eye(3), faded(offsets, known, momentum, fade)))
+    return corrected(leg, rotations.translation(faded(offsets, known, momentum, fade)))
 
 
 def _at_own_height(before: LegMotion, after: LegMotion, grips: Sequence[Grip], fade: float) -> LegMotion:
@@ -152,7 +152,7 @@ def _at_own_height(before: LegMotion, after: LegMotion, grips: Sequence[Grip], f
     for grip in grips:
         down, firm = slice(grip.contact.start, grip.contact.end), slice(*grip.firm)
         known[down], lifts[down] = True, np.median(old[firm]) - np.median(new[firm])
-    return corrected(after, rotations.transform(np.eye(3), faded(lifts, known, 1.0, fade) * Z))
+    return corrected(after, rotations.translation(faded(lifts, known, 1.0, fade) * Z))
 
 
 def _within(steps: Ints, spells: Sequence[Spell], fade: float) -> Floats:

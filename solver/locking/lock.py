@@ -47,10 +47,7 @@ def lock(clip: Clip, ground: Ground | None, edits: Sequence[Edit]) -> Lock:
         plants = settled(motion, feet, plants, ground)
     feet = [shifted(foot, _of_leg(plants, index)) for index, foot in enumerate(feet)]
     lifts = np.array([clearance(foot, _of_leg(plants, index), ground, usual) for index, foot in enumerate(feet)])
-    feet = [
-        corrected(foot, rotations.transform(np.eye(3), np.outer(lift, Z)))
-        for foot, lift in zip(feet, lifts, strict=True)
-    ]
+    feet = [corrected(foot, rotations.translation(np.outer(lift, Z))) for foot, lift in zip(feet, lifts, strict=True)]
 
     legs = [PosedLeg(motion, leg) for leg in motion.legs]
     goals = np.array([_ankle(before, after) for before, after in zip(motion.legs, feet, strict=True)])
@@ -108,7 +105,7 @@ def _ankle(before: LegMotion, after: LegMotion) -> Floats:
 
 
 def _foot_corrections(before: LegMotion, after: LegMotion, shortfall: Floats) -> dict[str, Floats]:
-    stays_on = rotations.transform(np.eye(3), shortfall)  # No leg stretches.
+    stays_on = rotations.translation(shortfall)  # No leg stretches.
     foot = {before.map.foot: stays_on @ after.foot @ np.linalg.inv(before.foot)} if before.map.foot else {}
     return foot | dict.fromkeys(before.map.toes, stays_on @ after.toes @ np.linalg.inv(before.toes))
 
