@@ -61,7 +61,8 @@ def walk_report(name: str, motion: Motion, footing: Footing, sinking: Sinking | 
 def _drifts(motion: Motion, footing: Footing, contacts: Sequence[Contact]) -> list[float]:
     """How far each foot strays while it is down. In place, it is against a belt that runs evenly."""
     belt_step = footing.belt.mean(axis=0) / motion.rate if footing.in_place else 0.0
-    slips = [slip(leg, belt_step) for leg in motion.legs]
+    # A guessed sole rises and falls as the foot rolls, and that is no sliding.
+    slips = [slip(leg, belt_step) * (1, 1, not leg.sole_is_guessed) for leg in motion.legs]
     usual = usual_samples(contacts)
     drifts = []
     for contact in contacts:
@@ -124,7 +125,7 @@ def summary(report: Report, units: Callable[[float], str]) -> list[tuple[str, st
 
     return [
         ("Drift", size("drift", 4)),
-        ("Sinking", size("sink", 4)),
+        ("Sinking", size("sink", 4) if report["sink"] is not None else "Name the ground to check it"),
         ("Step", size("step_length", 2)),
         ("Speed", f"{units(report['speed'])}/s{', in place' if report['in_place'] else ''}"),
         ("Cadence", f"{report['cadence']:.0f} steps a minute"),

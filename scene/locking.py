@@ -142,7 +142,7 @@ def _lock(
     record.save_lock(walk, draft.action, draft.frames, settings, skate, change)
     remember_rig(armature, rig, change)
     _refresh(armature)
-    return Outcome(_message(solved, skate, draft.trip), tuple(warnings))
+    return Outcome(f"{_message(solved, skate, draft.trip)}. The copy is '{name}'", tuple(warnings))
 
 
 def _play_draft(rig: Rig, path: Object | None, change: Transaction) -> _Draft:

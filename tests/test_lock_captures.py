@@ -57,6 +57,13 @@ def test_captures_hold_and_keep_their_performance(yardstick, name):
         api.remove_walk(body.armature)
 
 
+def test_a_locked_walk_with_no_skin_measures_as_holding(yardstick):
+    armature = open_character(yardstick.DATA / "clips" / "cmu_35_01_walk.bvh")
+    assert api.measure(armature)["faults"]
+    api.lock_feet(armature)
+    assert not api.measure(armature)["faults"]
+
+
 @pytest.mark.parametrize(
     ("file", "action"),
     [

@@ -10,6 +10,7 @@ from walkers import controls, hips, joints, mannequin
 
 from footfall import api
 from footfall.scene import keys, versions
+from footfall.scene.locking_record import lock_of, saved_skate
 from footfall.scene.saved_cycle import active_cycle
 from footfall.scene.versions import playing_curves
 
@@ -115,6 +116,7 @@ def test_a_cycle_goes_over_hills(saved):
     armature, _, ground = saved(), curve([(0, 0), (1, -9)]), hills(count=40)
     api.lock_feet(armature, path="Path", ground=ground.name)
     assert holds(armature) < 0.3
+    assert saved_skate(lock_of(armature))[1] < 3e-4
     assert np.ptp(hips(armature, range(1, 91))[:, 2]) > 0.25
     assert not api.measure(armature, ground=ground.name)["faults"]
 
