@@ -49,7 +49,7 @@ def _reading(keyword: Any) -> dict[str, Any]:
         choices = [item.identifier for item in keyword.enum_items]
         return {"type": str.upper, "choices": choices or None, "metavar": None if choices else "NAME"}
     if keyword.type == "STRING":
-        return {"metavar": "NAME"}
+        return {"metavar": "LIST" if keyword.identifier == "phases" else "NAME"}
     return {"type": partial(_number, keyword), "metavar": "N", "nargs": keyword.array_length or None}
 
 

@@ -66,7 +66,8 @@ def _open(path: Path) -> None:
         except Refusal:
             raise
         except (RuntimeError, ValueError) as error:
-            raise Refusal(f"Blender cannot read it ({_reason(error)}). Save or download it again") from error
+            remedy = "Save or download it again" + (", or use the Blender that saved it" if is_blend(path) else "")
+            raise Refusal(f"Blender cannot read it ({_reason(error)}). {remedy}") from error
 
 
 def _reason(error: Exception) -> str:

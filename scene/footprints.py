@@ -87,6 +87,7 @@ def _add_footprint(walk: Walk, label: str, picture: Image, change: Transaction) 
     obj: Any = add_control(walk, "footprint", label, change)
     obj.empty_display_type, obj.data, obj.empty_image_depth = "IMAGE", picture, "FRONT"
     obj.use_empty_image_alpha, obj.color, obj.lock_scale = True, (1, 1, 1, 0.6), (True, True, True)
+    obj.lock_location[2] = True  # Or a drag in a tilted view would take it into the floor or the air.
     return obj  # type: ignore[no-any-return]
 
 

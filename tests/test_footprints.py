@@ -115,3 +115,12 @@ def test_live_update_follows_the_path_and_then_the_footprints_but_never_replaces
     live.follow_changes()
     assert footprint in controls("footprint")
     assert "edited footprints are kept" in live.trouble_with(active_walk(armature))
+
+
+def test_a_drag_keeps_a_footprint_on_the_floor(walker):
+    footprint = controls("footprint")[4]
+    was = np.array(footprint.location)
+    walker.select_set(False)
+    footprint.select_set(True)
+    bpy.ops.transform.translate(value=(0.05, 0, -0.1))
+    assert np.array(footprint.location) - was == pytest.approx([0.05, 0, 0], abs=1e-6)

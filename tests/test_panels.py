@@ -4,6 +4,7 @@ from types import SimpleNamespace
 
 import bpy
 from keyed_scenes import dipping_foot
+from scenery import curve
 
 from footfall.ui import game_panel, lint_panel, lock_panel, measure_panel, review_panel, rig_panel, walk_panel
 
@@ -70,3 +71,20 @@ def test_a_speed_of_nothing_is_explained_once(scene):
     assert sum("natural pace" in label for label in drawn(walk_panel).labels) == 1
     bpy.ops.footfall.generate_walk(speed=1)
     assert not any("natural pace" in label for label in drawn(walk_panel).labels)
+
+
+def test_a_curve_that_was_clicked_last_is_offered_as_the_path(scene):
+    bpy.ops.footfall.add_mannequin()
+    armature, path = bpy.context.object, curve([(0, 0), (3, 0)])
+    path.select_set(True)
+    bpy.context.view_layer.objects.active = path
+    [keywords] = (vars(keywords) for _, keywords in drawn(walk_panel).buttons if hasattr(keywords, "path"))
+    bpy.ops.footfall.generate_walk(**keywords)
+    assert armature.footfall_settings.path == path
+
+
+def test_a_walk_that_outlasts_the_scene_says_so(scene):
+    bpy.ops.footfall.add_mannequin()
+    for end in (scene.frame_end, scene.frame_end + 1):
+        bpy.ops.footfall.generate_walk(frame_end=end)
+        assert any("scene ends" in label for label in drawn(walk_panel).labels) == (end > scene.frame_end)

@@ -16,7 +16,7 @@ def draw_ground(layout: UILayout, context: Context) -> None:
 
 def results_column(layout: UILayout, context: Context, is_stale: bool) -> UILayout:
     if is_stale:
-        paragraph(layout, context, "The animation has changed since", "TIME")
+        paragraph(layout, context, "Out of date: the animation has changed", "TIME")
     column = layout.column()
     column.active = not is_stale
     return column

@@ -41,7 +41,7 @@ class FOOTFALL_PT_rig(SidebarPanel):
         if not saved or not (saved.format or saved.legs):
             layout.operator(operators.FOOTFALL_OT_map_by_hand.bl_idname)
             return
-        _field(layout, "Real Height").prop(saved, "real_height_m", text="Metres")
+        _field(layout, "Real Height").prop(saved, "real_height_m", text="Metres" if saved.real_height_m else "As Built")
         _field(layout, f"Faces {_heading(armature, saved)}").operator(operators.FOOTFALL_OT_turn_around.bl_idname)
         _draw_map(layout, saved)
 

@@ -39,21 +39,21 @@ class FOOTFALL_PT_walk(SidebarPanel):
     def draw(self, context: Context | None) -> None:
         assert context and self.layout
         layout, armature, crowd = self.layout, active_armature(context), len(selected_armatures(context))
-        if armature is None:
+        if armature is None and not crowd:
             paragraph(layout, context, NO_ARMATURE, "INFO")
             layout.operator_menu_enum(FOOTFALL_OT_add_mannequin.bl_idname, "kind", icon="OUTLINER_OB_ARMATURE")
             return
         first = layout.column(align=True)
         first.scale_y = 1.5
-        first.operator(FOOTFALL_OT_generate_walk.bl_idname, icon="MOD_DYNAMICPAINT")
-        if crowd > 1:
+        whom = {} if armature else {"selected": True}  # A curve that was clicked last is the active object.
+        _button(first, FOOTFALL_OT_generate_walk, FOOTFALL_OT_generate_walk.bl_label, "MOD_DYNAMICPAINT", **whom)
+        if crowd > 1 and armature:
             _button(layout, FOOTFALL_OT_generate_walk, f"Generate for {crowd} Selected", "COMMUNITY", selected=True)
         curves = [obj for obj in context.view_layer.objects.selected if obj.type == "CURVE"]
         if len(curves) == 1:
-            _button(
-                layout, FOOTFALL_OT_generate_walk, f"Walk Along {curves[0].name}", "CURVE_DATA", path=curves[0].name
-            )
-        if walk := active_walk(armature):
+            path = curves[0].name
+            _button(layout, FOOTFALL_OT_generate_walk, f"Walk Along {path}", "CURVE_DATA", path=path, **whom)
+        if armature and (walk := active_walk(armature)):
             character = character_of(armature)
             _walk_list(layout, armature, character)
             row = layout.row(align=True)
@@ -61,6 +61,9 @@ class FOOTFALL_PT_walk(SidebarPanel):
             row.prop(character, "live_update", toggle=True)
             if character.live_update and (trouble := live.trouble_with(walk)):
                 paragraph(layout, context, trouble, "ERROR")
+            if walk.frame_end > context.scene.frame_end:
+                paragraph(layout, context, "The scene ends before this walk does", "INFO")
+                layout.prop(context.scene, "frame_end", text="Scene End")
 
 
 def _walk_list(layout: UILayout, armature: Object, character: Any) -> None:
@@ -115,7 +118,11 @@ class FOOTFALL_PT_footprint(_Section):
         return obj.footfall_footprint if obj and obj.get(ROLE) == "footprint" else None
 
     def fill(self, layout: UILayout, subject: Any) -> None:
+        layout.use_property_decorate = False
         _fields(layout, subject, "frame_down", "frame_up")
+        height = layout.row(align=True)
+        height.prop(subject.id_data, "location", index=2, text="Height")
+        height.prop(subject.id_data, "lock_location", index=2, text="", icon="DECORATE_UNLOCKED")
 
 
 class FOOTFALL_PT_route(_Section):
