@@ -18,6 +18,7 @@ from ..errors import Refusal
 from ..geometry.arrays import Floats
 from ..solver.ground import Ground
 from ..solver.terrain import Terrain
+from .meshes import vertex_places
 from .owner import ROLE
 
 _REMEDY = "Choose a mesh, or a collection of meshes, as the ground"
@@ -107,7 +108,7 @@ def _state(owners: set[Object]) -> list[NDArray[Any]]:
         if mesh.as_pointer() not in numbers:
             numbers[mesh.as_pointer()] = len(numbers)
             corners: Any = mesh.attributes[".corner_vert"]
-            arrays += [_positions(mesh), _read(corners.data, "value")]
+            arrays += [vertex_places(mesh), _read(corners.data, "value")]
         placements.append([numbers[mesh.as_pointer()], len(mesh.polygons), *matrix.flat])
     return [np.array(placements), *arrays]
 
@@ -115,7 +116,7 @@ def _state(owners: set[Object]) -> list[NDArray[Any]]:
 def _triangulated(owners: set[Object], name: str) -> Terrain:
     vertices, triangles, count = [], [], 0
     for mesh, matrix in _meshes(owners):
-        vertices.append(_positions(mesh) @ matrix[:3, :3].T + matrix[:3, 3])
+        vertices.append(vertex_places(mesh) @ matrix[:3, :3].T + matrix[:3, 3])
         triangles.append(_read(mesh.loop_triangles, "vertices", 3) + count)
         count += len(mesh.vertices)
     if not triangles:
@@ -123,11 +124,6 @@ def _triangulated(owners: set[Object], name: str) -> Terrain:
     if not all(np.isfinite(each).all() for each in vertices):
         raise Refusal(f"The ground '{name}' has vertices whose position is not a number. Delete them in Edit Mode")
     return Terrain(np.concatenate(vertices), np.concatenate(triangles))
-
-
-def _positions(mesh: Mesh) -> Floats:
-    positions: Any = mesh.attributes["position"]
-    return _read(positions.data, "vector", 3, np.float32)
 
 
 def _read(collection: Any, attribute: str, width: int = 1, dtype: type = np.int32) -> NDArray[Any]:

@@ -12,6 +12,7 @@ from bpy.types import Depsgraph, Object
 from ..analysis.lint.curves import TRANSFORMS
 from ..geometry.arrays import Floats, Ints
 from ..geometry.rotations import move
+from .meshes import vertex_places
 from .owner import ROLE
 from .progress import Progress
 
@@ -64,9 +65,7 @@ def evaluated_points(meshes: Sequence[Object], depsgraph: Depsgraph | None = Non
     depsgraph, parts = depsgraph or bpy.context.evaluated_depsgraph_get(), list[Floats]([np.empty((0, 3))])
     for obj in meshes:
         seen: Any = obj.evaluated_get(depsgraph)
-        local = np.empty((len(seen.data.vertices), 3), np.float32)
-        seen.data.vertices.foreach_get("co", local.reshape(-1))
-        parts.append(move(np.array(seen.matrix_world), local))
+        parts.append(move(np.array(seen.matrix_world), vertex_places(seen.data)))
     return np.concatenate(parts)
 
 

@@ -14,6 +14,7 @@ from bpy.types import Object
 from ..anatomy.skeleton import Skeleton, Skin
 from ..geometry.arrays import Bools, Floats, Ints
 from ..geometry.rotations import move
+from .meshes import vertex_places
 
 
 def read_skeleton(armature: Object) -> Skeleton:
@@ -88,9 +89,9 @@ def _unposed(meshes: list[Object], armature: Object) -> Iterator[None]:
         yield
 
 
-def _vertices(obj: Object) -> Any:
+def _mesh_at_rest(obj: Object) -> Any:
     seen: Any = obj.evaluated_get(bpy.context.evaluated_depsgraph_get()) if _is_reshaped(obj) else obj
-    return seen.data.vertices
+    return seen.data
 
 
 def _rest_points(obj: Object, armature: Object) -> Floats:
@@ -99,7 +100,7 @@ def _rest_points(obj: Object, armature: Object) -> Floats:
         bone = armature.pose.bones[holder]
         posed = armature.matrix_world @ bone.matrix
         world = armature.matrix_world @ bone.bone.matrix_local @ posed.inverted_safe() @ world
-    return move(np.array(world), _read(_vertices(obj), "co", (3,)))
+    return move(np.array(world), vertex_places(_mesh_at_rest(obj)))
 
 
 def _weights(
@@ -118,7 +119,8 @@ def _weights(
 
 
 def _painted(obj: Object, index: dict[str, int], wanted: Ints) -> Floats:
-    vertices, weights = _vertices(obj), np.zeros((len(wanted), len(index) + 1))  # the last column is for other groups
+    vertices = _mesh_at_rest(obj).vertices
+    weights = np.zeros((len(wanted), len(index) + 1))  # the last column is for other groups
     columns = np.array([index.get(group.name, -1) for group in obj.vertex_groups] + [-1])
     entries = ((row, each.group, each.weight) for row, i in enumerate(wanted.tolist()) for each in vertices[i].groups)
     rows, groups, values = np.fromiter(chain.from_iterable(entries), float).reshape(-1, 3).T

@@ -87,4 +87,4 @@ def test_a_walk_that_outlasts_the_scene_says_so(scene):
     bpy.ops.footfall.add_mannequin()
     for end in (scene.frame_end, scene.frame_end + 1):
         bpy.ops.footfall.generate_walk(frame_end=end)
-        assert any("scene ends" in label for label in drawn(walk_panel).labels) == (end > scene.frame_end)
+        assert any("outlasts" in label for label in drawn(walk_panel).labels) == (end > scene.frame_end)

@@ -62,7 +62,7 @@ class FOOTFALL_PT_walk(SidebarPanel):
             if character.live_update and (trouble := live.trouble_with(walk)):
                 paragraph(layout, context, trouble, "ERROR")
             if walk.frame_end > context.scene.frame_end:
-                paragraph(layout, context, "The scene ends before this walk does", "INFO")
+                paragraph(layout, context, "The walk outlasts the scene", "INFO")
                 layout.prop(context.scene, "frame_end", text="Scene End")
 
 
