@@ -54,6 +54,10 @@ def test_no_public_name_goes_and_none_comes_by_accident(scene):
     assert sorted(public_names()) == json.loads((HERE / "public_names.json").read_text())
 
 
+def controls_of(armature):
+    return [obj for obj in controls("footprint") if obj["footfall_armature"] == armature]
+
+
 def test_a_file_of_format_1_plays_updates_and_gives_back_its_own_action(addon):
     bpy.ops.wm.open_mainfile(filepath=str(HERE / "saved" / "format_1.blend"))
     armature, frames = bpy.data.objects["Rig"], np.arange(1, 71)
@@ -64,7 +68,7 @@ def test_a_file_of_format_1_plays_updates_and_gives_back_its_own_action(addon):
     for name in ("Walk", "Hurry"):
         walk.update_walk(name=name)
     assert np.abs(joints(armature, frames) - saved).max() < 0.05  # A better solver may move a knee, but not far.
-    footprint = controls("footprint")[2]
+    footprint = controls_of(armature)[2]
     frame, foot = [footprint.footfall_footprint.frame_down + 5], f"foot.{footprint.name[-1]}"
     was = places(armature, foot, frame)
     footprint.location.x += 0.05
@@ -75,7 +79,20 @@ def test_a_file_of_format_1_plays_updates_and_gives_back_its_own_action(addon):
     for name in ("Hurry", "Walk"):
         walk.remove_walk(name=name)
     assert armature.animation_data.action.name == "Idle"
-    assert not controls("footprint")
+    assert not controls_of(armature)
+
+
+def test_a_file_of_format_1_keeps_its_lock_and_its_cycle(addon):
+    bpy.ops.wm.open_mainfile(filepath=str(HERE / "saved" / "format_1.blend"))
+    locked, frames = bpy.data.objects["Locked"], np.arange(1, 31)
+    saved = joints(locked, frames)
+    api.update_walk(locked)
+    assert np.abs(joints(locked, frames) - saved).max() < 0.02
+    api.remove_walk(locked)
+    assert locked.animation_data.action.name == "Walk Baked"
+    assert not controls_of(locked)
+    report = api.measure(bpy.data.objects["Cycling"])
+    assert report["in_place"] and not report["faults"]
 
 
 def test_a_newer_format_is_refused(scene):
