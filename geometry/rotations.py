@@ -121,7 +121,7 @@ def seen_from(frame: Floats, moves: Floats) -> Floats:
 
 def relative(carrier: Floats, rotation: Floats) -> Floats:
     """`inverse(carrier) @ rotation`, in an order of entries that `seen_from` need not copy."""
-    turn: Floats = np.einsum("...ji,...jk->...ik", carrier, rotation, order="F")
+    turn: Floats = np.einsum("ij...,kj...->ki...", carrier.T, rotation.T).T
     return turn
 
 

@@ -33,9 +33,11 @@ class Channel:
         """Each part's (frame, value) pairs, flat, as Blender holds them. A part that never changes has one key."""
         if len(self.values) == 1:
             return [np.array((self.frames[0], value), np.float32) for value in self.values[0].tolist()]
-        pairs = np.empty((self.values.shape[1], 2 * len(self.values)), np.float32)
-        pairs[:, ::2], pairs[:, 1::2] = self.frames, self.values.T
-        return [each if _moves(each[1::2]) else each[:2] for each in pairs]
+        values = np.ascontiguousarray(self.values.T, np.float32)
+        pairs = np.empty((len(values), 2 * len(self.values)), np.float32)
+        pairs[:, ::2], pairs[:, 1::2] = self.frames, values
+        moves = np.abs(values - values[:, :1]).max(axis=1) > _STILL
+        return [each if is_moving else each[:2] for each, is_moving in zip(pairs, moves.tolist(), strict=True)]
 
     @cached_property
     def checksums(self) -> list[int]:
@@ -100,11 +102,6 @@ def rotation_channel(prefix: str, mode: str, frames: Floats, turns: Floats, grou
 
 def rotation_property(mode: str) -> str:
     return {"QUATERNION": "rotation_quaternion", "AXIS_ANGLE": "rotation_axis_angle"}.get(mode, "rotation_euler")
-
-
-def _moves(values: Floats) -> bool:
-    """One look is enough for most curves."""
-    return bool(abs(values[len(values) // 3] - values[0]) > _STILL or np.abs(values - values[0]).max() > _STILL)
 
 
 def _axis_angles(quaternions: Floats) -> Floats:

@@ -14,8 +14,11 @@ from ..solver.swing import FootTrack
 from ..solver.timeline import Timeline
 from .keys import OBJECT_GROUP, Channel, rotation_channel
 from .leg_rig import bone_name
+from .memo import Latest
 from .posing import basis_channels, handle_channels, turn_channels, turn_within
 from .rigs import Rig
+
+_bent = Latest()
 
 
 def character_channels(
@@ -33,7 +36,9 @@ def character_channels(
         channels += _transform_channels(armature, frames, to_basis @ world)
     channels += handle_channels(armature, skeleton, rig.harness, frames, moves, world)
 
-    return channels + _bent_channels(rig, skeleton, motion.held, frames)
+    # A body is read afresh whenever its rig changes, so it stands for the rest pose and the rotation modes.
+    given = body, frames.tobytes(), [bend.tobytes() for bend in motion.held.values()], rig.harness
+    return channels + _bent.get(given, lambda: _bent_channels(rig, skeleton, motion.held, frames))
 
 
 def _bent_channels(rig: Rig, standing: Skeleton, bends: dict[str, Floats], frames: Floats) -> list[Channel]:

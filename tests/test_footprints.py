@@ -2,8 +2,10 @@
 
 import bpy
 import numpy as np
+import people
 import pytest
 from scenery import curve, hills
+from sketches import build
 from snapshots import snapshot
 from walkers import controls, hips, joints, mannequin, places, planted, walk
 
@@ -44,6 +46,20 @@ def test_a_moved_footprint_takes_its_foot_along_and_the_change_stays_local(walke
     assert places(walker, foot, [frame]) - was == pytest.approx(np.array([[0.12, 0, 0]]), abs=1e-3)
     assert np.abs(joints(walker, FRAMES) - everything)[np.abs(FRAMES - frame) > 50].max() < 1e-4
     planted(walker)
+
+
+def test_fingers_stay_curled_through_updates_and_a_change_of_rotation_mode(scene):
+    armature = build(people.mixamo())
+    finger, curls = armature.pose.bones["LeftHandindex1"], []
+    walk.generate_walk(frame_end=160)
+    for mode in ("QUATERNION", "QUATERNION", "XYZ"):
+        finger.rotation_mode = mode
+        controls("footprint")[7].location.x += 0.01
+        walk.update_walk()
+        finger.matrix_basis.identity()
+        scene.frame_set(scene.frame_current + 1)
+        curls.append(finger.matrix_basis.to_quaternion().angle)
+    assert np.degrees(curls) == pytest.approx([30] * 3, abs=0.5)
 
 
 def test_a_footprint_can_be_turned_and_retimed(walker):
