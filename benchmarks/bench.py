@@ -4,7 +4,6 @@ import argparse
 import time
 import tracemalloc
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -18,11 +17,13 @@ from footfall.cli.opening import open_character
 from footfall.scene import keys, versions
 from footfall.scene.console import quiet
 
-BONES, FRAMES, CROWD, ROUNDS = 24, 400, 100, 12
+BONES, FRAMES, CROWD, ROUNDS, GROWTH_ROUNDS = 24, 400, 100, 12, 4
+GROWING = "generate_walk", "measure", "lint_curves", "lock_feet"
 
 blender: Any = bpy
 Job = Callable[[], object]
 Load = Callable[[], Object]
+Cost = Callable[[Job], float]
 
 
 def seconds(job: Job, prepare: Job = tuple, tries: int = 1) -> float:
@@ -81,40 +82,36 @@ def one_walk(load: Load) -> None:
 
 
 def growth(load: Load) -> None:
-    """Ten times the frames. Memory is the peak of what Python and numpy hold."""
-    short, long = _costs(load, FRAMES), _costs(load, 10 * FRAMES)
-    for label in short:
-        (short_s, short_bytes), (long_s, long_bytes) = short[label], long[label]
+    """Ten times the frames, by turns. Times are means, since only a short job fits into the machine's best moment."""
+
+    def short_and_long(cost: Cost) -> list[list[float]]:
+        return [_costs(load, frames, cost) for frames in (FRAMES, 10 * FRAMES)]
+
+    times = np.mean([short_and_long(seconds) for _ in range(GROWTH_ROUNDS)], axis=0)
+    peaks = np.array(short_and_long(_peak_bytes))
+    for label, (short_s, long_s), (short_bytes, long_bytes) in zip(GROWING, times.T, peaks.T, strict=True):
         print(
             f"{label:14}{short_s:6.2f} s and {short_bytes / 1e6:3.0f} MB for {FRAMES} frames; for ten times as many, "
             f"{long_s / short_s:4.1f} times the time and {long_bytes / short_bytes:4.1f} times the memory"
         )
 
 
-def _costs(load: Load, frames: int) -> dict[str, tuple[float, int]]:
+def _costs(load: Load, frames: int, cost: Cost) -> list[float]:
+    """Of the jobs in `GROWING`."""
     armature = load()
-
-    def cost(job: Job, prepare: Job = tuple) -> tuple[float, int]:
-        taken = seconds(job, prepare, tries=2)
-        seconds(prepare)
-        tracemalloc.start()
-        seconds(job)
-        peak = tracemalloc.get_traced_memory()[1]
-        tracemalloc.stop()
-        return taken, peak
-
-    costs = {
-        "generate_walk": cost(lambda: api.generate_walk(armature, frame_start=1, frame_end=frames)),
-        "measure": cost(lambda: api.measure(armature)),
-        "lint_curves": cost(lambda: api.lint_curves(armature)),
-    }
+    costs = [cost(lambda: api.generate_walk(armature, frame_start=1, frame_end=frames))]
+    costs += [cost(lambda: api.measure(armature)), cost(lambda: api.lint_curves(armature))]
     api.bake(armature)
-    return costs | {"lock_feet": cost(lambda: api.lock_feet(armature), lambda: _unlock(armature))}
+    return [*costs, cost(lambda: api.lock_feet(armature))]
 
 
-def _unlock(armature: Object) -> None:
-    with suppress(api.Refusal):  # It has no lock yet.
-        api.remove_walk(armature)
+def _peak_bytes(job: Job) -> float:
+    """Of what Python and numpy hold."""
+    tracemalloc.start()
+    seconds(job)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak
 
 
 def crowd(load: Load) -> None:
