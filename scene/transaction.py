@@ -68,21 +68,21 @@ def transaction() -> Iterator[Transaction]:
         rollback.pop_all()
     kept = [data for data in change._kept if data not in change._discarded and data not in change._spare]
     _remove(change._discarded)
-    _remove([data for data in change._spare if not _is_used(data)])
+    _remove(_unused(change._spare))
     for step in change._last_steps:
         step()
-    for data in kept:
-        data.use_fake_user |= not _is_used(data)
+    for data in _unused(kept):
+        data.use_fake_user = True
     if change._discarded:
         bpy.context.view_layer.update()  # Until then, the view layer lists each removed object as None.
 
 
-def _is_used(data: ID) -> bool:
+def _unused(data: list[ID]) -> list[ID]:
     """Appending an override leaves a linked twin behind, whose use of local data counts only until the file closes."""
-    if data.users and not data.use_fake_user and bpy.data.libraries:
-        users = bpy.data.user_map(subset=[data])[data]
-        return not (users and all(user.library for user in users))
-    return bool(data.users)
+    doubtful = [each for each in data if each.users and not each.use_fake_user]
+    user_map = bpy.data.user_map(subset=doubtful) if doubtful and bpy.data.libraries else {}  # It searches the file.
+    only_linked = {each for each, users in user_map.items() if users and all(user.library for user in users)}
+    return [each for each in data if not each.users or each in only_linked]
 
 
 def _remove(data: list[ID]) -> None:
