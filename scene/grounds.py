@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 
 from ..errors import Refusal
 from ..geometry.arrays import Floats
+from ..geometry.rotations import move
 from ..solver.ground import Ground
 from ..solver.terrain import Terrain
 from .meshes import vertex_places
@@ -116,7 +117,7 @@ def _state(owners: set[Object]) -> list[NDArray[Any]]:
 def _triangulated(owners: set[Object], name: str) -> Terrain:
     vertices, triangles, count = [], [], 0
     for mesh, matrix in _meshes(owners):
-        vertices.append(vertex_places(mesh) @ matrix[:3, :3].T + matrix[:3, 3])
+        vertices.append(move(matrix, vertex_places(mesh)))
         triangles.append(_read(mesh.loop_triangles, "vertices", 3) + count)
         count += len(mesh.vertices)
     if not triangles:

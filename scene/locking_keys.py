@@ -19,9 +19,9 @@ from ..geometry import rotations
 from ..geometry.arrays import Floats, length
 from ..solver.locking.lock import Lock
 from . import keys, versions
-from .keys import OBJECT_GROUP, Channel, rotation_channel
+from .keys import Channel
 from .linkages import read_linkage
-from .posing import basis_channels
+from .posing import basis_channels, object_channels
 from .progress import Progress
 from .properties import read_property
 from .rigs import Rig
@@ -206,11 +206,7 @@ def _local(owner: Any, basis: Floats) -> Floats:
 def _basis_channels(owner: Any, frames: Floats, basis: Floats, translates: bool) -> list[Channel]:
     turns, places = rotations.rotation_of(basis), basis[:, :3, 3]
     if isinstance(owner, bpy.types.Object):
-        group = OBJECT_GROUP
-        return [
-            Channel("location", frames, places, group),
-            rotation_channel("", owner.rotation_mode, frames, turns, group),
-        ]
+        return object_channels(owner, frames, turns, places)
     return basis_channels(owner, frames, rotations.transform(turns, places), translates)
 
 

@@ -9,7 +9,7 @@ from ..anatomy.handles import Handle, Harness
 from ..anatomy.skeleton import Skeleton
 from ..geometry import rotations
 from ..geometry.arrays import Floats
-from .keys import Channel, rotation_channel
+from .keys import OBJECT_GROUP, Channel, rotation_channel
 
 
 def handle_channels(
@@ -72,6 +72,12 @@ def basis_channels(bone: PoseBone, frames: Floats, basis: Floats, translates: bo
     """Keys for (keys, 4, 4) transforms in the bone's own rest space."""
     rotation = rotation_channel(bone.path_from_id() + ".", bone.rotation_mode, frames, basis[:, :3, :3], bone.name)
     return [rotation, _location_channel(bone, frames, basis)] if translates else [rotation]
+
+
+def object_channels(obj: Object, frames: Floats, turns: Floats, places: Floats) -> list[Channel]:
+    """Keys for an object's own (keys, 3, 3) rotations and (keys, 3) locations."""
+    rotation = rotation_channel("", obj.rotation_mode, frames, turns, OBJECT_GROUP)
+    return [Channel("location", frames, places, OBJECT_GROUP), rotation]
 
 
 def _location_channel(bone: PoseBone, frames: Floats, basis: Floats) -> Channel:

@@ -12,10 +12,10 @@ from ..solver.body import Body, Leg
 from ..solver.motion import Motion
 from ..solver.swing import FootTrack
 from ..solver.timeline import Timeline
-from .keys import OBJECT_GROUP, Channel, rotation_channel
+from .keys import Channel
 from .leg_rig import bone_name
 from .memo import Latest
-from .posing import basis_channels, handle_channels, turn_channels, turn_within
+from .posing import basis_channels, handle_channels, object_channels, turn_channels, turn_within
 from .rigs import Rig
 
 _bent = Latest()
@@ -91,12 +91,7 @@ def _hock_channels(helper: Object, number: int, leg: Leg, motion: Motion, frames
 
 
 def _transform_channels(obj: Object, frames: Floats, basis: Floats) -> list[Channel]:
-    turns = basis[:, :3, :3] / np.array(obj.scale)
-    group = OBJECT_GROUP
-    return [
-        Channel("location", frames, basis[:, :3, 3], group),
-        rotation_channel("", obj.rotation_mode, frames, turns, group),
-    ]
+    return object_channels(obj, frames, basis[:, :3, :3] / np.array(obj.scale), basis[:, :3, 3])
 
 
 def _changes(track: FootTrack, timeline: Timeline, values: Floats) -> Ints:
