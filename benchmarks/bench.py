@@ -4,6 +4,7 @@ import argparse
 import time
 import tracemalloc
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +19,7 @@ from footfall.scene import keys, versions
 from footfall.scene.console import quiet
 
 BONES, FRAMES, CROWD, ROUNDS, GROWTH_ROUNDS = 24, 400, 100, 12, 4
-GROWING = "generate_walk", "measure", "lint_curves", "lock_feet"
+GROWING = "generate_walk", "measure", "lint_curves", "bake", "lock_feet"
 
 blender: Any = bpy
 Job = Callable[[], object]
@@ -99,10 +100,8 @@ def growth(load: Load) -> None:
 def _costs(load: Load, frames: int, cost: Cost) -> list[float]:
     """Of the jobs in `GROWING`."""
     armature = load()
-    costs = [cost(lambda: api.generate_walk(armature, frame_start=1, frame_end=frames))]
-    costs += [cost(lambda: api.measure(armature)), cost(lambda: api.lint_curves(armature))]
-    api.bake(armature)
-    return [*costs, cost(lambda: api.lock_feet(armature))]
+    generating = cost(lambda: api.generate_walk(armature, frame_start=1, frame_end=frames))
+    return [generating, *(cost(partial(getattr(api, job), armature)) for job in GROWING[1:])]
 
 
 def _peak_bytes(job: Job) -> float:
