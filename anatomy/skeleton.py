@@ -19,6 +19,7 @@ class Skin:
     # (vertices asked for, bones); a row sums to 1, or to 0 where only the object carries the vertex.
     # Read on demand, because Blender gives weights one vertex at a time.
     weights: Callable[[Ints], Floats]
+    edges: Ints  # (edges, 2), the vertices at the two ends of each
 
 
 @dataclass(frozen=True)

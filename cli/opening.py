@@ -10,7 +10,7 @@ from bpy.types import Object
 from ..errors import Refusal
 from ..scene.console import quiet
 from ..scene.owner import ROLE, armature_of
-from ..scene.skeletons import meshes_of
+from ..scene.skins import meshes_of
 from ..scene.versions import assign
 from .importers import import_bvh, import_fbx, import_gltf
 

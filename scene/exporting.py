@@ -16,7 +16,8 @@ from .clips import Clip, keys_per_frame, sample_clips
 from .reports import resolved, write_report
 from .sampling import frames_per_second, posed, scrubbing
 from .selection import only_selected
-from .skeletons import holding_bone, meshes_of, read_skeleton
+from .skeletons import read_skeleton
+from .skins import holding_bone, meshes_of
 from .stand_in import stand_in
 
 

@@ -12,7 +12,7 @@ from .playing import playing_ground, sample_playing
 from .progress import Progress
 from .rigs import read_rig
 from .sampling import sample_skin
-from .skeletons import meshes_of
+from .skins import meshes_of
 
 
 def measure(armature: Object, *, ground: str = "", progress: Progress | None = None) -> Report:

@@ -1,10 +1,10 @@
-"""A mesh's vertices as an array."""
+"""A mesh's vertices and edges as arrays."""
 
 from typing import Any
 
 import numpy as np
 
-from ..geometry.arrays import Floats
+from ..geometry.arrays import Floats, Ints
 
 
 def vertex_places(mesh: Any) -> Floats:
@@ -15,3 +15,11 @@ def vertex_places(mesh: Any) -> Floats:
     else:
         mesh.vertices.foreach_get("co", places.reshape(-1))
     return places
+
+
+def edge_ends(mesh: Any) -> Ints:
+    """(edges, 2): the vertices at the two ends of each edge."""
+    ends = np.empty((len(mesh.edges), 2), np.int32)
+    if len(ends):
+        mesh.attributes[".edge_verts"].data.foreach_get("value", ends.reshape(-1))
+    return ends

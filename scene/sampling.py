@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from typing import Any
+from typing import Any, Literal
 
 import bpy
 import numpy as np
@@ -83,29 +83,48 @@ def visit(frames: Frames, progress: Progress | None = None) -> Iterator[int]:
 def scrubbing(needed: Sequence[Object]) -> Iterator[None]:
     """While the frame is changed, the `needed` objects are evaluated even if they are disabled in the viewport, and
     other skinned meshes and footprints are not, unless the needed ones depend on them."""
-    objects, kept, top = bpy.context.view_layer.objects, set(needed), bpy.context.scene.collection
-    toggled = [obj for obj in objects if (obj in kept if obj.hide_viewport else obj not in kept and _is_slow(obj))]
-    with frame_kept(), ExitStack() as restore:
-        for obj in [obj for obj in kept if not obj.hide_viewport and not obj.visible_get()]:
-            if obj not in top.objects[:]:  # Its collection may be disabled.
-                top.objects.link(obj)
-                restore.callback(top.objects.unlink, obj)
-        for obj in [obj for obj in toggled if obj.select_get()]:
-            restore.callback(obj.select_set, True)  # Hiding deselects.
-        for obj in toggled:
-            restore.callback(setattr, obj, "hide_viewport", obj.hide_viewport)
-            obj.hide_viewport = not obj.hide_viewport
+    kept = set(needed)
+    slow = [obj for obj in bpy.context.view_layer.objects if obj not in kept and _is_slow(obj)]
+    with frame_kept(), evaluated(needed), disabled(slow):
         yield
 
 
 @contextmanager
-def posed(armature: Object) -> Iterator[None]:
-    """In Pose Position for a while, since Rest Position shows neither keys nor constraints."""
+def evaluated(objects: Iterable[Object]) -> Iterator[None]:
+    """Has Blender evaluate these objects for a while, even if they or their collections are disabled."""
+    top = bpy.context.scene.collection
+    with ExitStack() as restore:
+        for obj in set(objects):
+            if obj.hide_viewport:
+                restore.callback(setattr, obj, "hide_viewport", True)
+                obj.hide_viewport = False
+            if not obj.visible_get() and obj not in top.objects[:]:
+                top.objects.link(obj)
+                restore.callback(top.objects.unlink, obj)
+        yield
+
+
+@contextmanager
+def disabled(objects: Iterable[Object]) -> Iterator[None]:
+    """Disables these objects in the viewport for a while."""
+    shown = [obj for obj in objects if not obj.hide_viewport]
+    with ExitStack() as restore:
+        for obj in [obj for obj in shown if obj.select_get()]:
+            restore.callback(obj.select_set, True)  # Hiding deselects.
+        for obj in shown:
+            restore.callback(setattr, obj, "hide_viewport", False)
+            obj.hide_viewport = True
+        yield
+
+
+@contextmanager
+def posed(armature: Object, position: Literal["POSE", "REST"] = "POSE") -> Iterator[None]:
+    """In Pose Position for a while, or in Rest Position, which shows neither keys nor constraints."""
     data: Any = armature.data
     with ExitStack() as restore:
-        if data.pose_position != "POSE":
+        if data.pose_position != position:
             restore.callback(setattr, data, "pose_position", data.pose_position)
-            data.pose_position = "POSE"
+            data.pose_position = position
         yield
 
 

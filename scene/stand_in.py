@@ -18,7 +18,7 @@ from ..geometry.arrays import Floats
 from . import keys, versions
 from .clips import Clip
 from .edit_mode import editing_bones
-from .skeletons import holding_bone
+from .skins import holding_bone
 from .transaction import AnyID
 
 

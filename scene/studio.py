@@ -23,7 +23,7 @@ from ..review.props import Prop
 from .console import quiet
 from .owner import ROLE
 from .sampling import evaluated_points
-from .skeletons import meshes_of
+from .skins import meshes_of
 from .transaction import AnyID, Transaction, transaction
 
 SAMPLES = 16

@@ -18,7 +18,7 @@ from footfall.scene.edit_mode import editing_bones
 from footfall.scene.exporting import export
 from footfall.scene.playing import playing_range
 from footfall.scene.sampling import sample_bones, sample_skin
-from footfall.scene.skeletons import meshes_of
+from footfall.scene.skins import meshes_of
 from footfall.scene.versions import playing_curves
 
 FORMATS = pytest.mark.parametrize("suffix", [".glb", ".fbx"])

@@ -7,7 +7,7 @@ from sine_walk import sine_walk
 from footfall.errors import Refusal
 from footfall.scene.playing import MOST_FRAMES, playing_range
 from footfall.scene.sampling import evaluated_points, sample_bones, sample_skin
-from footfall.scene.skeletons import meshes_of
+from footfall.scene.skins import meshes_of
 
 
 def test_samples_are_what_blender_evaluates_between_frames(scene):
