@@ -1,6 +1,6 @@
 """The figures of a walk, ours or not, and the faults that they show. docs/measure.md explains each field."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -8,19 +8,20 @@ import numpy as np
 
 from ..geometry.arrays import length
 from .contacts import Contact, Footing, usual_samples, whole_contacts, without_glimpses
+from .faults import Fault
 from .limbs import head_length, measure_limbs
 from .motion import Motion
-from .sinking import Sinking
+from .skin.grounded import LEAST_WALK
+from .skin.verdict import Verdict
 from .slip import drift, slip
 
 Report = dict[str, Any]
 
 _EASING = 0.1  # of a contact, at each end: the foot is still landing, or already leaving
 _VISIBLE_DRIFT = 0.005  # legs: 4 mm on a person
-_VISIBLE_SINKING = 0.02
 
 
-def walk_report(name: str, motion: Motion, footing: Footing, sinking: Sinking | None) -> Report:
+def walk_report(name: str, motion: Motion, footing: Footing, skin: Verdict) -> Report:
     head = head_length(motion.skeleton, motion.bone_map, motion.leg_length)
 
     def both_units(field: str, size: float | None) -> Report:
@@ -28,7 +29,7 @@ def walk_report(name: str, motion: Motion, footing: Footing, sinking: Sinking | 
 
     contacts = without_glimpses(whole_contacts(footing), len(motion.frames))
     drifts = _drifts(motion, footing, contacts)
-    timing = _timing(motion, footing)
+    timing, dip = _timing(motion, footing), skin.deepest_foot
     report = {
         "format": 1,
         "armature": name,
@@ -41,9 +42,9 @@ def walk_report(name: str, motion: Motion, footing: Footing, sinking: Sinking | 
         **both_units("drift", max(drifts, default=None)),
         **timing,
         **both_units("step_length", timing["step_length"]),
-        **both_units("sink", sinking.depth if sinking else None),
-        "sink_frame": sinking.frame if sinking and sinking.depth else None,
-        "sink_foot": sinking.foot if sinking and sinking.depth else None,
+        **both_units("sink", max(0.0, dip.depth) if dip else None),
+        "sink_frame": dip.frame if dip and dip.depth > 0 else None,
+        "sink_foot": dip.bone if dip and dip.depth > 0 else None,
         "contacts": [
             {
                 "foot": motion.legs[contact.leg].name,
@@ -55,7 +56,8 @@ def walk_report(name: str, motion: Motion, footing: Footing, sinking: Sinking | 
         ],
         "limbs": [asdict(limb) for limb in measure_limbs(motion)],
     }
-    return report | {"faults": _faults(report, has_skin=motion.skeleton.skin is not None)}
+    faults = (*skin.faults, *_faults_of_the_bones(report))
+    return report | {"faults": [{"kind": f.kind, "bone": f.bone or None, "message": f.message} for f in faults]}
 
 
 def _drifts(motion: Motion, footing: Footing, contacts: Sequence[Contact]) -> list[float]:
@@ -95,26 +97,19 @@ def _timing(motion: Motion, footing: Footing) -> Report:
     }
 
 
-def _faults(report: Report, has_skin: bool) -> list[Report]:
-    faults = []
-
-    def add(kind: str, bone: str | None, message: str) -> None:
-        faults.append({"kind": kind, "bone": bone, "message": message})
-
+def _faults_of_the_bones(report: Report) -> Iterator[Fault]:
     if not report["contacts"]:
-        add("no_contacts", None, "No foot ever rests on the ground")
+        yield Fault("no_contacts", "", "No foot ever rests on the ground")
     for foot in dict.fromkeys(contact["foot"] for contact in report["contacts"]):
         worst = max((each for each in report["contacts"] if each["foot"] == foot), key=lambda each: each["drift"])
         if worst["drift"] > _VISIBLE_DRIFT * report["leg_length"]:
             frames = f"frames {worst['frame_start']:.0f} to {worst['frame_end']:.0f}"
-            add("sliding", foot, f"'{foot}' slides by {worst['drift_heads']:.3f} heads in {frames}")
-    if has_skin and (report["sink"] or 0) > _VISIBLE_SINKING * report["leg_length"]:
-        foot = report["sink_foot"]
-        add("sinking", foot, f"'{foot}' sinks by {report['sink_heads']:.3f} heads at frame {report['sink_frame']:.0f}")
+            yield Fault("sliding", foot, f"'{foot}' slides by {worst['drift_heads']:.3f} heads in {frames}")
+    walks = 2 * (report["step_length"] or 0) > LEAST_WALK * report["leg_length"]
     for limb in report["limbs"]:
-        if limb["still"] and report["cadence"]:
-            add("still_limb", limb["bone"], f"The {limb['side'].lower()} {limb['kind']}, '{limb['bone']}', hangs still")
-    return faults
+        if limb["still"] and walks:
+            name = f"{limb['side'].lower()} {limb['kind']}"
+            yield Fault("still_limb", limb["bone"], f"The {name}, '{limb['bone']}', hangs still")
 
 
 def summary(report: Report, units: Callable[[float], str]) -> list[tuple[str, str]]:

@@ -20,6 +20,11 @@ class Skin:
     # Read on demand, because Blender gives weights one vertex at a time.
     weights: Callable[[Ints], Floats]
     edges: Ints  # (edges, 2), the vertices at the two ends of each
+    mesh_names: tuple[str, ...]
+    mesh_starts: Ints  # the first vertex of each mesh
+
+    def mesh_of(self, vertex: int) -> str:
+        return self.mesh_names[np.searchsorted(self.mesh_starts, vertex, side="right") - 1]
 
 
 @dataclass(frozen=True)

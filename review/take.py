@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from ..analysis.contacts import Footing
+from ..analysis.floor import level_floor
 from ..analysis.motion import Motion
-from ..analysis.sinking import level_floor
 from ..geometry.arrays import Bools, Floats, Z, length, vector
 from ..geometry.signals import resample
 from ..solver.ground import Ground

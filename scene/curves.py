@@ -1,7 +1,7 @@
 """Reads the F-curves that move a character into plain records, and writes keys back."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -141,12 +141,21 @@ def _clip(obj: Object, player: versions.Player) -> Clip:
     action = player.action
     cyclic = action.use_frame_range and action.use_cyclic
     lacks_slot = versions.lacks_slot(player) and versions.best_slot(player, obj) is not None
+    clip = Clip(
+        obj.name,
+        action.name,
+        cyclic=cyclic,
+        lacks_slot=lacks_slot,
+        frame_range=(action.frame_range[0], action.frame_range[1]),
+        has_manual_range=action.use_frame_range,
+        lock=why_locked(player),
+    )
     if not isinstance(player, NlaStrip):
-        return Clip(obj.name, action.name, cyclic=cyclic, lacks_slot=lacks_slot)
+        return clip
     rate = -player.scale if player.use_reverse else player.scale
     offset = player.frame_start - rate * (player.action_frame_end if player.use_reverse else player.action_frame_start)
     span = player.frame_start, player.frame_end
-    return Clip(obj.name, action.name, offset, rate, span, player.repeat > 1, cyclic, lacks_slot)
+    return replace(clip, offset=offset, rate=rate, span=span, repeats=player.repeat > 1)
 
 
 def _replaces_during(player: versions.Player) -> list[tuple[float, float]]:

@@ -18,17 +18,18 @@ from ..review.strides import find_strides
 from ..review.take import Take, sample_frames
 from ..solver.ground import Ground
 from .lettering import outline
-from .playing import sample_motion, sample_playing
+from .playing import playing_span, sample_motion, sample_playing
 from .rigs import read_rig
 from .sampling import frame_kept
 from .studio import Studio, costume_of, open_studio
+from .walking_span import walking_span
 
 
 def read_take(armature: Object, ground: Ground | None = None) -> Take:
     """The stride that loops best in the preview range, or else in all that the armature plays."""
     scene, rig = bpy.context.scene, read_rig(armature)
     preview = (scene.frame_preview_start, scene.frame_preview_end) if scene.use_preview_range else None
-    whole = sample_playing(rig, preview)
+    whole = sample_playing(rig, preview or walking_span(rig, playing_span(armature)))
     first, last = whole.frames[[0, -1]].round().astype(int)
     if max(np.ptp(matrices, axis=0).max() for matrices in whole.world.values()) == 0:
         raise Refusal(

@@ -24,6 +24,12 @@ def ik_target(armature: Object, leg: LegMap) -> Part | None:
     )
 
 
+def has_pole(armature: Object, leg: LegMap) -> bool:
+    """Whether the user's IK constraint on this leg has a pole target."""
+    ik = _ik(armature.pose.bones[leg.segments[-1]])
+    return bool(ik and ik.pole_target)
+
+
 def rig_with_legs(armature: Object) -> Rig | None:
     """The detected rig, or else one whose legs are the two-bone IK chains that point down."""
     try:

@@ -10,6 +10,7 @@ from bpy.types import FCurve, Object
 from ..analysis.lint.curves import TRANSFORMS, Curve, Part, by_property
 from ..analysis.lint.feet import Foot
 from ..analysis.lint.keys import Keys
+from ..analysis.lint.loop_ranges import loop_within
 from ..analysis.lint.mirroring import mirrored
 from ..analysis.lint.shot import Shot
 from ..analysis.lint.symmetry import half_stride
@@ -57,6 +58,8 @@ def mirror_foot(armature: Object) -> tuple[str, str]:
     parts = dict.fromkeys(curve.part for curve in foot.own_curves)
     curves = [curve for curve in shot.curves if curve.part in parts and curve.prop in TRANSFORMS]
     first, last = min(c.keys.frames[0] for c in foot.own_curves), max(c.keys.frames[-1] for c in foot.own_curves)
+    if loop := loop_within(shot, curves[0].clip):
+        _require_within(curves, loop)
     shift = half_stride(shot, curves[0], last - first)
     with transaction() as change:
         for group in by_property(curves):
@@ -68,6 +71,15 @@ def mirror_foot(armature: Object) -> tuple[str, str]:
     bpy.context.view_layer.update()
     twins = shot.twins(foot.part) or twins
     return twins.source.name, twins.twin.name
+
+
+def _require_within(curves: list[Curve], loop: tuple[float, float]) -> None:
+    for curve in (curve for curve in curves if curve.keys.cycles == "NONE"):
+        if outside := [frame for frame in curve.keys.frames if not loop[0] <= frame <= loop[1]]:
+            raise Refusal(
+                f"{curve.part.name} has a key at frame {outside[0]:g}, outside its cycle of frames {loop[0]:g} to "
+                f"{loop[1]:g}. Delete that key first"
+            )
 
 
 def _selected_keys(fcurve: FCurve) -> Ints:

@@ -8,11 +8,10 @@ import bpy
 from bpy.types import Object
 
 from ..analysis.lint.curves import Curve
-from ..analysis.lint.findings import Edit, Finding, Repair
+from ..analysis.lint.findings import Edit, Finding, Repair, SetRange
 from ..analysis.lint.handles import pins
 from ..analysis.lint.keys import Keys
-from ..analysis.lint.rules import check, is_mended_unasked
-from ..analysis.lint.shot import Shot
+from ..analysis.lint.rules import as_listed, check, is_mended_unasked
 from ..errors import Refusal
 from . import versions
 from .curves import Animation, write_keys
@@ -60,8 +59,9 @@ def fix_curves(armature: Object, *, ground: str = "", finding: str = "", progres
 
 
 def inspect(armature: Object, ground: str, progress: Progress | None) -> Inspection:
-    with open_shot(armature, playing_ground(armature, ground), progress) as (shot, _):
-        return _inspection(shot)
+    with open_shot(armature, playing_ground(armature, ground), progress, with_skin=True) as (shot, _):
+        lacks_legs = shot.motion is None and any(curve.moves for curve in shot.curves)
+        return Inspection(shot.armature, as_listed(check(shot), shot.armature), (NO_LEGS,) if lacks_legs else ())
 
 
 def mend(armature: Object, ground: str, named: str, progress: Progress | None) -> Inspection:
@@ -70,33 +70,27 @@ def mend(armature: Object, ground: str, named: str, progress: Progress | None) -
     surface = playing_ground(armature, ground)
     fixed: dict[str, Finding] = {}
     with transaction() as change:
-        for rounds_left in reversed(range(2 if named else _MOST_ROUNDS)):
-            with open_shot(armature, surface, progress) as (shot, animation):
-                found = _inspection(shot)
-                chosen = [] if not rounds_left else [_named(found, named)] if named else _next_to_mend(found)
-                repairs = [repair for each in chosen for repair in _repairs(each)]
-                if rounds_left and not repairs:
-                    repairs += pins(shot)
+        for _ in range(1 if named else _MOST_ROUNDS):
+            with open_shot(armature, surface, progress, with_skin=bool(named)) as (shot, animation):
+                found = check(shot)
+                chosen = [_named(found, named, shot.armature)] if named else _next_to_mend(found)
+                repairs = [repair for each in chosen for repair in _repairs(each)] or list(pins(shot))
             if not repairs:
                 break
             _apply(repairs, animation, change)
             fixed |= {each.id: each for each in chosen}
-    return replace(found, fixed=tuple(fixed.values()))
+        left = inspect(armature, ground, progress)
+    return replace(left, fixed=as_listed(list(fixed.values()), armature.name))
 
 
-def _next_to_mend(found: Inspection) -> list[Finding]:
+def _next_to_mend(found: list[Finding]) -> list[Finding]:
     """Those of one rule. Its repairs change the motion, so the other rules judge it again afterwards."""
-    due = list(filter(is_mended_unasked, found.findings))
+    due = sorted(filter(is_mended_unasked, found), key=lambda finding: finding.severity != "error")
     return [each for each in due if each.rule == due[0].rule]
 
 
-def _inspection(shot: Shot) -> Inspection:
-    lacks_legs = shot.motion is None and any(curve.moves for curve in shot.curves)
-    return Inspection(shot.armature, tuple(check(shot)), (NO_LEGS,) if lacks_legs else ())
-
-
-def _named(found: Inspection, wanted: str) -> Finding:
-    finding = next((each for each in found.findings if each.id == wanted), None)
+def _named(found: list[Finding], wanted: str, armature: str) -> Finding:
+    finding = next((each for each in (*found, *as_listed(found, armature)) if each.id == wanted), None)
     if finding is None:
         raise Refusal(f"There is no finding '{wanted}' now. Run Lint Curves again")
     if not finding.repairs:
@@ -117,6 +111,14 @@ def _apply(repairs: Iterable[Repair], animation: Animation, change: Transaction)
             if repair.curve not in edited:
                 edited[repair.curve] = repair.curve.keys.copy()
             repair.change(edited[repair.curve])
+        elif isinstance(repair, SetRange):
+            action = animation.players[repair.clip].action
+            for setting, value in {
+                "use_frame_range": True,
+                "frame_start": repair.start,
+                "frame_end": repair.end,
+            }.items():
+                change.set(action, setting, value)
         else:
             player = animation.players[repair]
             change.set(player, "action_slot", versions.best_slot(player, animation.objects[repair.object]))

@@ -30,13 +30,23 @@ class Placement:
 
 def read_placement(armature: Object) -> Placement:
     rig = read_rig(armature)
-    height = height_of(rig.skeleton, rig.bone_map)
-    metres_per_unit = rig.real_height_m / height if rig.real_height_m else bpy.context.scene.unit_settings.scale_length
-    body = stand(rig.skeleton, rig.bone_map, _GRAVITY_M_S2 / metres_per_unit)
+    height_m = height_of(rig.skeleton, rig.bone_map) * _metres_per_unit(rig)
+    body = stand(rig.skeleton, rig.bone_map, gravity_for(rig))
     resting = _place_of(body, np.eye(4), _floor(rig, body))
     footing = rotations.transform(rotations.yawed(resting.heading), resting.position)
-    warnings = (*rig.bone_map.doubts, *rig.harness.warnings, *_cautions(rig, height * metres_per_unit))
+    warnings = (*rig.bone_map.doubts, *rig.harness.warnings, *_cautions(rig, height_m))
     return Placement(rig, body, footing, _start(rig, body, resting), warnings)
+
+
+def gravity_for(rig: Rig) -> float:
+    """In Blender units a second squared, for a character of this real height."""
+    return _GRAVITY_M_S2 / _metres_per_unit(rig)
+
+
+def _metres_per_unit(rig: Rig) -> float:
+    if rig.real_height_m:
+        return rig.real_height_m / height_of(rig.skeleton, rig.bone_map)
+    return bpy.context.scene.unit_settings.scale_length
 
 
 def _cautions(rig: Rig, height_m: float) -> list[str]:

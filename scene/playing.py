@@ -84,7 +84,7 @@ def sample_motion(rig: Rig, frames: Frames, progress: Progress | None = None) ->
     return Motion(rig.skeleton, rig.bone_map, np.asarray(frames, float), frames_per_second(), world)
 
 
-def sample_playing(rig: Rig, frames: tuple[int, int] | None = None, progress: Progress | None = None) -> Motion:
+def sample_playing(rig: Rig, frames: tuple[float, float] | None = None, progress: Progress | None = None) -> Motion:
     """From the first to the last of `frames`, or all that the armature plays, finely and without an opening T-pose."""
     first, last = frames or playing_span(rig.armature)  # An import at another frame rate ends between frames.
     first = first_real_frame(rig, first, last)
@@ -122,11 +122,24 @@ def _movers(armature: Object) -> list[Object]:
 
 
 def _spans(animation: AnimData) -> list[tuple[float, float]]:
-    spans = [(strip.frame_start, strip.frame_end) for strip in playing_strips(animation)]
+    spans = [
+        (strip.frame_start, strip.frame_end) for strip in playing_strips(animation) if not _is_hidden(strip, animation)
+    ]
     if playing_curves(animation):
         start, end = animation.action.frame_range[:]
         spans.append((start, end))
     return [(start, end) for start, end in spans if end - start > 1]
+
+
+def _is_hidden(strip: NlaStrip, animation: AnimData) -> bool:
+    """Whether the active action replaces all of the strip's channels, at every frame."""
+    blending = animation.action_blend_type, animation.action_influence, animation.action_extrapolation
+    if blending != ("REPLACE", 1, "HOLD") or animation.use_tweak_mode or any(t.is_solo for t in animation.nla_tracks):
+        return False
+    above, beneath = (
+        {(c.data_path, c.array_index) for c in playing_curves(p) if not c.mute} for p in (animation, strip)
+    )
+    return bool(beneath) and beneath <= above
 
 
 def _is_endless(obj: Object) -> bool:

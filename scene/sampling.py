@@ -19,6 +19,7 @@ from .progress import Progress
 Frames = Sequence[float] | Floats | Ints
 
 _FRAMES_BETWEEN_REPORTS = 200
+_SETTLING_PASSES = 1  # Bones in a dependency cycle lag by one evaluation, so a jump in time leaves them behind.
 
 
 def frames_per_second() -> float:
@@ -72,6 +73,8 @@ def evaluated_points(meshes: Sequence[Object], depsgraph: Depsgraph | None = Non
 def visit(frames: Frames, progress: Progress | None = None) -> Iterator[int]:
     """Goes to each frame in turn, and gives its index. Use it inside `scrubbing`."""
     scene = bpy.context.scene
+    for frame in [float(each) for each in frames[:1]] * _SETTLING_PASSES:
+        scene.frame_set(math.floor(frame), subframe=frame % 1)
     for i, frame in enumerate(map(float, frames)):
         if progress and i % _FRAMES_BETWEEN_REPORTS == 0:
             progress(i / len(frames))

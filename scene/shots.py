@@ -9,7 +9,8 @@ import bpy
 import numpy as np
 from bpy.types import Object
 
-from ..analysis.contacts import find_footing, without_glimpses
+from ..analysis.contacts import Footing, find_footing, without_glimpses
+from ..analysis.faults import Fault
 from ..analysis.lint.curves import TRANSFORMS, Curve, Part
 from ..analysis.lint.feet import Foot, Track
 from ..analysis.lint.floors import stand
@@ -22,13 +23,15 @@ from ..errors import Refusal
 from ..geometry.arrays import Floats, length
 from ..solver.ground import Ground
 from .curves import Animation, read_animation
-from .ik_legs import ik_target, rig_with_legs
+from .ik_legs import has_pole, ik_target, rig_with_legs
 from .playing import MOST_FRAMES, first_real_frame, most_samples_a_frame, sample_motion, walk_range
 from .progress import Progress, stage
 from .rigs import Rig
 from .sampling import scrubbing, visit
+from .skin_checks import check_skin
 from .twins import twins_of
 from .units import small_length_text
+from .walking_span import walking_span
 
 _NUDGE = 0.01  # leg lengths
 _FOLLOWS = 0.03  # of a nudge; an IK solver's noise is less
@@ -37,10 +40,13 @@ _REACHED = 0.05  # leg lengths from the ankle, within which an IK target must co
 
 @contextmanager
 def open_shot(
-    armature: Object, ground: Ground | None = None, progress: Progress | None = None
+    armature: Object, ground: Ground | None = None, progress: Progress | None = None, *, with_skin: bool = False
 ) -> Iterator[tuple[Shot, Animation]]:
-    """The shot can probe the scene until the block ends. Then the frame and the pose are as they were."""
-    render = bpy.context.scene.render
+    """The shot can probe the scene until the block ends. Then the frame and the pose are as they were.
+
+    `with_skin` also judges the evaluated skin, which takes longer and which no repair needs.
+    """
+    scene, render = bpy.context.scene, bpy.context.scene.render
     if render.frame_map_old != render.frame_map_new:
         raise Refusal("Time Stretching moves the keys off their frames. Turn it off in Output Properties > Frame Range")
     rig = rig_with_legs(armature)
@@ -52,12 +58,30 @@ def open_shot(
     with scrubbing(list(animation.objects.values())):
         motion, stride = None, None
         feet: tuple[Foot, ...] = ()
+        faults: tuple[Fault, ...] = ()
         if rig and plays:
-            motion = sample_motion(rig, _frames(rig, curves), stage(progress, 0.0, 0.5))
-            feet, stride = _feet(armature, animation, motion, ground, stage(progress, 0.5, 0.7))
-        twins, leverage = partial(twins_of, rig, animation), partial(_leverage, animation)
-        judged = stage(progress, 0.7, 1.0)
-        shot = Shot(armature.name, clips, curves, small_length_text, motion, feet, stride, twins, leverage, judged)
+            motion = sample_motion(rig, _frames(rig, curves), stage(progress, 0.0, 0.4))
+            footing = find_footing(motion)
+            feet, stride = (
+                _feet(armature, animation, motion, footing, ground, stage(progress, 0.4, 0.55)),
+                footing.period,
+            )
+            if with_skin:
+                faults = check_skin(rig, motion, footing, ground, stage(progress, 0.55, 0.75)).faults
+        shot = Shot(
+            armature=armature.name,
+            clips=clips,
+            curves=curves,
+            distance_text=small_length_text,
+            motion=motion,
+            feet=feet,
+            stride_frames=stride,
+            twins=partial(twins_of, rig, animation),
+            leverage=partial(_leverage, animation),
+            progress=stage(progress, 0.75, 1.0),
+            scene_range=(scene.frame_start, scene.frame_end),
+            skin_faults=faults,
+        )
         yield shot, animation
 
 
@@ -82,6 +106,8 @@ def _frames(rig: Rig, curves: Sequence[Curve]) -> Floats:
     for curve in curves:
         if len(curve.times) > 1 and not (walk and curve.clip.is_strip):
             played = np.clip([curve.times.min(), curve.times.max()], *curve.clip.span)
+            if curve.clip.has_manual_range and not curve.clip.is_strip:
+                played = np.clip(played, *curve.clip.frame_range)
             endless = curve.clip.span if curve.clip.is_strip else (scene.frame_start, scene.frame_end)
             spans += [*played, *(endless if curve.repeats else ())]
     first, last = min(spans), max(spans)
@@ -89,7 +115,7 @@ def _frames(rig: Rig, curves: Sequence[Curve]) -> Floats:
         first, last = math.floor(first + 1e-3), math.ceil(last - 1e-3)
     if last - first > MOST_FRAMES:
         raise Refusal(f"The keys span {last - first:,.0f} frames, and the limit is {MOST_FRAMES:,}. Split the action")
-    last = max(last, first + 1)
+    first, last = walking_span(rig, (first, max(last, first + 1)))
     if last - first > 3 and any(curve.is_dense for curve in curves):
         first = first_real_frame(rig, first, last)
     per_frame = min(4, most_samples_a_frame(last - first))
@@ -97,14 +123,18 @@ def _frames(rig: Rig, curves: Sequence[Curve]) -> Floats:
 
 
 def _feet(
-    armature: Object, animation: Animation, motion: Motion, ground: Ground | None, progress: Progress | None
-) -> tuple[tuple[Foot, ...], float | None]:
-    """The feet, and the frames that their stride takes."""
+    armature: Object,
+    animation: Animation,
+    motion: Motion,
+    footing: Footing,
+    ground: Ground | None,
+    progress: Progress | None,
+) -> tuple[Foot, ...]:
     targets = [ik_target(armature, leg.map) for leg in motion.legs]
     world = {Part(armature.name, bone): matrices for bone, matrices in motion.world.items()}
     world |= _sample(animation, [part for part in targets if part and part not in world], motion.frames, progress)
     gauges = [_gauge(armature, animation, motion, i, target, world) for i, target in enumerate(targets)]
-    moved, footing, tracks = _moved_feet(animation, gauges, motion), find_footing(motion), []
+    moved, tracks = _moved_feet(animation, gauges, motion), []
     contacts, lead = without_glimpses(footing.contacts, len(motion.frames)), leads(motion, footing.belt)
     for i, gauge in enumerate(gauges):
         points = gauge.points(world)
@@ -122,7 +152,7 @@ def _feet(
                 lead=lead[:, i],
             )
         )
-    return stand(tracks, ground is not None, leaves_the_spot(motion)), footing.period
+    return stand(tracks, ground is not None, leaves_the_spot(motion))
 
 
 def _gauge(armature: Object, animation: Animation, motion: Motion, i: int, target: Part | None, world: World) -> Gauge:
@@ -134,7 +164,14 @@ def _gauge(armature: Object, animation: Animation, motion: Motion, i: int, targe
     )
     miss = length(world[target][:, :3, 3] - leg.joints[:, -1]).min() if target else np.inf
     is_followed = miss < _REACHED * leg.length
-    return Gauge(motion, leg, armature.name, target if is_followed else None, bool(hangs and is_followed))
+    return Gauge(
+        motion,
+        leg,
+        armature.name,
+        target if is_followed else None,
+        bool(hangs and is_followed),
+        has_pole(armature, leg.map),
+    )
 
 
 def _sample(animation: Animation, parts: list[Part], frames: Floats, progress: Progress | None) -> World:

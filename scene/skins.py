@@ -71,6 +71,8 @@ def read_skin(armature: Object, meshes: Sequence[Object]) -> Skin | None:
         points=np.concatenate([piece.points for piece in in_order]),
         weights=partial(_weights, in_order, starts, len(armature.pose.bones)),
         edges=np.concatenate([piece.edges + start for piece, start in zip(in_order, starts, strict=False)]),
+        mesh_names=tuple(obj.name for obj in meshes),
+        mesh_starts=starts[:-1],
     )
 
 

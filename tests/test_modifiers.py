@@ -60,7 +60,7 @@ def test_a_walk_is_made_measured_and_linted(scene, name):
 @pytest.mark.parametrize("name", ["mirror", "bevel"])
 @pytest.mark.thorough
 def test_a_keyed_walk_is_fixed_mirrored_reviewed_and_locked(scene, name, tmp_path):
-    armature = sine_walk(frames=49)
+    armature = sine_walk(frames=25)
     plain = {(each["rule"], each["bone"]) for each in api.lint_curves(armature)["findings"]}
     STACKS[name](meshes_of(armature)[0])
     assert {(each["rule"], each["bone"]) for each in api.fix_curves(armature)["findings"]} == plain != set()

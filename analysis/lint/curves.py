@@ -39,6 +39,9 @@ class Clip:
     repeats: bool = False  # as a strip
     cyclic: bool = False  # the action says so
     lacks_slot: bool = False
+    frame_range: tuple[float, float] = (0.0, 0.0)  # the action's, in its own time: what an exporter writes
+    has_manual_range: bool = False
+    lock: str = ""  # why the action cannot be edited, and the remedy
 
     @property
     def is_strip(self) -> bool:

@@ -19,7 +19,16 @@ class Edit:
     change: Callable[[Keys], None]
 
 
-Repair = Edit | Clip  # a clip is repaired by giving it a slot
+@dataclass(frozen=True)
+class SetRange:
+    """Gives a clip's action a manual frame range."""
+
+    clip: Clip
+    start: float
+    end: float
+
+
+Repair = Edit | SetRange | Clip  # a clip is repaired by giving it a slot
 
 
 @dataclass(frozen=True)
@@ -34,6 +43,7 @@ class Finding:
     repairs: tuple[Repair, ...] = ()
     kind: str = ""  # tells apart the findings of one rule about one key
     rule: str = ""  # filled in from the table of rules
+    seen: float | None = None  # how plainly it shows, in leg lengths; filled in from `amount` where that is a length
 
     @cached_property
     def id(self) -> str:

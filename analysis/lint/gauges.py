@@ -23,6 +23,7 @@ class Gauge:
     armature: str
     target: Part | None  # of the leg's IK constraint
     hangs: bool  # whether there is a target, and the foot only dangles from the shin or is not there at all
+    has_pole: bool  # whether that constraint has a pole target
 
     @property
     def parts(self) -> list[Part]:

@@ -11,6 +11,8 @@ from .feet import HOVERING
 from .findings import Edit, Finding, Severity, frame_text
 from .handles import moves_height
 from .keys import BEZIER, CONSTANT, LEFT, RIGHT, Keys
+from .loop_ranges import loop_within
+from .prominence import seen_on_curve
 from .shot import Shot
 
 _KINK = 0.0005  # leg lengths a frame
@@ -20,8 +22,11 @@ _ROUGHER = 2.5  # times the sharpest corner elsewhere in a baked curve
 def open_loops(shot: Shot) -> Iterator[Finding]:
     """A loop is declared by a Cycles modifier, a repeated strip or a cyclic action. A walk in place implies one."""
     implied = {clip: shot.in_place and closes(c for c in shot.curves if c.clip is clip) for clip in shot.clips}
+    loops = {clip: loop_within(shot, clip) for clip in shot.clips}
     for group in by_property(curve for curve in shot.curves if len(curve.times) > 1):
         clip = group[0].clip
+        if (loop := loops[clip]) and any(_ends_outside(curve, loop) for curve in group):
+            continue
         looped = [curve for curve in group if curve.keys.cycles in ("REPEAT", "REPEAT_OFFSET")]
         declared = bool(looped) or clip.repeats or clip.cyclic
         mirrored = any(curve.keys.cycles == "MIRROR" for curve in group)
@@ -30,6 +35,11 @@ def open_loops(shot: Shot) -> Iterator[Finding]:
             curves = group if clip.repeats or clip.cyclic else looped or group
             jump = _jumps_back(shot, curves) if travels(curves) else _jump(shot, curves, severity)
             yield from filter(None, [jump or _hitch(shot, curves, severity)])
+
+
+def _ends_outside(curve: Curve, loop: tuple[float, float]) -> bool:
+    """Whether an end key is not the seam. It is, wherever it lies, on a curve that a Cycles modifier repeats."""
+    return curve.keys.cycles == "NONE" and (curve.keys.frames[0] < loop[0] or curve.keys.frames[-1] > loop[1])
 
 
 def _jumps_back(shot: Shot, group: list[Curve]) -> Finding | None:
@@ -45,7 +55,7 @@ def _jumps_back(shot: Shot, group: list[Curve]) -> Finding | None:
     )
     seen = f"jumps back {shot.value_text(curve, curve.keys.gap)} at each repeat: its travel does not add up"
     edits = () if curve.clip.repeats else tuple(Edit(each, Keys.add_up) for each in looped)
-    return _finding("error", f"{seen}. {advice}", curve, curve.keys.gap, edits)
+    return _finding(shot, "error", f"{seen}. {advice}", curve, curve.keys.gap, edits)
 
 
 def _jump(shot: Shot, group: list[Curve], severity: Severity) -> Finding | None:
@@ -66,8 +76,8 @@ def _jump(shot: Shot, group: list[Curve], severity: Severity) -> Finding | None:
         f"differs from that at frame {first}. "
     )
     if all(_only_last_key_is_off(each, gap) for each, gap in gaps.items()):
-        return _finding(severity, text + "Give it the same value", curve, gaps[curve], edits)
-    return _finding(severity, text + "Trim the clip to a whole cycle, and blend its ends", curve, gaps[curve], ())
+        return _finding(shot, severity, text + "Give it the same value", curve, gaps[curve], edits)
+    return _finding(shot, severity, text + "Trim the clip to a whole cycle, and blend its ends", curve, gaps[curve], ())
 
 
 def _may_end_elsewhere(curve: Curve, gap: float, severity: Severity) -> bool:
@@ -104,7 +114,7 @@ def _hitch(shot: Shot, group: list[Curve], severity: Severity) -> Finding | None
     if not curve.is_dense and _corners(curve.keys).max(initial=0.0) > 0.5 * sizes[curve]:
         severity = "warning"  # It has other corners, so this one may be meant too.
     text = f"hitches at the loop's seam: its {curve.label} curve {why}. Give both end keys the same slope"
-    return _finding(severity, text, curve, sizes[curve], edits)
+    return _finding(shot, severity, text, curve, sizes[curve], edits)
 
 
 def _hitch_size(shot: Shot, curve: Curve, sign: float) -> float:
@@ -168,6 +178,9 @@ def _joining(curve: Curve, sign: float) -> list[Edit]:
     ]
 
 
-def _finding(severity: Severity, text: str, curve: Curve, amount: float, edits: tuple[Edit, ...]) -> Finding:
+def _finding(
+    shot: Shot, severity: Severity, text: str, curve: Curve, amount: float, edits: tuple[Edit, ...]
+) -> Finding:
     frame, time = curve.keys.frames[-1], curve.times[-1]
-    return Finding(severity, f"{curve.part.name} {text}.", curve.part, curve, frame, time, abs(amount), edits)
+    message, seen = f"{curve.part.name} {text}.", seen_on_curve(shot, curve, amount)
+    return Finding(severity, message, curve.part, curve, frame, time, abs(amount), edits, seen=seen)

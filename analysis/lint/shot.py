@@ -8,6 +8,7 @@ from itertools import compress
 import numpy as np
 
 from ...geometry.arrays import Floats, length
+from ..faults import Fault
 from ..motion import Motion
 from .curves import Clip, Curve, Part
 from .feet import Foot
@@ -31,6 +32,8 @@ class Shot:
     twins: Callable[[Part], Twins | None]  # a part with its counterpart on the other side of the body
     leverage: Leverage
     progress: Callable[[float], None] | None  # is told the share of the contact keys that have been judged
+    scene_range: tuple[int, int]
+    skin_faults: tuple[Fault, ...] = ()
 
     @cached_property
     def belt_step(self) -> Floats:

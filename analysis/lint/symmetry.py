@@ -10,6 +10,7 @@ from .curves import SLIGHT, Curve, by_property, closes, travels
 from .findings import Finding, frame_text
 from .keys import Keys
 from .mirroring import Twins
+from .prominence import seen_on_curve
 from .shot import Shot
 
 _MEANT = 0.5  # of the motion itself: sides that differ by more were keyed to differ, as in a gallop or a side step
@@ -138,6 +139,7 @@ def _finding(shot: Shot, difference: _Difference) -> Finding:
         frame=frame,
         worst_frame=curve.clip.time(at),
         amount=abs(difference.excess[worst]),
+        seen=seen_on_curve(shot, curve, difference.excess[worst]),
     )
 
 

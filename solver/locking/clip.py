@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ...analysis.contacts import Contact, Footing, find_footing
+from ...analysis.floor import level_floor
 from ...analysis.looping import LONGEST_LOOP_SECONDS, loop_step, thrice
 from ...analysis.motion import Motion
-from ...analysis.sinking import level_floor
 from ...geometry import rotations
 from ...geometry.arrays import Floats, Z, length
 from ...geometry.signals import resample, smooth

@@ -1,0 +1,29 @@
+"""The level floor that a motion is judged on, when no ground is named."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..solver.ground import Level
+from .contacts import Footing
+from .motion import Motion
+
+NEAR_FLOOR = 0.1  # leg lengths
+
+
+def level_floor(motion: Motion, footing: Footing) -> Level | None:
+    """The floor that the feet's contacts show."""
+    return level_through([contact.height for contact in footing.contacts] or [footing.floor], motion, footing.floor)
+
+
+def level_through(heights: ArrayLike, motion: Motion, usual: float | None = None) -> Level | None:
+    """The floor under feet that rest at these heights, or None if they differ as they do on steps.
+
+    It is Z = 0 or the height of the character's origin if the feet rest near it, and otherwise their `usual` height,
+    which is the median unless it is given.
+    """
+    heights, near = np.asarray(heights), NEAR_FLOOR * motion.leg_length
+    if np.ptp(heights) > 1.5 * near:
+        return None
+    resting = float(np.median(heights)) if usual is None else usual
+    plausible = [height for height in (0.0, float(motion.head("")[0, 2])) if abs(height - resting) < near]
+    return Level(min(plausible, key=lambda height: abs(height - resting), default=resting))

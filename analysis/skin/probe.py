@@ -1,0 +1,137 @@
+"""What is kept of the evaluated skin at each frame. A whole skin is too large to keep for all of them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from ...anatomy.skeleton import Skin
+from ...anatomy.soles import body_axes, family
+from ...geometry.arrays import Floats, Ints, Z, cross, length
+from ..motion import Motion
+from .patches import SLICES, Patch, standing_patches
+
+_CELLS_ALONG_THE_BODY = 8
+_STRETCH = 0.75  # of its length, by which an edge may grow without tearing: those of a coarse mesh are long
+_REACHES_THE_FEET = 0.15  # leg lengths over the lowest ankle, down to which a skin with feet comes
+
+
+class Reading(NamedTuple):
+    """Of one pose. Stacked over the frames, each field gains a first axis."""
+
+    lowest_vertices: Ints  # (regions,): the lowest vertex of each region of the skin
+    lowest_points: Floats  # (regions, 3): where those are, in world space
+    undersides: Floats  # (patches, SLICES, 3)
+    longest_tear: Floats  # the most that an overstretched edge has grown since rest
+    torn_edge: Ints
+
+
+class SkinProbe:
+    """Divides a skin into regions: first the slices of each standing patch, and then the cells of a coarse grid."""
+
+    def __init__(self, skin: Skin, patches: list[Patch]) -> None:
+        self.skin, self.patches = skin, patches
+        self.body_size = float(np.ptp(skin.points, axis=0).max())  # the longest side of its box at rest
+        slices = [each for patch in patches for each in patch.slices]
+        others = np.setdiff1d(np.arange(len(skin.points)), np.concatenate([np.empty(0, int), *slices]))
+        regions = slices + _grid_cells(skin.points, others, self.body_size / _CELLS_ALONG_THE_BODY)
+        self._by_region = np.concatenate(regions)
+        self._region_sizes = np.array([len(region) for region in regions])
+        self._region_starts = np.cumsum(self._region_sizes) - self._region_sizes
+        self._undersides = np.array([patch.underside for patch in patches], int).reshape(-1, SLICES)
+        self._edge_ends = np.ascontiguousarray(skin.edges.T if len(skin.edges) else np.zeros((2, 1), int))
+        self._rest_lengths = self._edge_lengths(skin.points)
+
+    def read(self, points: Floats) -> Reading:
+        """`points` are the skin's own vertices, posed."""
+        heights = points[:, 2].take(self._by_region)
+        least = np.minimum.reduceat(heights, self._region_starts)
+        at_the_bottom = np.flatnonzero(~(heights > np.repeat(least, self._region_sizes)))
+        lowest = self._by_region[at_the_bottom[np.searchsorted(at_the_bottom, self._region_starts)]]
+        lengths = self._edge_lengths(points)
+        scale = max(1.0, lengths.sum() / max(self._rest_lengths.sum(), 1e-30))  # A body that grows is not torn.
+        growth = lengths - scale * self._rest_lengths
+        growth *= growth > _STRETCH * scale * self._rest_lengths
+        return Reading(lowest, points[lowest], points[self._undersides], growth.max(), growth.argmax())
+
+    def _edge_lengths(self, points: Floats) -> Floats:
+        return length(points.take(self._edge_ends[0], axis=0) - points.take(self._edge_ends[1], axis=0))
+
+
+@dataclass(frozen=True)
+class SkinMotion:
+    """A skin as it was read at each frame."""
+
+    motion: Motion  # of the bones, over the same time
+    probe: SkinProbe
+    frames: Floats  # evenly spaced
+    readings: Reading  # stacked over the frames
+    is_guessed: bool = False  # for want of a skin on the feet, it is only their guessed soles
+
+    @cached_property
+    def hips(self) -> Floats:
+        """(frames, 3)"""
+        return self.motion.hips[np.searchsorted(self.motion.frames, self.frames - 1e-6)]
+
+    @property
+    def rate(self) -> float:
+        """Readings a second."""
+        return float(self.motion.fps / (self.frames[1] - self.frames[0]))
+
+    def of_patches(self, of_regions: Floats) -> Floats:
+        """(frames, patches): the least value on each patch, of one for each frame and region."""
+        patches = len(self.probe.patches)
+        least: Floats = np.fmin.reduce(of_regions[:, : patches * SLICES].reshape(len(of_regions), patches, SLICES), 2)
+        return least
+
+    def bone_of(self, vertices: Ints) -> str:
+        """The bone that has most weight on these vertices. Empty if none has any."""
+        weights = self.probe.skin.weights(vertices).sum(axis=0)
+        return self.motion.skeleton.names[weights.argmax()] if weights.any() else ""
+
+
+def probe_for(motion: Motion, skin: Skin | None) -> SkinProbe | None:
+    """None if there is no skin, or only one that stops short of the feet, such as a head."""
+    axes, ankles = body_axes(motion.skeleton, motion.bone_map), np.array([leg.sole.ankle for leg in motion.legs])
+    up = axes[:, 2]
+    if skin is None or (skin.points @ up).min() > (ankles @ up).min() + _REACHES_THE_FEET * motion.leg_length:
+        return None
+    upright = np.column_stack([axes[:, 0], cross(Z, axes[:, 0]), Z])
+    patches: list[Patch] = []
+    # The bone map may be wrong about which way is up or forward. Feet come in pairs when the axes are right.
+    for guess in (axes, axes[:, [1, 0, 2]], upright, upright[:, [1, 0, 2]]):
+        found = standing_patches(motion.skeleton, skin, guess, ankles)
+        patches = max(patches, found, key=lambda each: (sum(patch.is_paired for patch in each), bool(each)))
+        if patches and all(patch.is_paired for patch in patches):
+            break
+    tail = family(motion.skeleton, motion.bone_map.tail)
+    return SkinProbe(skin, [patch for patch in patches if (skin.weights(patch.underside) @ tail).mean() < 0.5])
+
+
+def stacked(readings: Sequence[Reading]) -> Reading:
+    return Reading(*(np.array(field) for field in zip(*readings, strict=True)))
+
+
+def guessed_skin_motion(motion: Motion, frames: Floats) -> SkinMotion:
+    """The heel, ball and tip of each guessed sole stand in for the skin."""
+    feet = np.repeat([motion.skeleton.index[leg.name] for leg in motion.legs], 3)
+
+    def weights(vertices: Ints) -> Floats:
+        return (feet[vertices, None] == np.arange(len(motion.skeleton.names))).astype(float)
+
+    skin = Skin(
+        np.concatenate([leg.rest_marks for leg in motion.legs]), weights, np.empty((0, 2), int), ("",), np.zeros(1, int)
+    )
+    undersides = np.repeat(np.arange(len(feet)), SLICES // 3).reshape(-1, SLICES)
+    probe = SkinProbe(skin, [Patch(list(underside[:, None]), underside, True) for underside in undersides])
+    marks = np.concatenate([leg.marks for leg in motion.legs], axis=1)[np.searchsorted(motion.frames, frames - 1e-6)]
+    return SkinMotion(motion, probe, frames, stacked([probe.read(each) for each in marks]), is_guessed=True)
+
+
+def _grid_cells(points: Floats, vertices: Ints, cell_size: float) -> list[Ints]:
+    """These vertices, grouped by the cell that each is in."""
+    cells = np.floor((points[vertices] - points.min(axis=0)) / max(cell_size, 1e-12)).astype(int)
+    numbers = cells @ (_CELLS_ALONG_THE_BODY + 1) ** np.arange(3)
+    return [vertices[numbers == number] for number in np.unique(numbers)]
