@@ -28,7 +28,8 @@ def likely_ends(key_times: Iterable[Floats]) -> Floats:
         if len(gaps := np.diff(times)) > 1:
             ends += [times[1]] * bool(gaps[0] > _LONG_GAP * gaps[1:-1].max(initial=0))
             ends += [times[-2]] * bool(gaps[-1] > _LONG_GAP * gaps[1:-1].max(initial=0))
-    return np.unique(np.round(ends, 3))
+    frames: Floats = np.unique(np.round(ends, 3))
+    return frames
 
 
 def could_be_cut(ends: Floats, first: float, last: float) -> bool:

@@ -25,12 +25,13 @@ from .locking_record import Settings, release_lock
 from .locking_source import key_frames, play_copy, playing_paths
 from .outcome import Outcome
 from .owner import require_editable
-from .playing import first_real_frame, playing_range, playing_span, sample_motion
+from .playing import first_real_frame, playing_span, sample_motion, whole_frames
 from .progress import Progress, stage
 from .rigs import Rig, forget_rig, read_rig, remember_rig
 from .saved_walk import Walk, require_known_format
 from .transaction import Transaction, transaction
 from .units import length_text
+from .walking_span import walking_span
 
 _VISIBLE_MISS, _VISIBLE_STRAIN = 0.002, 0.2  # legs
 
@@ -42,6 +43,7 @@ class _Draft:
     action: Action
     frames: Floats
     opening: Floats  # a capture's T-pose, which comes before them
+    idle: Floats  # the whole frames that play before and after a walk in place
     trip: Trip | None
 
 
@@ -131,7 +133,7 @@ def _lock(
         )
     if edits:
         require_in_reach(walk, clip.motion, solved)
-    result, miss = handles.write(draft.action, poses, solved, draft.opening, stage(progress, 0.55, 1))
+    result, miss = handles.write(draft.action, poses, solved, draft.opening, draft.idle, stage(progress, 0.55, 1))
     skate = skate_before_and_after(clip, solved.plants, handles.motion(result))
 
     warnings = [*warnings, *(draft.trip.warnings if draft.trip else ())]
@@ -148,13 +150,17 @@ def _lock(
 def _play_draft(rig: Rig, path: Object | None, change: Transaction) -> _Draft:
     if path:
         action, trip = play_trip(rig, path, change)
-        return _Draft(action, trip.frames, np.zeros(0), trip)
-    (first, last), (start, end) = playing_range(rig.armature), playing_span(rig.armature)
+        return _Draft(action, trip.frames, np.zeros(0), np.zeros(0), trip)
+    whole = playing_span(rig.armature)
+    start, end = walking_span(rig, whole)
+    first, last = whole_frames(start, end)
     frames = key_frames(first_real_frame(rig, first, last), last)
     if end - start > last - first + 0.01 and loop_step(sample_motion(rig, np.linspace(start, end, 3))) is not None:
         frames = np.linspace(start, end, len(frames))  # An imported cycle seldom closes on a whole frame.
     opening = np.arange(first, math.floor(frames[0]))
-    return _Draft(play_copy(rig.armature, np.r_[opening, frames], change), frames, opening, None)
+    played = np.arange(math.ceil(whole[0]), math.floor(whole[1]) + 1)
+    idle = played[(played < first) | (played > frames[-1])]
+    return _Draft(play_copy(rig.armature, np.sort(np.r_[opening, idle, frames]), change), frames, opening, idle, None)
 
 
 def _require_lockable(armature: Object) -> None:

@@ -77,7 +77,7 @@ def play_trip(rig: Rig, path: Object, change: Transaction) -> tuple[Action, Trip
 
 def _cycle(rig: Rig) -> list[Channel]:
     """Some cycles end on their first pose again, and some a frame before it."""
-    frames = cycle_frames(rig.armature)
+    frames = cycle_frames(rig)
     if np.ptp(frames) <= LONGEST_LOOP_SECONDS * frames_per_second():
         apart, per_sample = seam(sample_motion(rig, frames))
         per_frame = per_sample / (frames[1] - frames[0])

@@ -42,6 +42,25 @@ class Poses:
     basis: dict[str, Floats]  # of the handles
 
 
+@dataclass(frozen=True)
+class _Unlocked:
+    """The poses as they were: in the frames that are locked, and in those outside them."""
+
+    inside: Poses
+    outside: Poses
+    t_pose_frames: int  # how many of those outside come first, and take no correction
+
+    def around(self, owner: Any, bone: str, locked: Floats) -> tuple[Floats, Floats]:
+        """All the frames in order, and the bone's basis at each, given that at the locked ones."""
+        nearer_end = np.where(self.outside.frames < self.inside.frames[0], 0, -1)
+        corrections = np.linalg.inv(_local(owner, self.inside.basis[bone][nearer_end])) @ locked[nearer_end]
+        corrections[: self.t_pose_frames] = np.eye(4)
+        outside = _local(owner, self.outside.basis[bone]) @ corrections
+        frames = np.r_[self.outside.frames, self.inside.frames]
+        order = frames.argsort()
+        return frames[order], np.concatenate([outside, locked])[order]
+
+
 class Handles:
     """The handles of a rig as the clip has it: in FK, in IK, or now one and now the other."""
 
@@ -101,10 +120,14 @@ class Handles:
         return Motion(self.rig.skeleton, self.rig.bone_map, poses.frames, frames_per_second(), world)
 
     def write(
-        self, action: Action, before: Poses, lock: Lock, opening: Floats, progress: Progress | None
+        self, action: Action, before: Poses, lock: Lock, opening: Floats, idle: Floats, progress: Progress | None
     ) -> tuple[Poses, float]:
-        """The poses that result, and how far the feet are from their goals. The `opening` frames stay as they were."""
-        t_pose = self.sample(opening) if len(opening) else None
+        """Keys the lock. Gives the poses that result, and how far the feet are from their goals.
+
+        The `opening` frames, a capture's T-pose, stay as they were. The `idle` frames before and after the walk play
+        as they did, with the correction that its nearer end has.
+        """
+        unlocked = _Unlocked(before, self.sample(np.r_[opening, idle]), len(opening))
         corrections = lock.legs | {TRAVEL: lock.travel, _BODY: lock.body}
         goals = {bone: corrections[bone] @ before.world[bone] for bone in self._leg_bones}
         if (lock.travel == np.eye(4)).all():
@@ -121,7 +144,7 @@ class Handles:
         )
         miss = np.inf
         for _ in range(_ROUNDS):
-            _replace(action, self._channels(now, goals, t_pose))
+            _replace(action, self._channels(now, goals, unlocked))
             now, last_miss = self.sample(before.frames, progress), miss
             miss = self._miss(now, goals, 0.1 * size)
             if miss < tolerance or miss > 0.7 * last_miss:
@@ -131,12 +154,12 @@ class Handles:
     def _part(self, bone: str) -> str:
         return bone if bone in self._leg_bones else self._root if bone == TRAVEL else _BODY
 
-    def _channels(self, now: Poses, goals: dict[str, Floats], opening: Poses | None) -> list[Channel]:
+    def _channels(self, now: Poses, goals: dict[str, Floats], unlocked: _Unlocked) -> list[Channel]:
         shifts: dict[str, Floats] = {}
         for handle in self._keyed:
             watched = self._tracked.get(handle.bone, handle.bone)
             shifts[handle.bone] = _shift(now.world[watched], goals[watched])
-        frames, channels = np.r_[opening.frames if opening else [], now.frames], []
+        channels = []
         for handle in self._keyed:
             carrier = handle.carrier
             while carrier != OBJECT and carrier not in shifts:
@@ -144,9 +167,7 @@ class Handles:
             carried = shifts[carrier] if carrier in shifts and handle.bone != OBJECT else np.eye(4)
             world, owner = now.world[handle.bone], _owner(self.rig.armature, handle.bone)
             change = np.linalg.inv(world) @ rotations.undo_rigid(carried) @ shifts[handle.bone] @ world
-            basis = _local(owner, now.basis[handle.bone]) @ change
-            if opening:
-                basis = np.concatenate([_local(owner, opening.basis[handle.bone]), basis])
+            frames, basis = unlocked.around(owner, handle.bone, _local(owner, now.basis[handle.bone]) @ change)
             channels += _basis_channels(owner, frames, basis, handle.translates)
         return channels
 

@@ -19,9 +19,11 @@ from .actions import assign_action
 from .keys import OBJECT_GROUP, Channel
 from .playing import MOST_FRAMES, playing_strips
 from .properties import read_property
+from .rigs import Rig
 from .sampling import frames_per_second, scrubbing, visit
 from .saved_cycle import SET, SPEED
 from .transaction import Transaction
+from .walking_span import walking_span
 
 ALONE = {"action_blend_type": "REPLACE", "action_influence": 1.0, "action_extrapolation": "HOLD"}
 
@@ -71,8 +73,9 @@ def play_channels(armature: Object, channels: list[Channel], change: Transaction
     return action
 
 
-def cycle_frames(armature: Object) -> Floats:
-    """Evenly over the active action, or else over one repeat of the top strip. A cycle's length need not be whole."""
+def cycle_frames(rig: Rig) -> Floats:
+    """Evenly over the active action's walk, or else over one repeat of the top strip. Its length need not be whole."""
+    armature = rig.armature
     animation: Any = armature.animation_data
     strips = playing_strips(animation)
     if versions.playing_curves(animation):
@@ -84,6 +87,7 @@ def cycle_frames(armature: Object) -> Floats:
         start = end = 0
     if end - start < 3:
         raise Refusal(f"'{armature.name}' plays no cycle to send along the path. Choose one in the Action Editor")
+    start, end = walking_span(rig, (start, end))
     return np.linspace(start, end, len(key_frames(0, math.ceil(end - start))))
 
 

@@ -28,7 +28,11 @@ _SAMPLES_IN_ALL = 10_000
 
 def playing_range(armature: Object) -> tuple[int, int]:
     """The whole frames within `playing_span`."""
-    first, last = playing_span(armature)
+    return whole_frames(*playing_span(armature))
+
+
+def whole_frames(first: float, last: float) -> tuple[int, int]:
+    """The first and the last whole frame within a span."""
     return math.ceil(first - 1e-3), math.floor(last + 1e-3)
 
 

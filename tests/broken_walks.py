@@ -21,9 +21,9 @@ def baked_walk(kind="BIPED", frames=60, **keywords):
 
 
 def key_steadily(armature, path, index, values):
-    """Straight lines through {frame: value}, on a property of the object."""
+    """Straight lines through {frame: value}, on a property of the object or of a bone."""
     for frame, value in values.items():
-        getattr(armature, path)[index] = value
+        armature.path_resolve(path)[index] = value
         armature.keyframe_insert(path, index=index, frame=frame)
     for curve in versions.playing_curves(armature.animation_data):
         for key in curve.keyframe_points if curve.data_path == path else ():

@@ -11,9 +11,12 @@ from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
 from libraries import appended, overridden, overridden_whole
+from modifier_stacks import STACKS
 from scenery import curve, ribbon
 from snapshots import animation_of, keys_of, snapshot
 from walkers import controls, mannequin, walk
+
+from footfall.scene.skins import meshes_of
 
 STEPS, STEPS_A_FILE = int(os.environ.get("FOOTFALL_STEPS", 150)), 25
 ODD_NAME = 'a "b" \\ ходьба 歩 '
@@ -45,13 +48,15 @@ class Session(RuleBasedStateMachine):
         self.folder, self.files = folder, 0
         self.history = [frozenset()]  # for each undo step, the values of the keys that the user has made
 
-    @initialize(walking=st.booleans())
-    def start(self, walking):
+    @initialize(walking=st.booleans(), stack=st.sampled_from([None, *STACKS.values()]))
+    def start(self, walking, stack):
         bpy.ops.wm.read_homefile(use_empty=True)
         bpy.context.scene.frame_end = 40
         curve([(0, 0), (1, -2), (0, -9)])
         ribbon("Ground", [(-40, -1), (40, 1)], half_width=40)
-        mannequin()
+        [skin] = meshes_of(mannequin())
+        if stack:
+            stack(skin)
         if walking:
             walk.generate_walk()
         bpy.ops.ed.undo_push()
@@ -137,6 +142,13 @@ class Session(RuleBasedStateMachine):
             else:
                 bone.name = ODD_NAME
             bpy.ops.object.mode_set(mode="OBJECT")
+        self.record()
+
+    @rule(choice=choices, kind=st.sampled_from(["BEVEL", "DECIMATE", "MIRROR", "SOLIDIFY", "WELD"]))
+    def give_a_skin_a_modifier(self, choice, kind):
+        skin = pick((mesh for armature in characters() for mesh in meshes_of(armature)), choice)
+        if skin and not skin.library and len(skin.modifiers) < 3:
+            skin.modifiers.new(kind, kind)
         self.record()
 
     @rule(choice=choices)

@@ -3,6 +3,7 @@
 import bpy
 import numpy as np
 import pytest
+from clips import baked_walk, spoil
 from modifier_stacks import STACKS, add, nodes
 from sine_walk import sine_walk
 from snapshots import snapshot
@@ -52,20 +53,27 @@ def test_a_walk_is_made_measured_and_linted(scene, name):
     api.generate_walk(armature, frame_end=24)
     before = snapshot()
     report = api.measure(armature)
-    assert report["faults"] == [] and report["sink"] < 0.01
+    assert report["faults"] == [] and report["sink"] < 0.02 * report["leg_length"]
     assert api.lint_curves(armature)["findings"] == []
     assert snapshot() == before and all(each.show_viewport for each in meshes_of(armature)[0].modifiers)
 
 
 @pytest.mark.parametrize("name", ["mirror", "bevel"])
 @pytest.mark.thorough
-def test_a_keyed_walk_is_fixed_mirrored_reviewed_and_locked(scene, name, tmp_path):
+def test_a_keyed_walk_is_fixed_mirrored_and_reviewed(scene, name, tmp_path):
     armature = sine_walk(frames=25)
     plain = {(each["rule"], each["bone"]) for each in api.lint_curves(armature)["findings"]}
     STACKS[name](meshes_of(armature)[0])
     assert {(each["rule"], each["bone"]) for each in api.fix_curves(armature)["findings"]} == plain != set()
     assert {bone.split(".")[1] for bone in api.mirror_foot(armature)} == {"L", "R"}
     assert (api.review(armature, tmp_path, size=32) / "strip.png").stat().st_size > 1000
+
+
+@pytest.mark.parametrize("name", ["mirror", "bevel"])
+@pytest.mark.thorough
+def test_a_sliding_clip_is_locked(scene, name):
+    armature = spoil(baked_walk(mannequin()))
+    STACKS[name](meshes_of(armature)[0])
     drift = api.measure(armature)["drift"]
     api.lock_feet(armature)
-    assert api.measure(armature)["drift"] < 0.5 * drift
+    assert api.measure(armature)["drift"] < 0.2 * drift

@@ -99,9 +99,8 @@ def _matches_scene(shot: Shot, clip: Clip, span: Span) -> bool:
 
 def _keys_outside(curve: Curve, span: Span) -> tuple[int, int]:
     """How many are before it, and how many after."""
-    return int((curve.keys.frames < span[0] - _SAME_FRAME).sum()), int(
-        (curve.keys.frames > span[1] + _SAME_FRAME).sum()
-    )
+    before, after = curve.keys.frames < span[0] - _SAME_FRAME, curve.keys.frames > span[1] + _SAME_FRAME
+    return int(before.sum()), int(after.sum())
 
 
 def _share_closed(curves: list[Curve], span: Span) -> float:

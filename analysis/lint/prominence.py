@@ -20,8 +20,9 @@ def seen_on_curve(shot: Shot, curve: Curve, difference: float) -> float:
         return abs(difference) * curve.weight
     skeleton, reach = shot.motion.skeleton, 1.0
     if curve.part.bone:
-        tips = skeleton.tails[family(skeleton, (curve.part.bone,)) > 0]
-        reach = float(length(tips - skeleton.head(curve.part.bone)).max()) / shot.motion.leg_length
+        turned = (family(skeleton, (curve.part.bone,)) > 0) & skeleton.deforms  # A control may carry a far pole.
+        turned[skeleton.index[curve.part.bone]] = True
+        reach = float(length(skeleton.tails[turned] - skeleton.head(curve.part.bone)).max()) / shot.motion.leg_length
     radians = abs(difference) * (2 if curve.prop == "rotation_quaternion" else 1)
     return float(radians * min(reach, 1) * min(reach / _A_LIMB, 1))
 

@@ -22,8 +22,16 @@ class Rule:
     title: str
     find: Callable[[Shot], Iterable[Finding]]
     mends_warnings: bool = False  # whether they are repaired unasked, as errors are
+    emphasis: float = 1.0  # how much more plainly its findings show than a slide of the same size
     slight: float = 0.0  # leg lengths; findings that show less than this are folded into one
     plural: str = ""  # what the folded finding calls them
+
+
+_AGAINST_THE_FLOOR = 5.0  # The floor is a straight edge, which gives away a few millimetres.
+
+
+def _anything_below_floor(shot: Shot) -> list[Finding]:
+    return [*below_floor(shot), *skin_rule("warning", "sinking")(shot)]
 
 
 # Causes come before their effects, and are repaired first.
@@ -31,11 +39,16 @@ RULES = {
     "unassigned-slot": Rule("Action Without a Slot", unassigned_slots),
     "quaternion-flip": Rule("Quaternion Flip", quaternion_flips),
     "tilted-contact-handle": Rule(
-        "Tilted Handles", tilted_handles, mends_warnings=True, slight=VISIBLE, plural="tilts"
+        "Tilted Handles",
+        tilted_handles,
+        mends_warnings=True,
+        emphasis=_AGAINST_THE_FLOOR,
+        slight=VISIBLE,
+        plural="tilts",
     ),
     "open-loop": Rule("Open Loop", open_loops, slight=0.005, plural="seams"),
     "keys-outside-loop": Rule("Keys Outside the Loop", keys_outside_loops),
-    "below-floor": Rule("Below the Floor", lambda shot: [*below_floor(shot), *skin_rule("warning", "sinking")(shot)]),
+    "below-floor": Rule("Below the Floor", _anything_below_floor, emphasis=_AGAINST_THE_FLOOR),
     "sliding-contact": Rule("Sliding Foot", sliding_contacts),
     "knee-pop": Rule("Knee Pop", knee_pops),
     "knee-flip": Rule("Knee Flip", knee_flips),
@@ -69,7 +82,7 @@ def as_listed(findings: Sequence[Finding], armature: str) -> tuple[Finding, ...]
             own = [finding for finding in own if prominence(finding) >= rule.slight]
             own.append(folded(slight, armature, rule.plural))
         listed += own
-    return tuple(sorted(listed, key=prominence, reverse=True))
+    return tuple(sorted(listed, key=lambda finding: RULES[finding.rule].emphasis * prominence(finding), reverse=True))
 
 
 def is_mended_unasked(finding: Finding) -> bool:

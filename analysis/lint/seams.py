@@ -1,6 +1,7 @@
 """The seam of a loop, where its last keys meet its first."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -16,6 +17,7 @@ from .prominence import seen_on_curve
 from .shot import Shot
 
 _KINK = 0.0005  # leg lengths a frame
+_HITCH_SHOWS = 0.25  # as plainly as a jump by the distance that the hitch loses in a frame
 _ROUGHER = 2.5  # times the sharpest corner elsewhere in a baked curve
 
 
@@ -114,7 +116,8 @@ def _hitch(shot: Shot, group: list[Curve], severity: Severity) -> Finding | None
     if not curve.is_dense and _corners(curve.keys).max(initial=0.0) > 0.5 * sizes[curve]:
         severity = "warning"  # It has other corners, so this one may be meant too.
     text = f"hitches at the loop's seam: its {curve.label} curve {why}. Give both end keys the same slope"
-    return _finding(shot, severity, text, curve, sizes[curve], edits)
+    finding = _finding(shot, severity, text, curve, sizes[curve], edits)
+    return replace(finding, seen=_HITCH_SHOWS * seen_on_curve(shot, curve, sizes[curve]))
 
 
 def _hitch_size(shot: Shot, curve: Curve, sign: float) -> float:

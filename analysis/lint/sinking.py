@@ -1,6 +1,7 @@
 """Feet under the floor."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -42,7 +43,9 @@ def _dip(shot: Shot, tilt: Tilt, depth: float) -> Finding:
     foot, key = tilt.foot, tilt.keys[0]
     frame, worst_frame = key.curve.keys.frames[key.number], foot.frames[tilt.worst]
     seen = _seen(shot, foot, tilt.worst)
-    return Finding("error", f"{seen}: {blame(foot, key)}", foot.part, key.curve, frame, worst_frame, depth, tilt.edits)
+    dip = Finding("error", f"{seen}: {blame(foot, key)}", foot.part, key.curve, frame, worst_frame, depth, tilt.edits)
+    # It is listed after the tilt that causes it.
+    return replace(dip, seen=min(depth, abs(tilt.stray)) / foot.gauge.motion.leg_length)
 
 
 def _sunk(shot: Shot, foot: Foot, sample: int, times: int) -> Finding:

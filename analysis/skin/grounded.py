@@ -108,7 +108,8 @@ class GroundedSkin:
     @cached_property
     def sole_steps(self) -> Floats:
         """(frames - 1, patches, SLICES, 2): the same for the underside of each patch."""
-        return (np.diff(self.skin.readings.undersides, axis=0) - self.belt_step)[..., :2]
+        steps: Floats = np.diff(self.skin.readings.undersides, axis=0) - self.belt_step
+        return steps[..., :2]
 
     @cached_property
     def windows(self) -> list[Ints]:

@@ -54,7 +54,7 @@ class SkinProbe:
         scale = max(1.0, lengths.sum() / max(self._rest_lengths.sum(), 1e-30))  # A body that grows is not torn.
         growth = lengths - scale * self._rest_lengths
         growth *= growth > _STRETCH * scale * self._rest_lengths
-        return Reading(lowest, points[lowest], points[self._undersides], growth.max(), growth.argmax())
+        return Reading(lowest, points[lowest], points[self._undersides], growth.max(), np.array(growth.argmax()))
 
     def _edge_lengths(self, points: Floats) -> Floats:
         return length(points.take(self._edge_ends[0], axis=0) - points.take(self._edge_ends[1], axis=0))
@@ -119,7 +119,7 @@ def guessed_skin_motion(motion: Motion, frames: Floats) -> SkinMotion:
     feet = np.repeat([motion.skeleton.index[leg.name] for leg in motion.legs], 3)
 
     def weights(vertices: Ints) -> Floats:
-        return (feet[vertices, None] == np.arange(len(motion.skeleton.names))).astype(float)
+        return np.eye(len(motion.skeleton.names))[feet[vertices]]
 
     skin = Skin(
         np.concatenate([leg.rest_marks for leg in motion.legs]), weights, np.empty((0, 2), int), ("",), np.zeros(1, int)
@@ -133,5 +133,5 @@ def guessed_skin_motion(motion: Motion, frames: Floats) -> SkinMotion:
 def _grid_cells(points: Floats, vertices: Ints, cell_size: float) -> list[Ints]:
     """These vertices, grouped by the cell that each is in."""
     cells = np.floor((points[vertices] - points.min(axis=0)) / max(cell_size, 1e-12)).astype(int)
-    numbers = cells @ (_CELLS_ALONG_THE_BODY + 1) ** np.arange(3)
+    numbers: Ints = cells @ (_CELLS_ALONG_THE_BODY + 1) ** np.arange(3)
     return [vertices[numbers == number] for number in np.unique(numbers)]

@@ -64,11 +64,8 @@ def _foot_of(grounded: GroundedSkin, bone: str, region: int) -> str:
     skin, skeleton = grounded.skin, grounded.skin.motion.skeleton
     patch = skin.probe.patches[region // SLICES] if region < SLICES * len(skin.probe.patches) else None
     for leg in skin.motion.legs if bone else ():
-        lowest_bones = (
-            leg.name,
-            *leg.map.toes,
-            *(leg.map.segments[-1:] if patch else ()),
-        )  # A heel may follow the shin.
+        shin = leg.map.segments[-1:] if patch else ()  # A heel may be skinned to it.
+        lowest_bones = (leg.name, *leg.map.toes, *shin)
         if family(skeleton, lowest_bones)[skeleton.index[bone]]:
             return leg.name
     return bone if patch and patch.is_paired and bone == skin.bone_of(patch.underside) else ""

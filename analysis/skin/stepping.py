@@ -37,9 +37,8 @@ def feet_that_do_not_step(grounded: GroundedSkin) -> Iterator[Fault]:
         for start, end in runs(failing[walking]):
             steps = walking[start:end]
             is_far = travel[steps].sum() > _FURTHER_THAN_A_LEAP * grounded.leg_length
-            if (is_far and len(steps) > _STRIDES_EXCUSED * stride) or len(steps) == len(
-                walking
-            ) >= _NEARLY_A_STRIDE * stride:
+            is_all_the_walk = len(steps) == len(walking) and len(steps) >= _NEARLY_A_STRIDE * stride
+            if (is_far and len(steps) > _STRIDES_EXCUSED * stride) or is_all_the_walk:
                 return steps
         return walking[:0]
 
@@ -55,7 +54,7 @@ def swinging_feet(grounded: GroundedSkin) -> Iterator[Fault]:
     """A standing body sways over its feet. With its hips pinned, the same keys swing the feet instead."""
     skin, leg_length = grounded.skin, grounded.leg_length
     feet = [number for number, patch in enumerate(skin.probe.patches) if patch.is_paired]
-    if not feet or grounded.walks:
+    if len(feet) < 2 or grounded.walks:
         return
     soles = skin.readings.undersides[:, feet]
     swings = length(np.ptp(soles, axis=0)).min(axis=1)  # A foot that rolls or pivots has a point that stays.
