@@ -25,6 +25,7 @@ from ..solver.body import Body, Leg
 from .controls import add_control, adopt, control_name, controls_of, discard_controls
 from .edit_mode import editing_bones
 from .memo import Latest
+from .owner import COLLECTION
 from .rigs import Rig
 from .saved_walk import Walk
 from .transaction import Transaction
@@ -183,8 +184,8 @@ def _add_helper(walk: Walk, bones: list[_Bone], change: Transaction) -> Object:
         if bone.pose is not None:
             helper.pose.bones[bone.name].matrix_basis = Matrix(bone.pose.tolist())
     adopt(walk, "helper", helper)  # Only now, or Edit Mode would evaluate the character that it points to.
-    helper["footfall_collection"] = walk.id_data  # Appending the character then brings its walks along.
-    helper.property_overridable_library_set('["footfall_collection"]', True)
+    helper[COLLECTION] = walk.id_data  # Appending the character then brings its walks along.
+    helper.property_overridable_library_set(f'["{COLLECTION}"]', True)
     helper.hide_viewport = helper.hide_select = True
     return helper
 

@@ -13,7 +13,7 @@ from ..analysis.lint.curves import TRANSFORMS
 from ..geometry.arrays import Floats, Ints
 from ..geometry.rotations import move
 from .meshes import vertex_places
-from .owner import ROLE
+from .owner import COLLECTION, ROLE
 from .progress import Progress
 
 Frames = Sequence[float] | Floats | Ints
@@ -88,7 +88,7 @@ def scrubbing(needed: Sequence[Object]) -> Iterator[None]:
     other skinned meshes and footprints are not, unless the needed ones depend on them."""
     kept = set(needed)
     slow = [obj for obj in bpy.context.view_layer.objects if obj not in kept and _is_slow(obj)]
-    with frame_kept(), evaluated(needed), disabled(slow):
+    with frame_kept(), _footprints_cut_loose(), evaluated(needed), disabled(slow):
         yield
 
 
@@ -139,6 +139,17 @@ def frame_kept() -> Iterator[None]:
         restore.callback(bpy.context.view_layer.update)
         restore.callback(_put_back, [held for obj in scene.objects if obj.animation_data for held in _pose(obj)])
         restore.callback(scene.frame_set, scene.frame_current, subframe=scene.frame_subframe)
+        yield
+
+
+@contextmanager
+def _footprints_cut_loose() -> Iterator[None]:
+    """Blender evaluates all that a custom property points to, hidden or not, and a walk's hidden legs point to the
+    collection that holds every footprint."""
+    with ExitStack() as restore:
+        for obj in [obj for obj in bpy.data.objects if obj.get(COLLECTION)]:
+            restore.callback(obj.__setitem__, COLLECTION, obj[COLLECTION])
+            obj[COLLECTION] = None
         yield
 
 
