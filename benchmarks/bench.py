@@ -18,24 +18,26 @@ from footfall.cli.opening import open_character
 from footfall.scene import keys, versions
 from footfall.scene.console import quiet
 
-BONES, FRAMES, CROWD, ROUNDS, GROWTH_ROUNDS = 24, 400, 100, 12, 4
+BONES, FRAMES, CROWD, ROUNDS = 24, 400, 100, 12
+GROWTH_FRAMES, GROWTH_ROUNDS = 800, 3
 GROWING = "generate_walk", "measure", "lint_curves", "bake", "lock_feet"
 
 blender: Any = bpy
 Job = Callable[[], object]
 Load = Callable[[], Object]
+Clock = Callable[[], float]
 Cost = Callable[[Job], float]
 
 
-def seconds(job: Job, prepare: Job = tuple, tries: int = 1) -> float:
+def seconds(job: Job, prepare: Job = tuple, tries: int = 1, clock: Clock = time.perf_counter) -> float:
     """The quickest try, since whatever else the machine does can only add."""
     times = []
     for _ in range(tries):
         with quiet():
             prepare()
-            start = time.perf_counter()
+            start = clock()
             job()
-            times.append(time.perf_counter() - start)
+            times.append(clock() - start)
     return min(times)
 
 
@@ -83,17 +85,21 @@ def one_walk(load: Load) -> None:
 
 
 def growth(load: Load) -> None:
-    """Ten times the frames, by turns. Times are means, since only a short job fits into the machine's best moment."""
+    """Ten times the frames, by turns, in processor time.
+
+    Times are means, since only a short job fits into the machine's best moment.
+    """
 
     def short_and_long(cost: Cost) -> list[list[float]]:
-        return [_costs(load, frames, cost) for frames in (FRAMES, 10 * FRAMES)]
+        return [_costs(load, frames, cost) for frames in (GROWTH_FRAMES, 10 * GROWTH_FRAMES)]
 
-    times = np.mean([short_and_long(seconds) for _ in range(GROWTH_ROUNDS)], axis=0)
+    times = np.mean([short_and_long(partial(seconds, clock=time.process_time)) for _ in range(GROWTH_ROUNDS)], axis=0)
     peaks = np.array(short_and_long(_peak_bytes))
     for label, (short_s, long_s), (short_bytes, long_bytes) in zip(GROWING, times.T, peaks.T, strict=True):
         print(
-            f"{label:14}{short_s:6.2f} s and {short_bytes / 1e6:3.0f} MB for {FRAMES} frames; for ten times as many, "
-            f"{long_s / short_s:4.1f} times the time and {long_bytes / short_bytes:4.1f} times the memory"
+            f"{label:14}{short_s:6.2f} s and {short_bytes / 1e6:3.0f} MB for {GROWTH_FRAMES} frames; "
+            f"for ten times as many, {long_s / short_s:4.1f} times the time "
+            f"and {long_bytes / short_bytes:4.1f} times the memory"
         )
 
 

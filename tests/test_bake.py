@@ -145,6 +145,22 @@ def test_a_locked_clip_keeps_its_keys_and_loses_its_footprints(scene, walks_on):
     assert (controls("footprint"), snapshot()["walks"]) == ([], [])
 
 
+def test_footprints_are_not_evaluated_on_each_frame_since_they_grow_in_number_with_the_frames(scene):
+    armature = mannequin()
+    walk.generate_walk(frame_end=40)
+    [helper], counts = controls("helper"), []
+
+    def count_footprints(share):
+        evaluated = bpy.context.evaluated_depsgraph_get().ids
+        counts.append(sum(each.get("footfall_role") == "footprint" for each in evaluated))
+
+    joints(armature, [1])
+    assert helper["footfall_collection"] == helper.users_collection[0]
+    assert helper.is_property_overridable_library('["footfall_collection"]')
+    api.bake(armature, progress=count_footprints)
+    assert counts == [0]
+
+
 def test_nothing_to_bake_is_refused(scene):
     armature = mannequin()
     with pytest.raises(RuntimeError, match="no walk to bake"):
