@@ -9,9 +9,11 @@ import numpy as np
 from bpy.types import Action, NlaStrip, Object
 
 from ..errors import Refusal
-from . import layers, sequence
-from .actions import keyed_action, retire
+from . import beneath, layers, sequence
+from .actions import keyed_action, retire, seal
 from .fine_keys import aim_handles
+from .holding import ACTION_INFLUENCE
+from .keys import Channel
 from .leg_rig import constraint_name
 from .locking_record import release_lock
 from .outcome import Outcome
@@ -21,13 +23,13 @@ from .progress import Progress
 from .recording import graft_keys, record
 from .saved_cycle import leave_cycle, make_active
 from .saved_walk import Walk, require_known_format, require_walk, walks_of
-from .strips import add_strip, add_track, remove_strip, unmute_strip
+from .strips import add_strip, add_track, move_strip, remove_strip, unmute_strip
 from .transaction import Transaction, transaction
 from .versions import curves_of, playing_curves
 from .walk_writing import discard_walk
 
 BAKED = "Footfall Baked"  # the NLA track of walks that were baked while later ones are still live
-_OUR_TRACKS = (layers.BENEATH, BAKED, layers.WALKS)
+_OUR_TRACKS = (beneath.BENEATH, BAKED, layers.WALKS)
 
 
 def bake(armature: Object, name: str = "", *, progress: Progress | None = None) -> Outcome:
@@ -61,10 +63,11 @@ def shot_frames(armature: Object) -> tuple[int, int] | None:
     """From the first walk to the end of all that plays with it, baked or not. None where there never was a walk."""
     animation, playing = armature.animation_data, playing_strips(armature.animation_data)
     tracks = list(animation.nla_tracks) if animation else []
-    firsts = (i + (track.name == layers.BENEATH) for i, track in enumerate(tracks) if track.name in _OUR_TRACKS)
+    firsts = (i + (track.name == beneath.BENEATH) for i, track in enumerate(tracks) if track.name in _OUR_TRACKS)
     if (lowest := next(firsts, None)) is None:
         return None
-    spans = [(s.frame_start, s.frame_end) for track in tracks[lowest:] for s in track.strips if s in playing]
+    moving = [track for track in tracks[lowest:] if track.name not in (beneath.UNKEYED, beneath.BAKED_UNKEYED)]
+    spans = [(s.frame_start, s.frame_end) for track in moving for s in track.strips if s in playing]
     if curves := playing_curves(animation):
         scene, (start, end) = bpy.context.scene, animation.action.frame_range[:]
         spans.append((start, max(end, scene.frame_end) if any(curve.modifiers for curve in curves) else end))
@@ -97,6 +100,8 @@ def _playing(armature: Object, walks: list[Walk], change: Transaction) -> list[N
         if track is None or strip is None:
             raise Refusal(f"'{walk.name}' has lost its NLA strip, so it has no keys to bake. Press Update Walk first")
         change.set(track, "mute", False)
+        if track.is_solo:  # Or the bake would leave out the keys on top.
+            change.set(track, "is_solo", False)
         unmute_strip(track, strip, change)
         strips.append(strip)
     change.set(armature.animation_data, "use_nla", True)
@@ -115,6 +120,9 @@ def _bake_shot(
     for track, strip in earlier:
         retire(strip.action, change)
         remove_strip(track, strip, change)
+    if action.frame_range[0] > bpy.context.scene.frame_start:
+        for track in beneath.unkeyed_tracks(armature):
+            change.set(track, "name", beneath.BAKED_UNKEYED)  # So it outlasts the walks.
     make_active(armature, action, change)
     change.on_success(partial(_play_on_top, armature))
     return action
@@ -129,18 +137,21 @@ def _bake_beneath(
         raise Refusal("Your keys are blended over all of the walks, so one cannot be baked alone. Bake them all")
     frames = _frames_of(strips)
     action = _recorded(armature, walks, strips, frames, change, progress)
+    seal(action, _baked_name(walks), change)
     track = animation.nla_tracks.get(layers.WALKS)
     if track is None:
         raise Refusal(f"The NLA track '{layers.WALKS}' is gone. Bake all of the walks, or press Update Walk for each")
-    later = [(each.name, each.action, _frames_of([each])) for each in track.strips if each not in strips]
+    if modified := [strip.name for strip in track.strips if strip.modifiers and strip not in strips]:
+        raise Refusal(f"The NLA strip '{modified[0]}' would lose its modifiers. Bake that walk too, or remove them")
     extrapolation = strips[0].extrapolation
     change.set(track, "name", BAKED)
-    for strip in list(track.strips):
-        remove_strip(track, strip, change)
-    add_strip(track, walks[-1].name, action, None, frames, change).extrapolation = extrapolation
     above = add_track(animation, layers.WALKS, change, above=track)
-    for name, keys, span in later:
-        add_strip(above, name, keys, None, span, change)
+    for strip in list(track.strips):
+        if strip in strips:
+            remove_strip(track, strip, change)
+        else:
+            move_strip(strip, track, above, change)
+    add_strip(track, walks[-1].name, action, None, frames, change).extrapolation = extrapolation
     return action
 
 
@@ -155,9 +166,15 @@ def _recorded(
     paths = {curve.data_path: curve.group.name if curve.group else "" for p in players for curve in playing_curves(p)}
     ties = [constraint_name(walk) for walk in walks]
     channels = record(armature, paths, ties, np.arange(frames[0], frames[1] + 1.0), progress)
-    action = keyed_action(f"{walks[-1].name[:50]} Baked", armature, channels, change)
+    if ACTION_INFLUENCE in paths:  # The other keys hold its effect already.
+        channels.append(Channel(ACTION_INFLUENCE, np.array(frames[:1], float), np.ones((1, 1))))
+    action = keyed_action(_baked_name(walks), armature, channels, change)
     aim_handles(action, channels)
     return action
+
+
+def _baked_name(walks: list[Walk]) -> str:
+    return f"{walks[-1].name[:50]} Baked"
 
 
 def _frames_of(strips: list[NlaStrip]) -> tuple[int, int]:
@@ -169,6 +186,6 @@ def _play_on_top(armature: Object) -> None:
     animation: Any = armature.animation_data
     animation.action_blend_type, animation.action_influence = "REPLACE", 1.0
     for track in animation.nla_tracks:
-        if track.name == layers.BENEATH and animation.action.frame_range[0] <= bpy.context.scene.frame_start:
+        if track.name == beneath.BENEATH and animation.action.frame_range[0] <= bpy.context.scene.frame_start:
             track.mute = True
     animation.action_extrapolation = "HOLD_FORWARD" if playing_strips(animation) else "HOLD"

@@ -6,7 +6,7 @@ from itertools import count
 from typing import Any
 
 import bpy
-from bpy.types import Object
+from bpy.types import Action, Object
 
 from .actions import retire
 from .owner import OWNER, ROLE
@@ -99,13 +99,21 @@ def discard_controls(objects: list[Object], change: Transaction) -> list[str]:
     doomed, warnings = set(objects), []
     for obj in objects:
         change.discard(obj, *([obj.data] if isinstance(obj.data, bpy.types.Armature) else []))
-        warnings += retire(obj.animation_data.action if obj.animation_data else None, change)
+        for action in _actions_of(obj):
+            warnings += retire(action, change)
     for child in [obj for obj in bpy.data.objects if obj.parent in doomed and obj not in doomed]:
         world = child.matrix_world.copy()
         change.on_success(partial(setattr, child, "matrix_world", world))
     if (active := bpy.context.view_layer.objects.active) and active in doomed:
         change.on_success(partial(setattr, bpy.context.view_layer.objects, "active", objects[0][OWNER]))
     return warnings
+
+
+def _actions_of(obj: Object) -> list[Action]:
+    """The active one, and those that the animator has pushed down or stashed."""
+    animation: Any = obj.animation_data
+    players = [animation, *(strip for track in animation.nla_tracks for strip in track.strips)] if animation else []
+    return list(dict.fromkeys(player.action for player in players if player.action))
 
 
 def discard_entry(walk: Walk, change: Transaction) -> list[str]:

@@ -9,7 +9,7 @@ from bpy.types import Action
 from ..geometry.arrays import length
 from ..solver.cycle import Cycle
 from . import saved_cycle, versions
-from .actions import keyed_action
+from .actions import keyed_action, seal
 from .fine_keys import FineChannel, aim_handles, fitted
 from .hocks import hock_channels
 from .keys import Channel, rotation_property
@@ -39,6 +39,7 @@ def cycle_action(
             repeat.mode_before = repeat.mode_after = "REPEAT" if points[-1].co.y == points[0].co.y else "REPEAT_OFFSET"
     action.use_frame_range, action.frame_start, action.frame_end = True, 0, cycle.last_frame
     action.use_cyclic = action.use_fake_user = True
+    seal(action, name, change)
 
     feet = [leg.foot_bone or leg.links[-1].bone for leg in body.legs]
     action[saved_cycle.SPEED], action[saved_cycle.ROOT_MOTION] = cycle.speed, root_motion

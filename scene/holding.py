@@ -14,7 +14,8 @@ from .keys import Channel, rotation_property
 from .properties import read_property
 from .rigs import Rig
 
-_AT_REST = {
+ACTION_INFLUENCE = "animation_data.action_influence"
+AT_REST = {
     "location": (0.0, 0.0, 0.0),
     "rotation_euler": (0.0, 0.0, 0.0),
     "rotation_quaternion": (1.0, 0.0, 0.0, 0.0),
@@ -32,9 +33,11 @@ def held_channels(rig: Rig, animated: set[str], frames: Floats) -> list[Channel]
         bone = armature.pose.bones[name]
         prefix = bone.path_from_id() + "."
         for part in ("location", rotation_property(bone.rotation_mode), "scale"):
-            is_posed = math.dist(getattr(bone, part), _AT_REST[part]) > _NOISE * (size if part == "location" else 1)
+            is_posed = math.dist(getattr(bone, part), AT_REST[part]) > _NOISE * (size if part == "location" else 1)
             if is_posed or prefix + part in animated:
-                held[prefix + part] = Channel(prefix + part, frames, np.array([_AT_REST[part]]), name)
+                held[prefix + part] = Channel(prefix + part, frames, np.array([AT_REST[part]]), name)
+    if ACTION_INFLUENCE in animated:  # The earlier action's keys for it would now weaken the keys on top.
+        held[ACTION_INFLUENCE] = Channel(ACTION_INFLUENCE, frames, np.ones((1, 1)))
     for path in animated - held.keys():
         if (value := read_property(armature, path)) is not None:
             held[path] = Channel(path, frames, np.array([value]))

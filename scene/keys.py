@@ -16,6 +16,13 @@ from . import versions
 OBJECT_GROUP = "Object Transforms"  # as Blender names it
 _STILL = 1e-7
 _AT_ONCE = {"FAST"}
+_KEY_PARTS = {  # all that a key holds: how many numbers, and of what type
+    **dict.fromkeys(("co", "handle_left", "handle_right"), (2, np.float32)),
+    **dict.fromkeys(("amplitude", "back", "period"), (1, np.float32)),
+    **dict.fromkeys(("interpolation", "easing", "type", "handle_left_type", "handle_right_type"), (1, np.uint8)),
+}
+
+KeyParts = dict[str, Any]  # a (keys, numbers) array for each of a key's properties
 
 
 @dataclass(frozen=True)
@@ -78,6 +85,28 @@ def pairs_of(curve: FCurve) -> Floats:
     pairs = np.empty(2 * len(points), np.float32)
     points.foreach_get("co", pairs)
     return pairs
+
+
+def read_part(curve: FCurve, name: str) -> Any:
+    """One property of all of the curve's keys, as a (keys, numbers) array."""
+    points: Any = curve.keyframe_points
+    width, kind = _KEY_PARTS[name]
+    part = np.empty((len(points), width), kind)
+    points.foreach_get(name, part.ravel())
+    return part
+
+
+def read_keys(curve: FCurve) -> KeyParts:
+    return {name: read_part(curve, name) for name in _KEY_PARTS}
+
+
+def write_keys(curve: FCurve, parts: KeyParts) -> None:
+    """Replaces the curve's keys with those that `read_keys` gave."""
+    points: Any = curve.keyframe_points
+    points.clear()
+    points.add(len(parts["co"]))
+    for name, (_, kind) in _KEY_PARTS.items():
+        points.foreach_set(name, parts[name].astype(kind).ravel())
 
 
 def cycles_modifier(fcurve: FCurve) -> Any:

@@ -5,7 +5,6 @@ and the active action, left free for the animator's own keys, which hold forward
 """
 
 import json
-import math
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
@@ -15,16 +14,17 @@ import bpy
 from bpy.types import Action, NlaStrip, NlaTrack, Object, PoseBone
 
 from ..errors import Refusal
-from . import versions
-from .actions import assign_action, ensure_animation
+from . import beneath, versions
+from .actions import ensure_animation, retire
+from .beneath import BENEATH
 from .leg_rig import CONSTRAINT_PREFIX, constraint_name
 from .owner import OWNER
 from .properties import read_property, write_property
 from .saved_walk import SERIAL, Walk, character_of, walks_of
-from .strips import add_strip, add_track, remove_strip
+from .strips import add_strip, add_track, has_room, refill_strip, remove_strip
 from .transaction import Transaction
 
-WALKS, BENEATH = "Footfall Walks", "Before Footfall"
+WALKS = "Footfall Walks"
 _ON_TOP = {
     "action_extrapolation": "HOLD_FORWARD",
     "action_blend_type": "REPLACE",
@@ -63,8 +63,16 @@ def set_aside(armature: Object, change: Transaction) -> None:
     for track in _tracks(armature):
         if track.name == WALKS:
             change.set(track, "mute", True)
+            if track.is_solo:  # A soloed track plays even when it is muted, and nothing else does.
+                change.set(track, "is_solo", False)
+                change.on_success(partial(_solo_unless_muted, armature))
     for path, value in _before(armature).get("values", {}).items():
         write_property(armature, path, value, change)
+
+
+def _solo_unless_muted(armature: Object) -> None:
+    if (track := armature.animation_data.nla_tracks.get(WALKS)) and not track.mute:
+        track.is_solo = True
 
 
 def bring_back(armature: Object, change: Transaction) -> None:
@@ -85,16 +93,22 @@ def plays(armature: Object, walk: Walk, span: tuple[int, int]) -> bool:
     )  # fmt: skip
 
 
-def shed_strays(armature: Object, change: Transaction) -> None:
-    """A duplicate of a walking character has the original's strips and constraints, but owns none of them."""
-    walks = walks_of(armature)
+def shed_strays(armature: Object, change: Transaction) -> list[str]:
+    """A duplicate of a walking character has the original's strips and constraints, but owns none of them.
+
+    Returns warnings.
+    """
+    walks, warnings = walks_of(armature), []
     for track, strip in walk_strips(armature):
         if track.name == WALKS and all(strip.action != walk.action for walk in walks):
-            change.discard_if_unused(strip.action)  # type: ignore[arg-type]
+            if strip.action.users == 1:  # Otherwise it is still the original's.
+                warnings += retire(strip.action, change)
+            change.keep(strip.action)
             remove_strip(track, strip, change)
     for _, constraint in _stray_constraints(armature):
         change.set(constraint, "influence", 0)
     change.on_success(partial(_remove_stray_constraints, armature))
+    return warnings
 
 
 def _remove_stray_constraints(armature: Object) -> None:
@@ -125,9 +139,13 @@ def summary_beneath(armature: Object) -> list[tuple[int, int]]:
     return [(player.action.session_uid, len(versions.playing_curves(player))) for player in players]
 
 
-def _players_beneath(armature: Object) -> list[Any]:
+def _tracks_beneath(armature: Object) -> list[NlaTrack]:
     tracks = _tracks(armature)
-    below = tracks[: next((i for i, track in enumerate(tracks) if track.name == WALKS), len(tracks))]
+    return tracks[: next((i for i, track in enumerate(tracks) if track.name == WALKS), len(tracks))]
+
+
+def _players_beneath(armature: Object) -> list[Any]:
+    below = _tracks_beneath(armature)
     strips = [strip for track in below if not track.mute for strip in track.strips if not strip.mute]
     return [*strips, *([] if _has_walked(armature) else [armature.animation_data])]
 
@@ -147,33 +165,59 @@ def only_on_top(armature: Object) -> Iterator[None]:
             restore.callback(setattr, animation, "use_nla", animation.use_nla)
             animation.use_nla = False
         if animation and not _has_walked(armature):
-            restore.callback(versions.assign, animation, animation.action, versions.slot_of(animation))
+            restore.callback(versions.assign_exactly, animation, animation.action, versions.slot_of(animation))
             animation.action = None
         yield
 
 
 def play(armature: Object, walk: Walk, action: Action, span: tuple[int, int], change: Transaction) -> None:
     """Puts the action in the walk's place, in a strip over these frames. The walks must be set aside."""
-    before = _before(armature) or _make_room(armature, change)
+    before = _before(armature) or _make_room(armature, span[0], change)
     paths = {curve.data_path for curve in versions.curves_of(action)} - before["values"].keys()
     before["values"] |= {path: read_property(armature, path) for path in sorted(paths)}
     change.set(character_of(armature), "before", json.dumps(before))
 
-    animation = ensure_animation(armature, change)
-    _remove_strips(armature, walk, change)
-    track = animation.nla_tracks.get(WALKS) or add_track(animation, WALKS, change)
     action[SERIAL] = walk.serial
+    _put_in_strip(armature, walk, action, span, change)
+    change.set(walk, "action", action)
+    change.on_success(partial(_hold_ends, armature))
+    if span[0] > bpy.context.scene.frame_start:
+        _play_up_to(armature, span[0], before, change)
+
+
+def _put_in_strip(armature: Object, walk: Walk, action: Action, span: tuple[int, int], change: Transaction) -> None:
+    """In the one that the walk has, if it can, since the animator may have faded or modified that."""
+    animation = ensure_animation(armature, change)
+    track = animation.nla_tracks.get(WALKS) or add_track(animation, WALKS, change)
+    own = next((strip for strip in track.strips if walk.action and strip.action == walk.action), None)
+    if own and has_room(track, own, span):
+        refill_strip(track, own, action, span, change)
+        _remove_strips(armature, walk, change)  # Any copies of it.
+        return
+    _remove_strips(armature, walk, change)
     try:
         add_strip(track, walk.name, action, None, span, change)
     except RuntimeError:
         raise Refusal(f"Another strip on the NLA track '{WALKS}' is in the way of '{walk.name}'. Move it") from None
-    change.set(walk, "action", action)
-    change.on_success(partial(_hold_ends, armature))
 
 
-def stop(armature: Object, walk: Walk, change: Transaction) -> None:
-    """Takes the walk out of the animation. After the last one, the armature plays what it did before the first."""
-    before = _before(armature)
+def _play_up_to(armature: Object, frame: int, before: dict[str, Any], change: Transaction) -> None:
+    """Makes the frames before a walk play as they did without it."""
+    below = _tracks_beneath(armature)
+    pushed_down = [track for track in below if track.name.startswith(BENEATH)]
+    if before["had_action"] and pushed_down:
+        beneath.lengthen(pushed_down[-1], frame, change)
+    ties = f'.constraints["{CONSTRAINT_PREFIX}'
+    values = {path: value for path, value in before["values"].items() if ties not in path}
+    beneath.hold_unkeyed(armature, values, below, change)
+
+
+def stop(armature: Object, walk: Walk, change: Transaction) -> list[str]:
+    """Takes the walk out of the animation. After the last one, the armature plays what it did before the first.
+
+    Returns warnings.
+    """
+    before, warnings = _before(armature), []
     for path, value in before.get("values", {}).items():
         write_property(armature, path, value, change)
     _remove_strips(armature, walk, change)
@@ -181,7 +225,9 @@ def stop(armature: Object, walk: Walk, change: Transaction) -> None:
     change.on_success(partial(_hold_ends, armature))
     if before and not any(other.action for other in walks_of(armature) if other.kind == "WALK"):
         change.set(character_of(armature), "before", "")
+        warnings = beneath.let_go_of_unkeyed(armature, change)
         _give_room_back(armature, before, change)
+    return warnings
 
 
 def _tracks(armature: Object) -> list[NlaTrack]:
@@ -205,21 +251,31 @@ def _remove_strips(armature: Object, walk: Walk, change: Transaction) -> None:
             remove_strip(track, strip, change)
 
 
-def _make_room(armature: Object, change: Transaction) -> dict[str, Any]:
+def _make_room(armature: Object, first_frame: int, change: Transaction) -> dict[str, Any]:
+    """Frees the active action for keys on top. Returns what `_give_room_back` needs."""
     was_animated = armature.animation_data is not None
-    animation, scene = ensure_animation(armature, change), bpy.context.scene
-    settings = {name: getattr(animation, name) for name in _ON_TOP}
-    action, slot = animation.action, versions.slot_of(animation)
-    if action:
-        # Over the whole scene, since a strip cuts off a cycle's repeats.
-        start, end = action.frame_range[:]
-        span = min(math.floor(start), scene.frame_start), max(math.ceil(end), scene.frame_end)
-        strip = add_strip(add_track(animation, BENEATH, change), action.name, action, slot, span, change)
-        strip.extrapolation, strip.blend_type = animation.action_extrapolation, animation.action_blend_type
-        assign_action(armature, None, change)
+    animation = ensure_animation(armature, change)
+    settings, had_action = {name: getattr(animation, name) for name in _ON_TOP}, animation.action is not None
+    # Walks need the NLA, and turning it on must not wake the tracks that it silenced.
+    silenced = [] if animation.use_nla else [track for track in _tracks_beneath(armature) if not track.mute]
+    for track in silenced:
+        change.set(track, "mute", True)
+    if had_action:
+        beneath.push_down(armature, first_frame, change)
     for name, value in _ON_TOP.items():
         change.set(animation, name, value)
-    return {"was_animated": was_animated, "had_action": action is not None, "settings": settings, "values": {}}
+    return {
+        "was_animated": was_animated,
+        "had_action": had_action,
+        "settings": settings,
+        "silenced": [_label(track) for track in silenced],
+        "values": {},
+    }
+
+
+def _label(track: NlaTrack) -> list[str]:
+    """Tracks' names need not differ."""
+    return [track.name, *(strip.name for strip in track.strips)]
 
 
 def _give_room_back(armature: Object, before: dict[str, Any], change: Transaction) -> None:
@@ -227,12 +283,15 @@ def _give_room_back(armature: Object, before: dict[str, Any], change: Transactio
     animation, playing = armature.animation_data, [each for each in _tracks(armature) if each.strips and not each.mute]
     if animation is None or (playing and versions.playing_curves(animation)):
         return
-    if before["had_action"] and playing and playing[-1].name.startswith(BENEATH) and len(playing[-1].strips) == 1:
-        strip = playing[-1].strips[0]
-        assign_action(armature, strip.action, change, versions.slot_of(strip))
-        remove_strip(playing[-1], strip, change)
+    pushed_down = playing[-1] if playing and playing[-1].name.startswith(BENEATH) else None
+    if before["had_action"] and pushed_down and len(pushed_down.strips) == 1:
+        change.keep(animation.action)  # It has no curves, but may have markers or another object's slot.
+        beneath.make_active_again(armature, pushed_down, change)
     for name, value in before["settings"].items():
         change.set(animation, name, value)
+    for track in _tracks(armature):
+        if _label(track) in before.get("silenced", ()):
+            change.set(track, "mute", False)
     if not (
         before["was_animated"] or animation.action or animation.drivers or any(t.strips for t in _tracks(armature))
     ):

@@ -137,7 +137,7 @@ def _lock(
     skate = skate_before_and_after(clip, solved.plants, handles.motion(result))
 
     warnings = [*warnings, *(draft.trip.warnings if draft.trip else ())]
-    warnings += _doubts(clip, solved, miss) + actions.retire(walk.action, change)
+    warnings += _doubts(clip, solved, miss) + actions.retire(walk.action, change, walk.source)
     controls.ensure_settings(walk, change)
     warnings += show_plants(walk, clip.motion, solved.plants, change)
     actions.seal(draft.action, name, change)

@@ -40,7 +40,8 @@ def lock_to_replace(armature: Object) -> Walk | None:
     walk = lock_of(armature)
     if walk is None or has_lost_source(walk) or not is_current(armature, walk):
         return None
-    return None if walk.action and walk.action == _active(armature) and actions.is_edited(walk.action) else walk
+    is_active = walk.action and walk.action == _active(armature)
+    return None if is_active and actions.is_edited(walk.action, walk.source) else walk
 
 
 def is_current(armature: Object, walk: Walk) -> bool:
@@ -132,7 +133,7 @@ def undo_lock(armature: Object, walk: Walk, change: Transaction) -> list[str]:
     """Returns warnings, as the next does."""
     if is_current(armature, walk):
         play_source(armature, walk, change)
-    warnings = actions.retire(walk.action, change)
+    warnings = actions.retire(walk.action, change, walk.source)
     change.set(walk, "action", None)
     return warnings + _discard(walk, change)
 

@@ -11,18 +11,13 @@ from ..analysis.lint.keys import LINEAR
 from ..geometry import rotations
 from ..geometry.arrays import Floats, dot, length
 from .fine_keys import FREE, THIRDS, fitted
-from .keys import Channel
+from .keys import Channel, KeyParts, read_keys, write_keys
 from .posing import basis_channels
 from .progress import Progress
 from .properties import read_property
 from .sampling import posed, scrubbing, visit
 
 _NOISE = 2e-5  # radians, or shares of the bone's distance from the armature's origin: single precision's
-_KEY_PARTS = (
-    *((name, 2, np.float32) for name in ("co", "handle_left", "handle_right")),
-    *((name, 1, np.float32) for name in ("amplitude", "back", "period")),
-    *((name, 1, np.uint8) for name in ("interpolation", "easing", "type", "handle_left_type", "handle_right_type")),
-)
 
 
 def record(
@@ -63,11 +58,11 @@ def graft_keys(recorded: Any, originals: Iterable[FCurve], first_frame: float) -
         curve = recorded.find(original.data_path, index=original.array_index)
         if curve is None or original.modifiers or original.extrapolation != "CONSTANT" or not original.keyframe_points:
             continue
-        dense, own = _read_keys(curve), _read_keys(original)
+        dense, own = read_keys(curve), read_keys(original)
         last = max(dense["co"][-1, 0], own["co"][-1, 0])
         frames = np.arange(np.ceil(first_frame), last + 1).tolist()
         if np.allclose([*map(curve.evaluate, frames)], [*map(original.evaluate, frames)], rtol=1e-5, atol=1e-6):
-            _write_keys(curve, _joined(dense, own, first_frame))
+            write_keys(curve, _joined(dense, own, first_frame))
             curve.auto_smoothing = original.auto_smoothing
 
 
@@ -103,26 +98,10 @@ def _thinned(channel: Channel) -> Channel:
     return replace(channel, **parts)
 
 
-def _joined(dense: dict[str, Any], own: dict[str, Any], first_frame: float) -> dict[str, Any]:
+def _joined(dense: KeyParts, own: KeyParts, first_frame: float) -> KeyParts:
     """The recorded keys up to where the animator's action begins, and then theirs."""
     earlier = (dense["co"][:, 0] <= np.ceil(first_frame)) & (dense["co"][:, 0] < own["co"][0, 0])
     if earlier.any():
         dense["interpolation"][earlier.sum() - 1] = LINEAR
         own["handle_left_type"][0] = own["handle_right_type"][0] = FREE  # Or its new neighbour would tilt them.
     return {name: np.concatenate([dense[name][earlier], own[name]]) for name in own}
-
-
-def _read_keys(curve: FCurve) -> dict[str, Any]:
-    points: Any = curve.keyframe_points
-    parts = {name: np.empty((len(points), width), kind) for name, width, kind in _KEY_PARTS}
-    for name, part in parts.items():
-        points.foreach_get(name, part.ravel())
-    return parts
-
-
-def _write_keys(curve: FCurve, parts: dict[str, Any]) -> None:
-    points: Any = curve.keyframe_points
-    points.clear()
-    points.add(len(parts["co"]))
-    for name, _, kind in _KEY_PARTS:
-        points.foreach_set(name, parts[name].astype(kind).ravel())

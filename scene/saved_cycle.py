@@ -6,6 +6,7 @@ from typing import Any
 import bpy
 from bpy.types import Action, Object
 
+from . import versions
 from .actions import assign_action, ensure_animation
 from .properties import read_property, write_property
 from .saved_walk import collection_of
@@ -20,6 +21,8 @@ FOOTFALLS = "footfall_footfalls"  # each with `foot`, and `down` and `up` in sec
 SET = "footfall_set"  # the same on all cycles of one locomotion set
 HOME = "footfall_home"  # where the hips are the object itself: its transform before the cycle moved it, by data path
 _DISPLACED = "footfall_displaced"  # on a character's collection: the keys that played on top of its walks
+_DISPLACED_AS = "footfall_displaced_as"  # beside it: their slot, and how they were blended
+_BLENDING = ("action_blend_type", "action_influence", "action_extrapolation")
 
 
 def active_cycle(armature: Object) -> Any:
@@ -34,20 +37,23 @@ def set_of(cycle: Action) -> list[Action]:
     return [each for each in bpy.data.actions if each.get(SET) == cycle[SET]] if cycle.get(SET) else [cycle]
 
 
-def make_active(armature: Object, action: Action | None, change: Transaction) -> None:
+def make_active(armature: Object, action: Action | None, change: Transaction, slot: Any = None) -> None:
     """The action that was active stays in the file."""
     change.keep(ensure_animation(armature, change).action)
-    assign_action(armature, action, change)
+    assign_action(armature, action, change, slot)
 
 
 def enter_cycle(armature: Object, cycle: Action, change: Transaction) -> None:
     """The walks must be set aside."""
     if generated_walks(armature):
-        keys_on_top = armature.animation_data.action if armature.animation_data else None
+        animation = ensure_animation(armature, change)
+        keys_on_top, slot = animation.action, versions.slot_of(animation)
+        played_as = {"slot": slot.identifier if slot else "", **{name: getattr(animation, name) for name in _BLENDING}}
         if keys_on_top and not keys_on_top.library:  # The collection may go before they play again.
             change.set(keys_on_top, "use_fake_user", True)
         collection: Any = collection_of(armature)
         change.on_success(partial(collection.__setitem__, _DISPLACED, keys_on_top))
+        change.on_success(partial(collection.__setitem__, _DISPLACED_AS, played_as))
     make_active(armature, cycle, change)
     change.set(armature.animation_data, "action_blend_type", "REPLACE")
     change.set(armature.animation_data, "action_influence", 1.0)
@@ -71,4 +77,9 @@ def leave_cycle(armature: Object, change: Transaction) -> None:
         if curve.data_path.endswith("location") and (location := read_property(armature, curve.data_path)):
             location[curve.array_index] = curve.evaluate(cycle.frame_range[0])
             write_property(armature, curve.data_path, location, change)
-    make_active(armature, collection_of(armature).get(_DISPLACED), change)
+    collection: Any = collection_of(armature)
+    keys_on_top, played_as = collection.get(_DISPLACED), collection.get(_DISPLACED_AS, {})
+    make_active(armature, keys_on_top, change, versions.slot_named(keys_on_top, played_as.get("slot", "")))
+    for name in _BLENDING:
+        if name in played_as:
+            change.set(armature.animation_data, name, played_as[name])

@@ -58,9 +58,10 @@ def _require_ready(armature: Object) -> None:
 @contextmanager
 def staging(armatures: list[Object], change: Transaction) -> Iterator[Callable[[Object, Floats], Stage]]:
     """Gives a function that goes to the first of some frames, and reads one of these armatures there."""
+    warnings = {}
     for armature in armatures:
         _require_ready(armature)
-        layers.shed_strays(armature, change)
+        warnings[armature] = layers.shed_strays(armature, change)
         leave_cycle(armature, change)
         layers.set_aside(armature, change)
     scene, visited = bpy.context.scene, list[float]()
@@ -70,6 +71,7 @@ def staging(armatures: list[Object], change: Transaction) -> Iterator[Callable[[
             scene.frame_set(int(frames[0]))
             visited.append(frames[0])
         placement = read_placement(armature)
+        placement = replace(placement, warnings=(*placement.warnings, *warnings[armature]))
         held = held_channels(placement.rig, layers.paths_beneath(armature), frames)
         return Stage(placement, held, _object_track(armature, frames), _circumstances(placement.rig))
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import bpy
-from bpy.types import ID, Action, AnimData, FCurve, NlaStrip, PoseBone
+from bpy.types import ID, Action, ActionGroup, AnimData, FCurve, NlaStrip, PoseBone
 
 HAS_SLOTS = bpy.app.version >= (4, 4, 0)
 PATH_OPTIONS: set[Any] = {"PATH_SUPPORTS_BLEND_RELATIVE"} if bpy.app.version >= (4, 5, 0) else set()
@@ -27,6 +27,13 @@ def assign(player: Player, action: Action | None, slot: Any = None) -> None:
     if HAS_SLOTS and action is not None:
         namesake = action.slots.get(slot.identifier) if slot else None
         player.action_slot = namesake or player.action_slot or next(iter(player.action_suitable_slots), None)
+
+
+def assign_exactly(player: Player, action: Action | None, slot: Any) -> None:
+    """As `assign`, but no slot means none, so that an action that did not play still does not."""
+    player.action = action
+    if HAS_SLOTS and action is not None:
+        player.action_slot = slot
 
 
 def best_slot(player: Player, owner: ID) -> Any:
@@ -77,6 +84,16 @@ def curves_of(action: Action, slot: Any = None) -> Any:
     return _channels(action, slot).fcurves
 
 
+def all_curves(action: Action) -> list[FCurve]:
+    """In every slot."""
+    return [curve for bag in _channel_bags(action) for curve in bag.fcurves]
+
+
+def all_groups(action: Action) -> list[ActionGroup]:
+    """In every slot."""
+    return [group for bag in _channel_bags(action) for group in bag.groups]
+
+
 def playing_curves(player: Player | None) -> list[FCurve]:
     if player is None or player.action is None or lacks_slot(player):
         return []
@@ -113,6 +130,12 @@ def select_bone(bone: PoseBone, selected: bool) -> None:
 def is_selected(bone: PoseBone) -> bool:
     holder: Any = bone if bpy.app.version >= (5, 0, 0) else bone.bone
     return bool(holder.select)
+
+
+def _channel_bags(action: Any) -> list[Any]:
+    if not HAS_SLOTS:
+        return [action]
+    return [bag for layer in action.layers for strip in layer.strips for bag in strip.channelbags]
 
 
 def _slot_curves(action: Any, slot: Any) -> list[FCurve]:

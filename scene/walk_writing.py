@@ -4,7 +4,7 @@ from bpy.types import Object
 
 from ..solver.solving import Solution
 from . import layers
-from .actions import animate, keyed_action, rekeyed, retire, seal
+from .actions import animate, keyed_action, rekeyed, retire, seal_keys
 from .controls import discard_entry
 from .footprints import discard_pictures
 from .hocks import hand_over_hocks, resting_hocks
@@ -42,7 +42,7 @@ def write_motion(walk: Walk, stage: Stage, solution: Solution, change: Transacti
     rig.armature.update_tag(refresh={"TIME"})  # New keys in the same action do not show until the frame changes.
     if rig.harness.hocks:
         hand_over_hocks(rig, walk.action, timeline.last_frame)
-        seal(walk.action, name, change)  # Again, or those keys would pass for the animator's.
+        seal_keys(walk.action)  # Again, or those keys would pass for the animator's.
     keep(walk, stage, solution)
     save_posture(walk, motion.last_posture(timeline.duration_s), change)
     return warnings
@@ -51,7 +51,7 @@ def write_motion(walk: Walk, stage: Stage, solution: Solution, change: Transacti
 def discard_walk(armature: Object, walk: Walk, change: Transaction) -> list[str]:
     """Its keys, constraints, controls and entry. Returns warnings."""
     warnings = retire(walk.action, change)
-    layers.stop(armature, walk, change)
+    warnings += layers.stop(armature, walk, change)
     tie(armature, constraint_name(walk), None, {}, change)
     discard_pictures(change)
     if len(walks_of(armature)) == 1:
