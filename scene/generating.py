@@ -28,8 +28,9 @@ from .outcome import Outcome
 from .progress import Progress
 from .rigs import remember_rig
 from .sampling import frames_per_second
-from .saved_plan import footprints_of, save_plan, sole_shapes
+from .saved_plan import footprints_of, save_ground_heights, save_plan, sole_shapes
 from .saved_walk import Walk, settings_of
+from .solved_settings import record_of, save_record
 from .staging import Stage, staging
 from .transaction import Transaction, transaction
 from .units import length_text
@@ -139,6 +140,8 @@ def _make(order: _Order, shot: _Shot, change: Transaction) -> Outcome:
     warnings += lay_footprints(walk, prints, sole_shapes(body), change)[1]
     warnings += write_motion(walk, shot.stage, solution, change)
     save_plan(walk, plan, timeline, change)
+    save_ground_heights(walk, plan, shot.ground, body, change)
+    save_record(walk, record_of(walk, order.settings), change)
     distance = float(plan.route.speed[timeline.frames_in(plan.route.times)].mean()) * timeline.duration_s
     return Outcome(f"{order.name}: {len(prints)} footprints over {length_text(distance)}", tuple(warnings))
 

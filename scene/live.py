@@ -14,15 +14,14 @@ from ..errors import Refusal
 from .actions import seal_of
 from .footprints import count_edits, footprint_objects
 from .generating import generate_walks
-from .journeys import speed_keys
 from .paths import worlds_of
 from .saved_walk import Walk, settings_of
+from .solved_settings import for_update, record_of, shape_checksum
 from .updating import update_walk
-from .versions import playing_curves
-from .walk_settings import CARRIAGE, read_settings
+from .walk_settings import read_settings
 
 _QUIET_S = 0.25
-_KEPT_EDITS = "Your edited footprints are kept. Press Generate Walk to lay new ones"
+_KEPT_EDITS = "Your edited footprints are kept"
 
 
 @dataclass(frozen=True)
@@ -30,8 +29,9 @@ class _State:
     """What a walk was last solved from."""
 
     keys: list[int]  # Other keys mean that something else has solved the walk since.
-    plan: object
-    carriage: object
+    settings: object
+    ground: object
+    footprints: object
     trouble: str = ""
 
 
@@ -58,14 +58,14 @@ def _follow(armature: Object, walk: Walk) -> bool:
         _states[_key(walk)] = was if was and was.keys == now.keys else now
         return False
     try:
-        replanning = was.plan != now.plan and walk.kind == "WALK"
+        replanning = walk.kind == "WALK" and bool(was.ground != now.ground or for_update(walk)[1])
         if replanning and not count_edits(walk):
             troubles = generate_walks([armature], walk.name, reset=False, keywords={}).warnings
         else:
             troubles = (_KEPT_EDITS,) * replanning + update_walk(armature, walk.name).warnings
     except Refusal as refusal:
         troubles = (str(refusal),)
-    _states[_key(walk)] = replace(_state_of(walk), trouble=troubles[0] if troubles else "")
+    _states[_key(walk)] = replace(_state_of(walk), trouble=". ".join(troubles))
     return True
 
 
@@ -80,28 +80,16 @@ def _live_characters() -> list[Any]:
 
 
 def _state_of(walk: Walk) -> _State:
-    settings = read_settings(settings_of(walk))
-    carriage = [settings.pop(slider) for slider in CARRIAGE]
-    if speed_keys(walk):
-        settings["speed"] = _keys_of(walk.settings)
-    plan = [_shape_of(value) if isinstance(value, Object) else str(value) for value in settings.values()]
-    prints = footprint_objects(walk)
+    record, prints = record_of(walk, read_settings(settings_of(walk))), footprint_objects(walk)
+    ground = record.ground
+    ground_place = shape_checksum(ground, walk) if isinstance(ground, Object) else None
     timing = [(obj.footfall_footprint.frame_down, obj.footfall_footprint.frame_up) for obj in prints]
-    return _State(seal_of(walk.action), plan, (carriage, timing, worlds_of(prints).tobytes()))
-
-
-def _shape_of(obj: Any) -> object:
-    splines = obj.data.splines if obj.type == "CURVE" else ()
-    points = [point.co[:] for spline in splines for point in spline.points]
-    handles = [(*p.co, *p.handle_left, *p.handle_right) for spline in splines for p in spline.bezier_points]
-    # Where an object is animated, its place changes with the frame, which is no edit.
-    place = _keys_of(obj) or tuple(map(tuple, obj.matrix_basis))
-    return obj.session_uid, points, handles, [spline.use_cyclic_u for spline in splines], place
-
-
-def _keys_of(obj: Object) -> list[tuple[float, ...]]:
-    points = (point for curve in playing_curves(obj.animation_data) for point in curve.keyframe_points)
-    return [(*point.co[:], *point.handle_left[:], *point.handle_right[:]) for point in points]
+    return _State(
+        keys=seal_of(walk.action),
+        settings=record.states,
+        ground=(ground.session_uid, ground_place) if ground else None,
+        footprints=(timing, worlds_of(prints).tobytes()),
+    )
 
 
 def _tick() -> None:

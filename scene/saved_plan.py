@@ -28,6 +28,8 @@ from .footprints import Footprint, Found, SoleShape
 from .saved_walk import Walk
 from .transaction import Transaction
 
+_GROUND_SLACK = 2e-3  # hip heights; a ground that has moved by less leaves no gap that could be seen
+
 
 def save_plan(walk: Walk, plan: Plan, timeline: Timeline, change: Transaction) -> None:
     clock = [float(timeline.first_frame), timeline.frames_per_second, float(timeline.samples_per_frame)]
@@ -66,6 +68,27 @@ def load_posture(walk: Walk) -> Posture:
     saved = walk["posture"]
     moves, frames = (np.reshape(saved[part], (-1, 4, 4)) for part in ("moves", "foot_frames"))
     return Posture(dict(zip(json.loads(saved["bones"]), moves, strict=True)), frames, np.array(saved["rolls"]))
+
+
+def save_ground_heights(walk: Walk, plan: Plan, ground: Ground, body: Body, change: Transaction) -> None:
+    """Under each contact, to tell later whether the ground is still where the footprints were laid on it."""
+    legs = () if isinstance(ground, Level) else enumerate(_ground_heights(plan, ground, body))
+    store(walk, {"ground_heights": {str(leg): heights.astype(float) for leg, heights in legs}}, change)
+
+
+def stranded(walk: Walk, found: list[Found], plan: Plan, ground: Ground, body: Body) -> list[Found]:
+    """The untouched footprints that the ground has moved from since they were laid."""
+    if not (saved := walk.get("ground_heights")):
+        return []
+    is_as_laid = [
+        np.isclose(heights, np.array(saved[str(leg)]), rtol=0, atol=_GROUND_SLACK * body.hip_height, equal_nan=True)
+        for leg, heights in enumerate(_ground_heights(plan, ground, body))
+    ]
+    return [each for each in found if each.now is each.laid and not is_as_laid[each.laid.leg][each.laid.number]]
+
+
+def _ground_heights(plan: Plan, ground: Ground, body: Body) -> list[Floats]:
+    return [ground.under(falls.position, 0.5 * body.hip_height)[0] for falls in plan.footfalls]
 
 
 def first_solved_frame(walk: Walk) -> int:

@@ -1,11 +1,16 @@
 """Update Walk and Remove Walk."""
 
+from functools import partial
+from typing import Any
+
+import bpy
 import numpy as np
-from bpy.types import Object
+from bpy.types import Collection, Object
 
 from ..errors import Refusal
+from ..solver.body import Body
 from ..solver.footfalls import OutOfReach
-from ..solver.ground import Level
+from ..solver.ground import Ground, Level
 from ..solver.plan import Plan
 from ..solver.refitting import Edit, most_moved, refit
 from ..solver.solving import solve
@@ -17,29 +22,34 @@ from .grounds import read_ground
 from .last_solved import last_solved
 from .outcome import Outcome
 from .owner import require_editable
-from .saved_plan import edits_from, load_plan, save_edited
-from .saved_walk import require_walk, settings_of
+from .sampling import frame_kept
+from .saved_plan import edits_from, first_solved_frame, load_plan, save_edited, stranded
+from .saved_walk import Walk, require_walk
+from .solved_settings import for_update, left_for_generate, save_record
 from .staging import refreshed, staging
-from .transaction import transaction
-from .walk_settings import defaults, manner_of, read_settings
+from .transaction import Transaction, transaction
+from .walk_settings import Settings, manner_of, write_settings
 from .walk_writing import discard_walk, write_motion
 
 
 def update_walk(armature: Object, name: str = "") -> Outcome:
+    """Solves the body again over the footprints as they stand.
+
+    Changed settings that would move footprints are left for `generate_walk`, with a warning that names them.
+    """
     walk = require_walk(armature, name)
     if walk.kind == "LOCK":
         return locking.update_lock(armature, walk)
     plan, timeline = load_plan(walk)
-    saved = settings_of(walk)
-    settings = read_settings(saved) if saved else defaults()
+    record, left = for_update(walk)
+    settings = record.settings
     stage, earlier = last_solved(walk)
     with transaction() as change:
         if (stage := stage and refreshed(stage, armature)) is None:
             with staging([armature], change) as read:
                 stage = read(armature, timeline.frames)
-        found = read_footprints(walk)
-        ground = read_ground(settings["ground"]) if settings["ground"] else Level()
-        body = stage.placement.body
+        found, body = read_footprints(walk), stage.placement.body
+        ground = _ground_as_laid(record.ground, walk, found, plan, body) if record.ground else Level()
         require_in_order(found)
         edits = edits_from(found, plan, timeline, body, ground)
         edited, style = refit(body, plan, edits), manner_of(settings, len(body.legs)).style
@@ -48,10 +58,11 @@ def update_walk(armature: Object, name: str = "") -> Outcome:
             solution = solve(body, style, edited, ground, timeline, start, earlier)
         except OutOfReach as strain:
             raise _out_of_reach(strain, found, plan, edits, timeline) from None
-        ensure_settings(walk, change)
-        warnings = write_motion(walk, stage, solution, change)
+        _restore_settings(walk, settings, change)
+        warnings = left_for_generate(left) + write_motion(walk, stage, solution, change)
         warnings += sequence.left_behind(armature, walk, edited, timeline)
         save_edited(walk, edited, change)
+        save_record(walk, record, change)
     return Outcome(f"{walk.name}: solved again from {len(found)} footprints", tuple(warnings))
 
 
@@ -65,6 +76,31 @@ def remove_walk(armature: Object, name: str = "") -> Outcome:
     with transaction() as change:
         warnings = discard_walk(armature, walk, change)
     return Outcome(message, tuple(warnings))
+
+
+def _ground_as_laid(source: Object | Collection, walk: Walk, found: list[Found], plan: Plan, body: Body) -> Ground:
+    """Refuses one that has left the footprints in the air, or buried them."""
+    ground = read_ground(source)
+    if not stranded(walk, found, plan, ground, body):
+        return ground
+    with frame_kept():  # It may be animated, and the footprints were laid on it as it is on the first frame.
+        bpy.context.scene.frame_set(first_solved_frame(walk))
+        ground = read_ground(source)
+    if off_ground := stranded(walk, found, plan, ground, body):
+        raise singled_out(
+            off_ground[0].obj,
+            f"is no longer on the ground '{source.name}', which was moved or reshaped. "
+            "Press Generate Walk to lay new footprints, or put the ground back",
+        )
+    return ground
+
+
+def _restore_settings(walk: Walk, settings: Settings, change: Transaction) -> None:
+    """Where the animator has deleted the settings empty."""
+    was_deleted = walk.settings is None
+    empty: Any = ensure_settings(walk, change)
+    if was_deleted:
+        change.on_success(partial(write_settings, empty.footfall_walk, settings))
 
 
 def _out_of_reach(strain: OutOfReach, found: list[Found], plan: Plan, edits: list[Edit], timeline: Timeline) -> Refusal:
