@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from typing import Any
@@ -13,6 +14,7 @@ from ..analysis.contacts import find_footing
 from ..errors import Refusal
 from ..geometry.arrays import Floats
 from .baking import shot_frames
+from .game_parts import GameParts
 from .keys import cycles_modifier
 from .owner import require_editable
 from .playing import MOST_FRAMES, playing_range, playing_strips, sample_playing
@@ -20,15 +22,31 @@ from .rigs import read_rig
 from .sampling import frames_per_second, sample_bones, scrubbing
 from .saved_cycle import DIRECTION, FOOTFALLS, ROOT_MOTION, SPEED, active_cycle, set_of
 from .sequence import generated_walks
+from .shape_keys import shape_keys_evaluated, shape_weights
+from .stored_clips import ClipPlayer, StoredClip
 from .versions import assign, playing_curves, slot_of
 
 _FEWEST_KEYS_A_SECOND = 47  # Engines draw straight lines between keys, and halving their gap quarters a foot's slip.
 
 
 @dataclass(frozen=True)
+class Samples:
+    """A character on each key of a clip."""
+
+    bones: dict[str, Floats]  # (keys, 4, 4) in the world for each bone, and under "" for the armature object
+    rigid_meshes: dict[Object, Floats]  # (keys, 4, 4) in the world
+    shape_weights: dict[Object, Floats]  # (keys, shape keys after the basis) for each mesh
+
+    @property
+    def is_still(self) -> bool:
+        every = (*self.bones.values(), *self.rigid_meshes.values(), *self.shape_weights.values())
+        return all((values == values[0]).all() for values in every)
+
+
+@dataclass(frozen=True)
 class Clip:
     name: str
-    world: dict[str, Floats]  # (keys, 4, 4) for each bone, and under "" for the armature object
+    samples: Samples
     loops: bool
     speed: float | None  # None where the body has no legs to tell it by
     footfalls: list[dict[str, Any]]
@@ -37,23 +55,41 @@ class Clip:
 
     @property
     def duration_s(self) -> float:
-        return (len(self.world[""]) - 1) / (keys_per_frame() * frames_per_second())
+        return (len(self.samples.bones[""]) - 1) / (keys_per_frame() * frames_per_second())
 
 
 def keys_per_frame() -> int:
     return math.ceil(_FEWEST_KEYS_A_SECOND / frames_per_second())
 
 
-def sample_clips(armature: Object, bones: list[str], whole_set: bool) -> list[Clip]:
+def sample_clips(parts: GameParts, whole_set: bool) -> list[Clip]:
+    """What the character plays: the shot, the active cycle, or with `whole_set` all the cycles of its set."""
+    armature = parts.armature
     cycle = active_cycle(armature)
     if cycle is not None:
-        return _unnumbered([_sample_cycle(armature, bones, each) for each in (set_of(cycle) if whole_set else [cycle])])
-    clip = _sample_shot(armature, bones)
-    if all((matrices == matrices[0]).all() for matrices in clip.world.values()):
+        return _unnumbered([_sample_cycle(parts, each) for each in (set_of(cycle) if whole_set else [cycle])])
+    clip = _sample_shot(parts)
+    if clip.samples.is_still:
         raise Refusal(
             f"'{armature.name}' does not move, so there is no clip to export. Generate a walk or make a cycle"
         )
     return _unnumbered([clip])
+
+
+def sample_stored_clips(parts: GameParts, player: ClipPlayer, stored: Sequence[StoredClip]) -> list[Clip]:
+    """Each of a file's clips, under its own name and over its own frames, whether or not it moves."""
+    clips = []
+    for each in stored:
+        with player.alone(each):
+            if cycle := active_cycle(parts.armature):
+                clips.append(replace(_sample_cycle(parts, cycle), name=each.name))
+                continue
+            start, end = each.span
+            action = parts.armature.animation_data.action
+            loops = bool(action and _loop_frames(parts.armature, action))
+            samples = _sample_keys(parts, start, end)
+            clips.append(Clip(each.name, samples, loops, *_measured(parts.armature, round(start), round(end))))
+    return clips
 
 
 def _unnumbered(clips: list[Clip]) -> list[Clip]:
@@ -64,14 +100,14 @@ def _unnumbered(clips: list[Clip]) -> list[Clip]:
     ]
 
 
-def _sample_cycle(armature: Object, bones: list[str], cycle: Any) -> Clip:
-    first, last = map(round, cycle.frame_range)
+def _sample_cycle(parts: GameParts, cycle: Any) -> Clip:
+    armature, (first, last) = parts.armature, map(round, cycle.frame_range)
     with scrubbing([armature]), ExitStack() as restore:
         if cycle != armature.animation_data.action:
             _play_instead(armature, cycle, restore)
-        world = _sample_keys(armature, bones, first, last)
+        samples = _sample_keys(parts, first, last)
     footfalls = [dict(each) for each in cycle.get(FOOTFALLS, ())]
-    return Clip(cycle.name, world, True, cycle[SPEED], footfalls, bool(cycle.get(ROOT_MOTION)), cycle.get(DIRECTION))
+    return Clip(cycle.name, samples, True, cycle[SPEED], footfalls, bool(cycle.get(ROOT_MOTION)), cycle.get(DIRECTION))
 
 
 def _play_instead(armature: Object, action: Action, restore: ExitStack) -> None:
@@ -83,15 +119,15 @@ def _play_instead(armature: Object, action: Action, restore: ExitStack) -> None:
     assign(animation, action, slot_of(animation))
 
 
-def _sample_shot(armature: Object, bones: list[str]) -> Clip:
-    animation = armature.animation_data
+def _sample_shot(parts: GameParts) -> Clip:
+    armature, animation = parts.armature, parts.armature.animation_data
     action, strips = animation.action if playing_curves(animation) else None, playing_strips(animation)
     loop = _loop_frames(armature, action) if action and not strips else None
     first, last = loop or shot_frames(armature) or playing_range(armature)
-    world = _sample_keys(armature, bones, first, last)
+    samples = _sample_keys(parts, first, last)
     walks = [walk for walk in generated_walks(armature) if any(walk.action == strip.action for strip in strips)]
     name = next(each.name for each in (*walks, action, *strips[::-1], armature) if each)
-    return Clip(name, world, loop is not None, *_measured(armature, first, last))
+    return Clip(name, samples, loop is not None, *_measured(armature, first, last))
 
 
 def _loop_frames(armature: Object, action: Action) -> tuple[int, int] | None:
@@ -103,8 +139,20 @@ def _loop_frames(armature: Object, action: Action) -> tuple[int, int] | None:
     return (round(start), round(end)) if is_loop else None
 
 
-def _sample_keys(armature: Object, bones: list[str], first: int, last: int) -> dict[str, Floats]:
-    return sample_bones(armature, bones, first + np.arange((last - first) * keys_per_frame() + 1) / keys_per_frame())
+def _sample_keys(parts: GameParts, first: float, last: float) -> Samples:
+    """A clip that does not end on a key is stretched to the nearest, so that a loop still closes."""
+    frames = np.linspace(first, last, round((last - first) * keys_per_frame()) + 1)
+    rigid: dict[Object, Any] = {mesh: np.empty((len(frames), 4, 4)) for mesh in parts.rigid_meshes}
+    weights: dict[Object, Any] = {mesh: np.empty((len(frames), len(shape_weights(mesh)))) for mesh in parts.meshes}
+
+    def read_meshes(index: int) -> None:
+        for mesh, matrices in rigid.items():
+            matrices[index] = mesh.matrix_world
+        for mesh, values in weights.items():
+            values[index] = shape_weights(mesh)
+
+    with shape_keys_evaluated(parts.meshes):
+        return Samples(sample_bones(parts.armature, parts.parents, frames, also=read_meshes), rigid, weights)
 
 
 def _measured(armature: Object, first: int, last: int) -> tuple[float | None, list[dict[str, Any]]]:

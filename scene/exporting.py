@@ -1,24 +1,24 @@
 """Clips for a game engine, through Blender's own exporters, with the settings that keep feet planted."""
 
 import json
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
-from typing import Any
 
 import bpy
 from bpy.types import Collection, Object
 
-from ..anatomy.game_skeleton import game_parents
 from ..errors import Refusal
 from ..files import staged
-from .clips import Clip, keys_per_frame, sample_clips
+from .clips import Clip, keys_per_frame, sample_clips, sample_stored_clips
+from .game_parts import GameParts, game_parts
 from .reports import resolved, write_report
 from .sampling import frames_per_second, posed, scrubbing
 from .selection import only_selected
-from .skeletons import read_skeleton
-from .skins import holding_bone, meshes_of
+from .shape_keys import shape_values_kept
 from .stand_in import stand_in
+from .stored_clips import ClipPlayer, StoredClip
 
 
 def export(armature: Object, filepath: str | Path, *, whole_set: bool = True) -> Path:
@@ -27,27 +27,46 @@ def export(armature: Object, filepath: str | Path, *, whole_set: bool = True) ->
     Where the active action is part of a locomotion set, the whole set is written, unless `whole_set` is false.
     The scene is left as it was. Returns the file's path.
     """
+    return _export(armature, filepath, partial(sample_clips, whole_set=whole_set))
+
+
+def export_stored(
+    armature: Object, filepath: Path, player: ClipPlayer, clips: Sequence[StoredClip], scenery: Sequence[Object]
+) -> Path:
+    """As `export`, with these clips in place of what the character plays, and with the `scenery` as it stands."""
+    return _export(armature, filepath, partial(sample_stored_clips, player=player, stored=clips), scenery)
+
+
+def _export(
+    armature: Object, filepath: str | Path, sample: Callable[[GameParts], list[Clip]], scenery: Sequence[Object] = ()
+) -> Path:
     path = resolved(filepath)
     write = WRITERS.get(path.suffix.lower())
     if write is None:
         raise Refusal(f"Cannot export to '{filepath}'. End the file's name in one of {', '.join(WRITERS)}")
-    _require_ours(path.with_suffix(".json"))
-    meshes = meshes_of(armature)
-    meshes = [mesh for mesh in meshes if mesh.visible_get()] or meshes
+    require_description_ours(path)
     metres_per_unit = bpy.context.scene.unit_settings.scale_length
-    with staged(path.parent) as stage, posed(armature), scrubbing([armature, *meshes]):
-        parents = game_parents(read_skeleton(armature), {holding_bone(mesh, armature) for mesh in meshes})
-        clips = sample_clips(armature, list(parents), whole_set)
-        write_report(_description(path, clips, metres_per_unit), stage / f"{path.stem}.json")
+    with ExitStack() as borrowed:
+        stage = borrowed.enter_context(staged(path.parent))
+        borrowed.enter_context(shape_values_kept([obj for obj in bpy.context.scene.objects if obj.type == "MESH"]))
+        borrowed.enter_context(only_selected())
+        borrowed.enter_context(posed(armature))
+        parts = game_parts(armature)
+        borrowed.enter_context(scrubbing([armature, *parts.meshes, *scenery]))
+        clips = sample(parts)
+        write_description(stage / path.name, clips)
         # glTF is in metres and seconds. Its exporter ignores the scene's units, and samples only whole frames.
         scale, spacing = (metres_per_unit, 1.0) if write is _write_gltf else (1.0, 1 / keys_per_frame())
-        with only_selected(), stand_in(armature, meshes, parents, clips, scale, spacing) as collection:
+        with stand_in(parts, clips, scale, spacing) as collection:
+            for obj in scenery:
+                collection.objects.link(obj)
             _run(write, collection, stage / path.name)
     return path
 
 
-def _require_ours(description: Path) -> None:
-    """The user chose the clip file's name, and never agreed to lose this one."""
+def require_description_ours(path: Path) -> None:
+    """Refuses to replace a stranger's .json beside `path`. The user chose the clip file's name, and not that one."""
+    description = path.with_suffix(".json")
     try:
         is_ours = {"format", "file", "clips"} <= set(json.loads(description.read_bytes()))
     except OSError:
@@ -58,7 +77,9 @@ def _require_ours(description: Path) -> None:
         raise Refusal(f"The clips' description would replace '{description}'. Move that file, or choose another name")
 
 
-def _description(path: Path, clips: list[Clip], metres_per_unit: float) -> dict[str, Any]:
+def write_description(path: Path, clips: list[Clip]) -> None:
+    """Writes each clip's speed and footfalls in a .json beside the clip file at `path`."""
+    metres_per_unit = bpy.context.scene.unit_settings.scale_length
     described = [
         {
             "name": clip.name,
@@ -72,7 +93,8 @@ def _description(path: Path, clips: list[Clip], metres_per_unit: float) -> dict[
         }
         for clip in clips
     ]
-    return {"format": 1, "file": path.name, "fps": frames_per_second(), "clips": described}
+    description = {"format": 1, "file": path.name, "fps": frames_per_second(), "clips": described}
+    write_report(description, path.with_suffix(".json"))
 
 
 def _run(write: Callable[[Collection, Path], None], collection: Collection, path: Path) -> None:
@@ -93,10 +115,13 @@ def _write_gltf(collection: Collection, path: Path) -> None:
             use_active_scene=True,
             export_format="GLB" if path.suffix.lower() == ".glb" else "GLTF_SEPARATE",
             export_texture_dir=f"{path.stem}_textures",
-            export_apply=True,
+            export_apply=False,  # That would drop the shape keys. The stand-in has its modifiers applied already.
             export_leaf_bone=False,
+            export_cameras=True,
+            export_lights=True,
             export_animation_mode="NLA_TRACKS",
             export_frame_range=False,
+            export_anim_slide_to_zero=True,
             export_optimize_animation_size=True,  # Drops only keys that repeat the one before.
         )
 
@@ -118,6 +143,7 @@ def _write_fbx(collection: Collection, path: Path) -> None:
         filepath=str(path),
         collection=collection.name,
         apply_scale_options="FBX_SCALE_ALL",  # The file states its unit, so no object is scaled by 100.
+        use_mesh_modifiers=False,
         add_leaf_bones=False,
         bake_anim_use_nla_strips=True,
         bake_anim_use_all_actions=False,

@@ -40,7 +40,7 @@ def best_slot(player: Player, owner: ID) -> Any:
     """Of the slots of the assigned action, the one with most curves that `owner` has properties for."""
 
     def fit(slot: Any) -> int:
-        return sum(resolves(owner, curve.data_path) for curve in _slot_curves(player.action, slot))
+        return sum(resolves(owner, curve.data_path) for curve in slot_curves(player.action, slot))
 
     return max(player.action_suitable_slots, key=fit, default=None) if HAS_SLOTS else None
 
@@ -97,9 +97,21 @@ def all_groups(action: Action) -> list[ActionGroup]:
 def playing_curves(player: Player | None) -> list[FCurve]:
     if player is None or player.action is None or lacks_slot(player):
         return []
+    return slot_curves(player.action, slot_of(player))
+
+
+def slots_of(action: Action, owner: ID) -> list[Any]:
+    """The action's slots that data of the owner's kind can play. Before slots, None stands for the whole action."""
     if not HAS_SLOTS:
-        return list(player.action.fcurves)
-    return _slot_curves(player.action, player.action_slot)
+        return [None]
+    return [slot for slot in action.slots if slot.target_id_type in (owner.id_type, "UNSPECIFIED")]
+
+
+def slot_curves(action: Any, slot: Any) -> list[FCurve]:
+    if not HAS_SLOTS:
+        return list(action.fcurves)
+    bags = [strip.channelbag(slot) for layer in action.layers for strip in layer.strips if slot]
+    return [curve for bag in bags if bag for curve in bag.fcurves]
 
 
 def curve_maker(action: Action, slot: Any = None) -> Callable[[str, int, str], FCurve]:
@@ -136,11 +148,6 @@ def _channel_bags(action: Any) -> list[Any]:
     if not HAS_SLOTS:
         return [action]
     return [bag for layer in action.layers for strip in layer.strips for bag in strip.channelbags]
-
-
-def _slot_curves(action: Any, slot: Any) -> list[FCurve]:
-    bags = [strip.channelbag(slot) for layer in action.layers for strip in layer.strips]
-    return [curve for bag in bags if bag for curve in bag.fcurves]
 
 
 def _channels(action: Action, slot: Any) -> Any:

@@ -1,13 +1,12 @@
 import json
-import shutil
 
 import bpy
 import numpy as np
 import pytest
 from mathutils import Matrix
-from processes import ROOT, run
 from sine_walk import sine_walk
 from snapshots import snapshot
+from validating import khronos_errors, needs_validator
 from walkers import mannequin
 
 from footfall import api
@@ -22,7 +21,6 @@ from footfall.scene.skins import meshes_of
 from footfall.scene.versions import playing_curves
 
 FORMATS = pytest.mark.parametrize("suffix", [".glb", ".fbx"])
-VALIDATOR = ROOT / ".dev" / "node" / "node_modules"
 
 
 def walker(frames=40):
@@ -196,16 +194,12 @@ def test_what_cannot_be_exported_is_refused(scene, tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["mine.json"]
 
 
-@pytest.mark.skipif(
-    not (shutil.which("node") and VALIDATOR.exists()), reason="needs `npm install --prefix .dev/node gltf-validator`"
-)
+@needs_validator
 @pytest.mark.parametrize(
     ("character", "name"), [(walker, "a.glb"), pytest.param(cycle_set, "a.gltf", marks=pytest.mark.thorough)]
 )
 def test_khronos_finds_no_error(scene, tmp_path, character, name):
-    path = export(character(), tmp_path / name)
-    issues = json.loads(run("node", ROOT / "tests" / "validate_gltf.cjs", path, NODE_PATH=VALIDATOR))
-    assert issues["numErrors"] == 0, issues["messages"]
+    assert not khronos_errors(export(character(), tmp_path / name))
 
 
 @pytest.mark.thorough
