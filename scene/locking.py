@@ -14,6 +14,7 @@ from ..geometry.arrays import Floats, length
 from ..solver.locking.clip import Clip, as_played
 from ..solver.locking.edits import Edit
 from ..solver.locking.lock import Lock, lock
+from ..solver.locking.screening import sole_outside_legs, why_not_this_clip
 from ..solver.locking.skate import skate_before_and_after
 from . import actions, controls, layers, sequence, versions
 from . import locking_record as record
@@ -33,7 +34,13 @@ from .transaction import Transaction, transaction
 from .units import length_text
 from .walking_span import walking_span
 
-_VISIBLE_MISS, _VISIBLE_STRAIN = 0.002, 0.2  # legs
+_VISIBLE_SKATE, _VISIBLE_MISS, _VISIBLE_STRAIN = 0.001, 0.002, 0.2  # legs
+_MOST_MISS_UNASKED = 0.02  # legs
+_FEWEST_FRAMES = 3
+
+
+class FeetHold(Refusal):
+    """The clip needs no lock."""
 
 
 @dataclass(frozen=True)
@@ -70,6 +77,48 @@ def lock_feet(
             edits, warnings = [], ["The path is another, so the footprints that you had edited are laid afresh"]
         record.play_source(armature, again, change)
         return _lock(armature, again, settings, edits, warnings, change, progress)
+
+
+def prepare_to_lock_copies(armature: Object) -> None:
+    """Refuses a character of which no clip could be locked rightly, and saves its bone map for all the clips to use."""
+    _require_lockable(armature)
+    rig = read_rig(armature)
+    rig.harness  # noqa: B018 - refuses a character that cannot be posed
+    if bone := sole_outside_legs(rig.skeleton, rig.bone_map):
+        raise Refusal(
+            f"The soles of '{armature.name}' follow '{bone}', which is in none of the legs that were found, so a lock "
+            "would pull the legs from their feet. Correct the legs in Blender's Rig panel, and lock the .blend"
+        )
+    with transaction() as change:
+        remember_rig(armature, rig, change)
+
+
+def locked_copy(armature: Object) -> Outcome:
+    """Plays a locked copy of the action, as a plain action with no footprints. The character's own lock stays.
+
+    It is for clips that the user did not pick, so it refuses one that neither walks nor stands, or would not gain.
+    The refusal is then a clause, such as "it falls, sits or lies".
+    """
+    with transaction() as change:
+        rig, name = read_rig(armature), record.locked_name(armature)
+        if np.ptp(playing_range(armature)) < _FEWEST_FRAMES:
+            raise Refusal("it is too short to hold a step")
+        draft = _play_draft(rig, None, change)
+        handles = Handles(rig, draft.frames)
+        poses = handles.sample(draft.frames)
+        motion = handles.motion(poses)
+        clip = as_played(motion)
+        solved = lock(clip, None, ())
+        if reason := why_not_this_clip(motion, clip, solved):
+            raise Refusal(reason)
+        result, miss = handles.write(draft.action, poses, solved, draft.opening, None)
+        skate = skate_before_and_after(clip, solved.plants, handles.motion(result))
+        if skate[0] < _VISIBLE_SKATE * motion.leg_length:
+            raise FeetHold("its feet hold already")
+        if skate[1] >= skate[0] or miss > _MOST_MISS_UNASKED * motion.leg_length:
+            raise Refusal("the rig keeps its feet from where they would hold")
+        actions.seal(draft.action, name, change)
+    return Outcome(_message(solved, skate, None), tuple(_doubts(clip, solved, miss)))
 
 
 def update_lock(armature: Object, walk: Walk) -> Outcome:
