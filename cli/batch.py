@@ -11,7 +11,7 @@ from typing import Any
 
 from bpy.types import Object
 
-from .opening import open_character
+from .opening import CharacterFile, open_file
 from .outputs import Outputs
 from .terminal import BAD_INPUT, complain, note
 
@@ -22,9 +22,22 @@ _TALLEST_M = 1000
 class Source:
     """An input file, now open as the scene."""
 
-    path: Path
-    armature: Object  # active, in Object Mode
+    file: CharacterFile
     outputs: Outputs
+
+    @property
+    def path(self) -> Path:
+        return self.file.path
+
+    @property
+    def armature(self) -> Object:
+        return self.file.armature
+
+    def choose_clip(self) -> None:
+        """For the verbs that look at one clip. Where the file has several, it says which that is."""
+        self.file.play_likeliest()
+        if len(self.file.clips) > 1 and (clip := self.file.playing):
+            note(f"Playing '{clip.name}', one of {len(self.file.clips)} clips. Choose another with --action")
 
     def output(self, asked: str | None, default_name: str) -> Path:
         """Where to write: see `Outputs.claim`. Ask before the work, so that a refusal comes at once."""
@@ -34,7 +47,7 @@ class Source:
 def add_inputs(parser: ArgumentParser) -> None:
     parser.add_argument("files", metavar="FILE", nargs="+", type=Path, help="a .blend, glTF, FBX or BVH file")
     parser.add_argument("--armature", metavar="NAME", help="the character, where a file has several")
-    parser.add_argument("--action", metavar="NAME", help="the action to play, in place of the file's active one")
+    parser.add_argument("--action", metavar="NAME", help="the clip to use, where a file has several")
 
 
 def add_real_height(parser: ArgumentParser) -> None:
@@ -55,10 +68,11 @@ def for_each_input(args: Namespace, job: Callable[[Source], int]) -> int:
     outputs = Outputs(args.files)
 
     def open_and_run(path: Path) -> int:
-        armature: Any = open_character(path, args.armature, args.action)
+        file = open_file(path, args.armature, args.action)
+        armature: Any = file.armature
         if getattr(args, "real_height", None):
             armature.footfall_rig.real_height_m = args.real_height
-        return job(Source(path, armature, outputs))
+        return job(Source(file, outputs))
 
     codes, is_batch = [], len(args.files) > 1
     for number, path in enumerate(args.files, 1):

@@ -1,96 +1,121 @@
-"""Blender's importers, set to keep a clip's frame rate and to notice a file that was cut short."""
+"""Blender's importers, set to keep a clip's frame rate, and with the clips that each one brought."""
 
-import json
-import math
 import re
-import struct
 import tempfile
 from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import count
 from pathlib import Path
+from typing import Any
 
 import bpy
+from bpy.types import Object
 
-from ..errors import Refusal
+from ..scene import versions
+from ..scene.stored_clips import Keys, StoredClip, active_keys
+from .bvh_file import USUAL_RATES, as_blender_reads, read_bvh
+from .gltf_file import read_gltf, write_gltf
 
-_USUAL_RATES = (24, 25, 30, 48, 50, 60, 90, 100, 120, 240)
-_BVH_MOTION = re.compile(r"^\s*MOTION\s+Frames\s*:\s*(\d+)\s+Frame\s+Time\s*:\s*(\S+)", re.IGNORECASE | re.MULTILINE)
-
-
-def import_fbx(path: Path) -> None:
-    bpy.ops.import_scene.fbx(filepath=str(path))
-
-
-def import_gltf(path: Path) -> None:
-    render = bpy.context.scene.render
-    render.fps = _gltf_frame_rate(path) or render.fps
-    bpy.ops.import_scene.gltf(filepath=str(path))
+_NODE = "footfall_node"  # an extra that tells which node of a glTF an object or a bone was
+_LONGEST_NAME, _LONGEST_LETTER = 63, 4  # bytes
 
 
-def import_bvh(path: Path) -> None:
-    text = read_bvh(path)
+@dataclass(frozen=True)
+class Imported:
+    clips: list[StoredClip]  # in the file's order
+    nodes: dict[Object, dict[str, int]] = field(default_factory=dict)  # a glTF's node for each bone; "" is the object
+
+
+def import_bvh(path: Path) -> Imported:
+    text = as_blender_reads(read_bvh(path))
     with tempfile.TemporaryDirectory() as folder:
         copy = Path(folder, path.name)
         copy.write_text(text, errors="replace")  # in the system's encoding, which is what the importer reads
         bpy.ops.import_anim.bvh(filepath=str(copy), update_scene_fps=True)
+    return Imported([StoredClip(path.stem, {obj: keys}) for obj in bpy.data.objects if (keys := active_keys(obj))])
 
 
-def read_bvh(path: Path) -> str:
-    """The file's text, checked, and with its motion in the usual layout."""
-    return _checked_bvh(path.read_text(encoding="utf-8-sig", errors="replace"))
+def import_gltf(path: Path) -> Imported:
+    """No clip plays afterwards, so every node is where the file puts it."""
+    gltf, render = read_gltf(path), bpy.context.scene.render
+    render.fps = _gltf_frame_rate(gltf.json) or render.fps
+    animations = gltf.json.get("animations", [])
+    names = [animation.get("name") or f"Anim_{index}" for index, animation in enumerate(animations)]
+    *tracks, spare_name = _unique([*names, "Nothing"])
+    # The importer plays the first clip, which would overwrite the pose that the others are keyed on top of.
+    named = [animation | {"name": track} for animation, track in zip(animations, tracks, strict=True)]
+    gltf.json["animations"] = [{"name": spare_name, "channels": [], "samplers": []}, *named]
+    for index, node in enumerate(gltf.json.get("nodes", ())):
+        node["extras"] = (node["extras"] if isinstance(node.get("extras"), dict) else {}) | {_NODE: index}
+    gltf.use_absolute_addresses()
+    with tempfile.TemporaryDirectory() as folder:
+        write_gltf(gltf, Path(folder, path.name))
+        bpy.ops.import_scene.gltf(filepath=str(Path(folder, path.name)), bone_heuristic="BLENDER")
+    stashed: dict[str, dict[Any, Keys]] = {track: {} for track in tracks}
+    for owner in _animated():
+        for track in owner.animation_data.nla_tracks:
+            for strip in track.strips if track.name in stashed else ():
+                stashed[track.name][owner] = Keys(strip.action, versions.slot_of(strip))
+    clips = [StoredClip(names[index], keys, index) for index, keys in enumerate(stashed.values()) if keys]
+    return Imported(clips, {obj: _take_nodes(obj) for obj in bpy.data.objects})
 
 
-def _gltf_frame_rate(path: Path) -> int | None:
+def import_fbx(path: Path) -> Imported:
+    bpy.ops.import_scene.fbx(filepath=str(path))
+    takes = _fbx_takes(path)
+    keys: list[dict[Any, Keys]] = [{} for _ in takes]
+    owners = sorted(_animated(), key=lambda owner: -len(owner.name))
+    for action in sorted(bpy.data.actions, key=lambda action: action.session_uid):  # in the order of the takes
+        free = ((owner, index) for owner in owners for index in range(len(takes)) if owner not in keys[index])
+        for owner, index in free:
+            if _is_named_for(action.name, f"{owner.name}|{takes[index]}|"):
+                keys[index][owner] = Keys(action, next(iter(versions.slots_of(action, owner)), None))
+                break
+    return Imported([StoredClip(take, each) for take, each in zip(takes, keys, strict=True) if each])
+
+
+def _is_named_for(action: str, start: str) -> bool:
+    """The FBX importer names an action "object|take" or "object|take|layer", as far as a name has room."""
+    is_cut_short = len(action.encode()) > _LONGEST_NAME - _LONGEST_LETTER
+    return f"{action}|".startswith(start) or (is_cut_short and start.startswith(re.sub(r"\.\d{3}$", "", action)))
+
+
+def _fbx_takes(path: Path) -> list[str]:
+    from io_scene_fbx import parse_fbx  # type: ignore[import-not-found]  # It is there once the importer has run.
+
+    sections = (section for section in parse_fbx.parse(str(path))[0].elems if section.id == b"Objects")
+    stacks = (element for section in sections for element in section.elems if element.id == b"AnimationStack")
+    return [stack.props[1].partition(b"\0\1")[0].decode(errors="replace") for stack in stacks]
+
+
+def _animated() -> list[Any]:
+    return [owner for owner in (*bpy.data.objects, *bpy.data.shape_keys) if owner.animation_data]
+
+
+def _unique(names: list[str]) -> Iterator[str]:
+    """Each name as Blender can hold it, and numbered where an earlier one is the same."""
+    used = set()
+    for name in names:
+        suffixes = (f".{number:03}" if number else "" for number in count())
+        fitted = (name.encode()[: _LONGEST_NAME - len(each)].decode(errors="ignore") + each for each in suffixes)
+        used.add(unused := next(each for each in fitted if each not in used))
+        yield unused
+
+
+def _take_nodes(obj: Any) -> dict[str, int]:
+    """Reads the marks on an object and its bones, and removes them."""
+    bones = obj.pose.bones if obj.pose else ()
+    marked = [("", obj), *((bone.name, each) for bone in bones for each in (bone, bone.bone))]
+    return {name: owner.pop(_NODE) for name, owner in marked if _NODE in owner}
+
+
+def _gltf_frame_rate(gltf: Any) -> int | None:
     """glTF stores seconds, so the rate is the one that most of its curves were sampled at."""
     try:
-        data = path.read_bytes()
-        gltf = json.loads(data[20 : 20 + struct.unpack_from("<I", data, 12)[0]] if data[:4] == b"glTF" else data)
         times = [gltf["accessors"][curve["input"]] for clip in gltf["animations"] for curve in clip["samplers"]]
         rates = [(each["count"] - 1) / (each["max"][0] - each["min"][0]) for each in times if each["count"] > 2]
-    except (ValueError, LookupError, TypeError, ArithmeticError, struct.error):
+    except (LookupError, TypeError, ArithmeticError):
         return None  # No clips, or a fault that the importer will name.
-    votes = Counter(usual for rate in rates for usual in _USUAL_RATES if abs(rate / usual - 1) < 0.002)
+    votes = Counter(usual for rate in rates for usual in USUAL_RATES if abs(rate / usual - 1) < 0.002)
     return max(votes, key=votes.__getitem__, default=None)
-
-
-def _checked_bvh(text: str) -> str:
-    """The importer takes missing frames and shifted columns without a word."""
-    motion = _BVH_MOTION.search(text)
-    if motion is None:
-        raise Refusal("It has no MOTION section with 'Frames:' and 'Frame Time:'. Export or download the BVH again")
-    hierarchy, frames = text[: motion.start()], int(motion[1])
-    channels = _channel_count(hierarchy)
-    rows = [row for row in text[motion.end() :].splitlines() if row.strip()]
-    if len(rows) < frames:
-        raise Refusal(f"It is cut short, with {len(rows)} of its {frames} frames. Export or download it again")
-    for number, row in enumerate(rows, 1):
-        values = row.split()
-        if len(values) != channels or not all(map(_is_number, values)):
-            raise Refusal(f"Frame {number} is not a row of {channels} numbers. Export or download it again")
-    return "\n".join([hierarchy, "MOTION", f"Frames: {len(rows)}", f"Frame Time: {_frame_time(motion[2])}", *rows])
-
-
-def _channel_count(hierarchy: str) -> int:
-    total = 0
-    for number, line in enumerate(hierarchy.splitlines(), 1):
-        keyword, *rest = line.split() or [""]
-        if keyword.upper() == "CHANNELS":
-            if rest[:1] != [str(len(rest) - 1)]:
-                raise Refusal(f"Line {number} does not list as many channels as it says. Export or download it again")
-            total += len(rest) - 1
-    return total
-
-
-def _frame_time(written: str) -> float:
-    """In seconds. 0.0333 means a thirtieth, and 0.033367 does not."""
-    seconds = float(written) if _is_number(written) else 0.0
-    if not 0 < seconds <= 1:
-        raise Refusal(f"Its Frame Time is '{written}'. Set it to a frame's length in seconds, such as 0.033333")
-    whole = 1 / round(1 / seconds)
-    return whole if abs(whole - seconds) < 10.0 ** -len(written.rstrip("0").partition(".")[2]) else seconds
-
-
-def _is_number(text: str) -> bool:
-    try:
-        return math.isfinite(float(text))
-    except ValueError:
-        return False

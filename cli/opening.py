@@ -2,7 +2,9 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import bpy
 from bpy.types import Object
@@ -10,24 +12,75 @@ from bpy.types import Object
 from ..errors import Refusal
 from ..scene.console import quiet
 from ..scene.owner import ROLE, armature_of
+from ..scene.shape_keys import shape_keys_of
 from ..scene.skins import meshes_of
-from ..scene.versions import assign
-from .importers import import_bvh, import_fbx, import_gltf
+from ..scene.stored_clips import ClipPlayer, StoredClip, active_keys, best_keys, clips_in_blend
+from ..scene.transaction import transaction
+from .gltf_file import is_gltf
+from .importers import Imported, import_bvh, import_fbx, import_gltf
+from .terminal import listed, note
+
+_LIKELY_WORDS = ("walk", "trot", "jog", "run", "gallop", "idle")  # in a clip's name, the likeliest first
 
 
-def open_character(path: Path, armature_name: str | None = None, action_name: str | None = None) -> Object:
-    """The file's armature, made active. An imported or a named action gives the scene its frame range."""
-    _open(path)
+@dataclass(frozen=True)
+class CharacterFile:
+    """A file that is open as the scene."""
+
+    path: Path
+    armature: Object  # active, in Object Mode
+    clips: list[StoredClip]  # the character's
+    player: ClipPlayer
+    nodes: dict[str, int]  # of a glTF: the node of each bone, and under "" of the armature object
+
+    @property
+    def playing(self) -> StoredClip | None:
+        """The clip whose action is the active one."""
+        keys = active_keys(self.armature)
+        return next((clip for clip in self.clips if keys and clip.keys.get(self.armature) == keys), None)
+
+    def play(self, clip: StoredClip | None) -> None:
+        """The clip gives the scene its frame range."""
+        with transaction() as change:
+            self.player.play(clip, change)
+        if clip:
+            first, last = (round(frame, 2) for frame in clip.span)
+            scene = bpy.context.scene
+            scene.frame_start, scene.frame_end = math.ceil(first), max(math.ceil(first), math.floor(last))
+            scene.frame_set(scene.frame_start)
+
+    def play_likeliest(self) -> None:
+        """An import of several clips has no active one, so the one whose name sounds most like a plain walk plays."""
+        if self.clips and not self.playing and not is_blend(self.path):
+            named = ([clip for clip in self.clips if word in clip.name.lower()] for word in _LIKELY_WORDS)
+            self.play(min(next(filter(None, named), self.clips[:1]), key=lambda clip: len(clip.name)))
+
+
+def open_file(path: Path, armature_name: str | None = None, action_name: str | None = None) -> CharacterFile:
+    """A .blend plays as it was saved, and an import plays its only clip, or none of several, unless one is named."""
+    imported = _open(path)
     armature = _choose_armature(armature_name, trust_active=is_blend(path))
     objects = bpy.context.view_layer.objects
     if objects.active and objects.active.mode != "OBJECT":
         bpy.ops.object.mode_set(mode="OBJECT")
     objects.active = armature
+    if paths := _python_drivers(armature):
+        note(f"Warning: drivers that need Python do not run here, so these keep their saved values: {listed(paths)}")
+    clips = clips_in_blend(armature) if is_blend(path) else _clips_that_move(armature, imported.clips)
+    player = ClipPlayer(armature, clips, from_rest=not is_gltf(path))
+    file = CharacterFile(path, armature, clips, player, imported.nodes.get(armature, {}))
     if action_name:
-        _play(armature, action_name)
-    if action_name or not is_blend(path):
-        _fit_frame_range(armature)
-    return armature
+        file.play(_clip_named(file, action_name))
+    elif not is_blend(path):
+        file.play(clips[0] if len(clips) == 1 else None)
+    return file
+
+
+def open_character(path: Path, armature_name: str | None = None, action_name: str | None = None) -> Object:
+    """The file's armature, playing the named clip or else the likeliest."""
+    file = open_file(path, armature_name, action_name)
+    file.play_likeliest()
+    return file.armature
 
 
 def is_blend(path: Path) -> bool:
@@ -39,11 +92,12 @@ def empty_scene() -> None:
     bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
 
 
-def _open_blend(path: Path) -> None:
+def _open_blend(path: Path) -> Imported:
     bpy.ops.wm.open_mainfile(filepath=str(path), load_ui=False, use_scripts=False)
+    return Imported([])
 
 
-_READERS: dict[str, Callable[[Path], None]] = {
+_READERS: dict[str, Callable[[Path], Imported]] = {
     ".blend": _open_blend,
     ".glb": import_gltf,
     ".gltf": import_gltf,
@@ -52,7 +106,7 @@ _READERS: dict[str, Callable[[Path], None]] = {
 }
 
 
-def _open(path: Path) -> None:
+def _open(path: Path) -> Imported:
     if not path.is_file():
         raise Refusal("This is a folder. Name the files in it" if path.is_dir() else "No such file. Check the path")
     if path.suffix.lower() not in _READERS:
@@ -62,7 +116,7 @@ def _open(path: Path) -> None:
     with quiet(errors_too=True):
         empty_scene()
         try:
-            _READERS[path.suffix.lower()](path.absolute())
+            return _READERS[path.suffix.lower()](path.absolute())
         except Refusal:
             raise
         except (RuntimeError, ValueError) as error:
@@ -94,21 +148,35 @@ def _choose_armature(name: str | None, trust_active: bool) -> Object:
     return likely[0]
 
 
-def _play(armature: Object, name: str) -> None:
-    actions = bpy.data.actions
-    # Importers join an object's name to each clip's.
-    renamed = {f"{name}_{armature.name}", f"{armature.name}|{name}"}
-    action = actions.get(name) or next((each for each in actions if each.name in renamed), None)
-    if action is None:
-        names = ", ".join(f"'{each.name}'" for each in actions)
-        raise Refusal(f"There is no action named '{name}'. " + (f"Choose from {names}" if names else "It has none"))
-    assign(armature.animation_data or armature.animation_data_create(), action)
+def _python_drivers(armature: Object) -> list[str]:
+    """The data paths of those on the character. Running them would run whatever the file's author wrote."""
+    owners: list[Any] = [armature, armature.data, *filter(None, map(shape_keys_of, meshes_of(armature)))]
+    curves = (curve for owner in owners if owner.animation_data for curve in owner.animation_data.drivers)
+    scripted = (curve for curve in curves if curve.driver.type == "SCRIPTED" and not curve.mute)
+    return list(dict.fromkeys(curve.data_path for curve in scripted if not curve.driver.is_simple_expression))
 
 
-def _fit_frame_range(armature: Object) -> None:
-    action = armature.animation_data.action if armature.animation_data else None
-    if action is not None:
-        first, last = round(action.frame_range[0], 2), round(action.frame_range[1], 2)
-        scene = bpy.context.scene
-        scene.frame_start, scene.frame_end = math.ceil(first), max(math.ceil(first), math.floor(last))
-        scene.frame_set(scene.frame_start)
+def _clips_that_move(armature: Object, clips: list[StoredClip]) -> list[StoredClip]:
+    """Those that key the armature, what hangs from it or carries it, or its meshes' shape keys."""
+    parts = {armature, *armature.children_recursive, *meshes_of(armature)}
+    carrier = armature.parent
+    while carrier:
+        parts.add(carrier)
+        carrier = carrier.parent
+    owners = parts | {shape_keys_of(obj) for obj in parts}
+    return [clip for clip in clips if not owners.isdisjoint(clip.keys)]
+
+
+def _clip_named(file: CharacterFile, name: str) -> StoredClip:
+    """By its name in the file, or its action's in Blender, or without the object's name that exporters join to it."""
+    joined = f"{name}_{file.armature.name}"
+    found = [clip for clip in file.clips if clip.name == name]
+    found += [clip for clip in file.clips if name in (keys.action.name for keys in clip.keys.values())]
+    found += [clip for clip in file.clips if clip.name.endswith(f"|{name}") or clip.name == joined]
+    if found:
+        return found[0]
+    if is_blend(file.path) and (action := bpy.data.actions.get(name)):  # another character's
+        file.clips.append(StoredClip(name, {file.armature: best_keys(action, file.armature)}))
+        return file.clips[-1]
+    names = ", ".join(f"'{clip.name}'" for clip in file.clips)
+    raise Refusal(f"There is no action named '{name}'. " + (f"Choose from {names}" if names else "It has none"))

@@ -1,7 +1,7 @@
 """Exit codes, messages and progress. Results go to standard output, and all else to standard error."""
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 from ..scene.outcome import Outcome
@@ -9,12 +9,19 @@ from ..scene.outcome import Outcome
 SUCCESS, FAULT_FOUND, BAD_INPUT = 0, 1, 2
 
 _BAR_WIDTH = 30
+_MOST_LISTED = 5
 
 
 def tell(outcome: Outcome) -> None:
     print(outcome.message)
     for warning in outcome.warnings:
         note(f"Warning: {warning}")
+
+
+def listed(names: Sequence[str]) -> str:
+    """The first few names in quotes, and how many more there are."""
+    more = f" and {len(names) - _MOST_LISTED} more" if len(names) > _MOST_LISTED else ""
+    return ", ".join(f"'{name}'" for name in names[:_MOST_LISTED]) + more
 
 
 def complain(message: str) -> None:

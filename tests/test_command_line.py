@@ -142,6 +142,14 @@ def test_a_files_scripts_are_not_run(folder, monkeypatch):
     assert not (folder / "ran").exists()
 
 
+def test_a_driver_that_needs_python_is_named_since_it_is_not_run(folder, capfd):
+    for bone, expression in (("head", "sin(frame)"), ("neck", "[frame][0]")):
+        bpy.context.object.pose.bones[bone].driver_add("location", 0).driver.expression = expression
+    save(folder / "driven.blend")
+    open_character(folder / "driven.blend")
+    assert """saved values: 'pose.bones["neck"].location'\n""" in capfd.readouterr().err
+
+
 def test_the_character_is_the_named_one_or_else_the_active_one(folder):
     bpy.ops.footfall.add_mannequin(kind="QUADRUPED")
     bpy.ops.object.mode_set(mode="EDIT")
@@ -172,6 +180,10 @@ def test_a_bvh_gives_the_scene_its_rate_and_range(scene, tmp_path, text):
         ("2.5", "nan", "Frame 3"),
         ("0.0333", "0", "Frame Time"),
         (" Yrotation", "", "Line 5"),
+        ("OFFSET 0 1 0", "OFFSET 0 1,5 0", "Line 8"),
+        ("  {\n", "", "braces do not match at line 7"),
+        ("}\nMOTION", "MOTION", "never closed"),
+        ("1 0 0 0 0 0", "1 0 0 0 0", "Frame 2 has 5 values"),
     ],
 )
 def test_a_bvh_that_would_be_misread_is_refused(scene, tmp_path, old, new, cause):

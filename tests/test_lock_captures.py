@@ -3,6 +3,7 @@
 import bpy
 import numpy as np
 import pytest
+from bvh_files import write_bvh
 from clips import baked_walk, rests, skates, spoil
 from scenery import curve
 from walkers import joints, mannequin
@@ -10,10 +11,7 @@ from walkers import joints, mannequin
 from footfall import api
 from footfall.cli.main import main
 from footfall.cli.opening import open_character
-from footfall.geometry import rotations
-from footfall.geometry.arrays import X
 from footfall.scene import versions
-from footfall.scene.sampling import sample_bones
 
 thorough = pytest.mark.thorough
 CAPTURES = [
@@ -117,30 +115,6 @@ def test_the_command_goes_on_past_a_bad_file(folder, capfd):
         assert main(["lock", "good.blend", *flags]) == 2
         assert complaint in capfd.readouterr().err
     assert (folder / "good.blend").read_bytes() == original
-
-
-def write_bvh(armature, path, order, last):
-    """What the armature plays, Y up, with six channels on the pelvis and three on every other joint."""
-    bones = [armature.pose.bones["pelvis"], *armature.pose.bones["pelvis"].children_recursive]
-    sampled, turning = sample_bones(armature, [bone.name for bone in bones], range(1, last + 1)), order[::-1]
-    y_up, columns = rotations.about(X, -np.pi / 2), []
-
-    def turn(bone):
-        return y_up @ sampled[bone.name][:, :3, :3] @ np.array(bone.bone.matrix_local)[:3, :3].T @ y_up.T
-
-    def joint(bone, is_root=False):
-        offset = y_up @ (bone.bone.head_local - bone.parent.bone.head_local) * (not is_root)
-        local = turn(bone) if is_root else rotations.inverse(turn(bone.parent)) @ turn(bone)
-        columns.extend((y_up @ sampled[bone.name][:, :3, 3].T) if is_root else ())
-        columns.extend(np.degrees(rotations.continuous_eulers(local, order)).T[["XYZ".index(axis) for axis in turning]])
-        channels = ["Xposition", "Yposition", "Zposition"] * is_root + [f"{axis}rotation" for axis in turning]
-        end = ["End Site", "{", "OFFSET {} {} {}".format(*y_up @ (bone.bone.tail_local - bone.bone.head_local)), "}"]
-        below = [line for child in bone.children for line in joint(child)] or end
-        head = [f"{'ROOT' if is_root else 'JOINT'} {bone.name}", "{", "OFFSET {} {} {}".format(*offset)]
-        return [*head, f"CHANNELS {len(channels)} {' '.join(channels)}", *below, "}"]
-
-    lines = ["HIERARCHY", *joint(bones[0], True), "MOTION", f"Frames: {last}", "Frame Time: 0.0416667"]
-    path.write_text("\n".join(lines + [" ".join(f"{value:.5f}" for value in row) for row in np.transpose(columns)]))
 
 
 @pytest.mark.parametrize("order", [pytest.param("XYZ", marks=thorough), "ZXY"])

@@ -10,7 +10,8 @@ from ...scene.baking import bake
 from ...scene.saved_walk import walks_of
 from ..batch import Source, add_inputs, for_each_input
 from ..opening import is_blend
-from ..outputs import require_savable, save
+from ..outputs import require_savable
+from ..saving import save_generated
 from ..terminal import SUCCESS, tell
 from .walk import add_walk_flags, generate, walk_keywords
 
@@ -34,7 +35,7 @@ def run(args: Namespace) -> int:
                 f"'{source.armature.name}' has no walk to bake. To generate one first, add a flag such as --gait AUTO"
             )
         tell(bake(source.armature, keywords.get("name", "")))
-        save(source.armature, output)
+        save_generated(source.file, output)
         return SUCCESS
 
     return for_each_input(args, job)

@@ -7,7 +7,8 @@ from ...operators.bake import CYCLE, SET
 from ...scene.cycles import make_cycle, make_locomotion_set
 from ..batch import Source, add_inputs, add_real_height, for_each_input
 from ..flags import add_keyword_flags, flag_of, given_keywords, operator
-from ..outputs import require_savable, save
+from ..outputs import require_savable
+from ..saving import save_generated
 from ..terminal import SUCCESS, tell
 
 
@@ -31,7 +32,7 @@ def run(args: Namespace) -> int:
     def job(source: Source) -> int:
         output = require_savable(source.output(args.output, f"{source.path.stem}_{'set' if args.set else 'cycle'}.glb"))
         tell((make_locomotion_set if args.set else make_cycle)(source.armature, **keywords))
-        save(source.armature, output)
+        save_generated(source.file, output)
         return SUCCESS
 
     return for_each_input(args, job)

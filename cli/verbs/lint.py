@@ -10,7 +10,8 @@ from ...errors import Refusal
 from ...scene.linting import inspect, mend
 from ...scene.reports import write_report
 from ..batch import Source, add_inputs, for_each_input
-from ..outputs import require_savable, save
+from ..outputs import require_savable
+from ..saving import save_edited
 from ..terminal import FAULT_FOUND, SUCCESS, note, progress
 
 
@@ -30,6 +31,7 @@ def run(args: Namespace) -> int:
         stem = source.path.stem
         report_path = source.output(args.json, f"{stem}_lint.json") if args.json else None
         fixed_path = require_savable(source.output(args.output, f"{stem}_fixed.blend")) if args.fix else None
+        source.choose_clip()
         with progress("Linting") as show:
             if args.fix:
                 found = mend(source.armature, args.ground, "", show)
@@ -42,7 +44,7 @@ def run(args: Namespace) -> int:
         for line in found.notes:
             note(line)
         if fixed_path:
-            save(source.armature, fixed_path)
+            save_edited(source.file, fixed_path)
         if report_path:
             print(f"Wrote {write_report(found.report(), report_path.absolute())}")
         return FAULT_FOUND if any(finding.severity == "error" for finding in found.findings) else SUCCESS

@@ -24,6 +24,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> int:
     def job(source: Source) -> int:
         output = source.output(args.output, f"{source.path.stem}_measure.json") if args.output else None
+        source.choose_clip()
         report = measure(source.armature, ground=args.ground)
         print_figures(report)
         if output:

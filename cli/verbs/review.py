@@ -21,6 +21,7 @@ def run(args: Namespace) -> int:
         own = f"{source.path.stem}_review"
         folder = Path(args.output or source.path.parent, "" if args.output and len(args.files) == 1 else own)
         source.outputs.claim(None, folder / STRIP)
+        source.choose_clip()
         with progress("Reviewing") as show:
             review(source.armature, folder.absolute(), progress=show, **given_keywords(args, operator("review")))
         print(f"Wrote {folder}")

@@ -14,7 +14,8 @@ from ...scene.saved_walk import active_walk
 from ..batch import Source, add_inputs, add_real_height, for_each_input
 from ..flags import add_keyword_flags, given_keywords, operator
 from ..opening import is_blend
-from ..outputs import require_savable, save
+from ..outputs import require_savable
+from ..saving import save_generated
 from ..terminal import SUCCESS, tell
 
 _IMPORTS_WALK_S = 10
@@ -31,7 +32,7 @@ def run(args: Namespace) -> int:
     def job(source: Source) -> int:
         output = require_savable(source.output(args.output, f"{source.path.stem}_walk.blend"))
         generate(source, walk_keywords(args))
-        save(source.armature, output)
+        save_generated(source.file, output)
         return SUCCESS
 
     return for_each_input(args, job)
