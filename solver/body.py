@@ -12,6 +12,7 @@ import numpy as np
 from ..geometry import rotations
 from ..geometry.arrays import Floats, X, Y, across, cross, dot, unit
 from ..geometry.signals import mix, ramp
+from .cage import Cage
 from .foot import Foot
 from .linkage import Linkage
 
@@ -32,6 +33,7 @@ class Leg:
     foot_bone: str  # empty where the last link ends on the ground
     toe_bones: tuple[str, ...]
     home: Floats  # body space: where the foot stands
+    cage: Cage
     blade: Link | None = None  # a shoulder blade, which carries the leg and swings with it
 
 

@@ -4,7 +4,7 @@ One angle, the roll, says it all: above zero the toes are up, and below zero the
 of foot space is the complex number y + iz.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -17,6 +17,7 @@ _ROLLS = np.radians(np.arange(0, 90.1, 0.5))
 _ALL_ROLLS = np.radians(np.arange(-120, 90.1, 0.25))
 _PIVOT_ROLL = 20  # the entry of _ROLLS at which a rounded edge is given its pivot
 _MOST_TOE_BEND = np.radians(42.0)
+_SOLE_ROWS = 12
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,7 @@ class Foot:
     ball: Floats | None  # the toes' joint
     skin: Floats  # (n, 3) enough of the foot to tell what it would touch
     toe_share: Floats  # (n,) how far each point follows the toes
+    rim: Floats  # (n, 2) the foot's outermost points, seen from above
     give: float  # how far the skin may press into the ground as the toes bend
     boot: float = 0.0  # 1 where a long heel follows the shin, and 0 where it follows the foot or is too short to matter
 
@@ -52,6 +54,25 @@ class Foot:
         """(6, 3) the back, the middle and the front of the sole, on each side."""
         (left, back, _), (right, front, _) = self.skin.min(axis=0), self.skin.max(axis=0)
         return vector(np.tile([left, right], 3), np.repeat([back, (back + front) / 2, front], 2), 0)
+
+    @cached_property
+    def underside(self) -> Floats:
+        """(rows * 3, 3) points all over the sole, in rows from heel to toes: the left edge, the middle, the right edge.
+        `skin` is enough on a plane, but the edge of a stair can come up between its points."""
+        along = np.linspace(self.rim[:, 1].min(), self.rim[:, 1].max(), _SOLE_ROWS)
+        (left, right), (bottom, _) = _extent(self.rim[:, ::-1], along), _extent(self.skin[:, 1:], along)
+        return vector(np.linspace(left, right, 3, axis=1), along[:, None], bottom[:, None]).reshape(-1, 3)
+
+    @cached_property
+    def sole_edge(self) -> Floats:
+        """The left and right edges of `underside`, on the sole's plane."""
+        edge: Floats = self.underside.reshape(-1, 3, 3)[:, ::2].reshape(-1, 3) * (1, 1, 0)
+        return edge
+
+    @cached_property
+    def with_underside(self) -> "Foot":
+        """This foot, with `underside` for its skin."""
+        return replace(self, skin=self.underside, toe_share=1.0 * (self.underside[:, 1] > self.ball_pivot.real))
 
     @property
     def heel_pivot(self) -> complex:
@@ -134,6 +155,14 @@ class Foot:
     @cached_property
     def _tip(self) -> tuple[complex, Planar]:
         return _rolling(self._bent(np.array(self._toe_bend)) if self._toe_bend else self._profile, -1)
+
+
+def _extent(points: Floats, at: Floats) -> tuple[Floats, Floats]:
+    """The lowest and the highest y of the convex hull of points (x, y), at each x in `at`."""
+    (x, y), at = points.T, np.clip(at, points[:, 0].min(), points[:, 0].max())[:, None, None]
+    spans = (x[:, None] <= at) & (at <= x)  # (at, from, to)
+    chords = y[:, None] + (y - y[:, None]) * (at - x[:, None]) / np.maximum(x - x[:, None], 1e-12)
+    return chords.min(axis=(1, 2), where=spans, initial=np.inf), chords.max(axis=(1, 2), where=spans, initial=-np.inf)
 
 
 def _rolling(profile: Planar, way: int) -> tuple[complex, Planar]:

@@ -9,6 +9,8 @@ from ..errors import Refusal
 from ..geometry.arrays import Floats, Ints
 from ..geometry.signals import ease, mix, ramp
 
+_SCRAMBLING_SLOPES = np.radians([20.0, 50.0])
+
 
 @dataclass(frozen=True)
 class Footfalls:
@@ -38,6 +40,11 @@ class Footfalls:
         strides = np.zeros((len(self) + 1, 3))
         strides[1:-1] = self.position[1:] - self.position[:-1]
         return strides
+
+    @cached_property
+    def scrambling(self) -> Floats:
+        """For each contact: 0 where a foot can lie flat, and 1 facing up the steepest slope that can be climbed."""
+        return ramp(np.arcsin(np.clip(self.place[:, 2, 1], -1, 1)), *_SCRAMBLING_SLOPES)
 
     def locate(self, times: Floats) -> tuple[Ints, Ints, Floats]:
         """For each time: the latest contact, the next one, and how far through the swing between them the foot is."""

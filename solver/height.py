@@ -19,6 +19,7 @@ _STAIR_GLIDE = 0.7  # how much of its vault the pelvis gives up on stairs
 _VAULT_BLUR, _DROP_BLUR = 0.018, 0.045  # strides
 _ANTICIPATION = 0.09  # hip heights a beat, at which the hips come down for a foot that is about to land
 _HIGHEST_LEAP = 0.45  # hip heights
+_CROUCHING_SLOPES = np.radians([8.0, 24.0])  # over which an animal comes to crouch at its uphill end
 
 
 def girdles(body: Body) -> Floats:
@@ -81,6 +82,15 @@ def overreach(body: Body, pace: Pace, stances: list[Stance], hips: list[Floats],
         return np.zeros((2, len(pace.times)))
     blur = _DROP_BLUR * pace.samples_per_stride
     return np.array([smooth_above((excess * carrying[:, None]).max(axis=0), blur) for carrying in girdles(body)])
+
+
+def keep_back_level(body: Body, rise: Floats, slope: Floats) -> Floats:
+    """On a steep slope, the uphill end of a long body comes down as far as the downhill end does.
+    Tipping the back further would draw the downhill legs away from their feet."""
+    if not body.span:
+        return rise
+    is_uphill = ramp(np.array([-slope, slope]), *_CROUCHING_SLOPES)
+    return mix(rise, rise.min(axis=0), is_uphill)
 
 
 def _headroom(leg: Leg, hip: Floats, ankle: Floats, reach: Floats | float) -> Floats:

@@ -54,7 +54,9 @@ def solve_motion(
     hind = rhythm_of(body, 0, route, pace, footfalls)
     front = hind if len(body.legs) == 2 else rhythm_of(body, len(body.legs) // 2 - 1, route, pace, footfalls)
 
-    stances = [roll_through(body, leg, style, falls, pace) for leg, falls in zip(body.legs, footfalls, strict=True)]
+    stances = [
+        roll_through(body, leg, style, falls, pace, ground) for leg, falls in zip(body.legs, footfalls, strict=True)
+    ]
     trunk = carry_trunk(body, style, route, pace, hind, front, _blade_swings(body, route, pace, footfalls))
     stances, rise, trunk = _carry_pelvis(body, style, timeline, pace, trunk, stances, opening)
 
@@ -87,6 +89,7 @@ def _carry_pelvis(
 ) -> tuple[list[Stance], Floats, Trunk]:
     """When a leg cannot reach, first its heel gives way and then the pelvis; never the footprint."""
     rise = height.ride_height(body, style, pace, stances, trunk.hips(np.zeros((2, len(pace.times)))))
+    rise = height.keep_back_level(body, rise, trunk.slope)
     trunk = trunk.opened(rise, opening) if opening else trunk
     fitted = []
     for number, (leg, stance, hip) in enumerate(zip(body.legs, stances, trunk.hips(rise), strict=True)):
@@ -97,7 +100,8 @@ def _carry_pelvis(
     for _ in range(1 if len(body.legs) == 2 else 4):  # Dropping one end of a long body shifts the other.
         # Blender draws straight lines between the pelvis's keys, and the feet must hold there too.
         hips = [np.stack([hip, timeline.as_played(pace.times, hip)], axis=1) for hip in trunk.hips(rise)]
-        rise = rise - height.overreach(body, pace, fitted, hips, from_s=0 if opening else -np.inf)
+        drop = height.overreach(body, pace, fitted, hips, from_s=0 if opening else -np.inf)
+        rise = rise + height.keep_back_level(body, -drop, trunk.slope)
     return fitted, rise, trunk
 
 

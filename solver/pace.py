@@ -19,6 +19,7 @@ _STRIDE_FACTOR, _STRIDE_POWER = 2.46, 0.3
 _LONGEST_STRIDE_BEATS = 6.5  # Slower than this, steps get shorter instead of slower.
 _EASY_SAG, _DEEPEST_SAG = 0.13, 0.26  # shares of the hips' height that a long step may cost
 _MOST_TURN_PER_STRIDE = np.radians(105.0)
+_MOST_CLIMB = 1.0  # leg lengths up or down in one stride
 _STAIR_STANCE = 0.61
 _SAMPLES_PER_STRIDE = 64
 
@@ -182,7 +183,8 @@ def _stride(body: Body, manner: Manner, route: Route, speed: Floats, stance: Flo
     sideways = np.abs(route.velocity[:, 0]) / speed * (not body.sprawls)
     parting = mix(0.62, 1.0, bounce) if len(body.legs) == 2 else mix(0.36, 0.46, bounce)
     widest = parting * body.sweep(_EASY_SAG) / np.maximum(sideways, 1e-6)
-    shortened: Floats = np.minimum(stride / (1 + 0.9 * np.minimum(slope, 1)), widest)
+    highest = _MOST_CLIMB * body.leg_length / np.maximum(slope, 1e-6)
+    shortened: Floats = np.minimum.reduce([stride / (1 + 0.9 * np.minimum(slope, 1)), widest, highest])
     return shortened
 
 

@@ -5,16 +5,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..errors import Refusal
-from ..geometry.arrays import Floats
 from .body import Body, Leg
 from .course import Place
 from .footfalls import Footfalls
+from .footholds import find_footholds
 from .ground import Ground, Level
 from .pace import Manner, Pace, pace_along
 from .placing import place_steps
 from .route import Route
 from .routing import Journey, no_footing, plan_route
-from .settling import off_edges, on_surface
 from .stepping import time_steps
 from .timeline import Timeline
 
@@ -68,11 +67,7 @@ def _require_frames_enough(pace: Pace, timeline: Timeline) -> None:
 
 
 def _settled(body: Body, leg: Leg, ground: Ground, timeline: Timeline, falls: Footfalls) -> Footfalls:
-    places: Floats = falls.place.copy()
-    if body.span:  # Forefeet are ahead of the route, and so higher or lower than it.
-        places = on_surface(leg.foot, ground, places, body.hip_height + body.span)[0]
-    settled, found = on_surface(leg.foot, ground, off_edges(leg.foot, ground, places, body.hip_height), body.hip_height)
-    found &= np.abs(settled[:, 2, 3] - places[:, 2, 3]) < 0.6 * body.hip_height
+    settled, found = find_footholds(body, leg, ground, falls.place)
     missing = ~found & (falls.down > 0) & (falls.down <= timeline.duration_s)
     if missing.any():
         first = missing.argmax()

@@ -28,6 +28,7 @@ class Rhythm:
     track: Floats  # half the distance between the feet, across the body
     straddle: Floats  # how much further apart than in any forward step the feet are across the body: 0 to about 1
     ground: Floats  # the height under them
+    scrambling: Floats  # as in `Footfalls`
 
 
 def rhythm_of(body: Body, pair: int, route: Route, pace: Pace, footfalls: list[Footfalls]) -> Rhythm:
@@ -43,4 +44,11 @@ def rhythm_of(body: Body, pair: int, route: Route, pace: Pace, footfalls: list[F
         track=pace.eased(np.abs(right[:, 0] - left[:, 0]) / 2, 0.2),
         straddle=pace.eased(np.maximum(np.abs(right[:, 0] - left[:, 0]) / step - 0.45, 0), 0.1),
         ground=pace.eased((paths[0][:, 2] + paths[1][:, 2]) / 2, 0.2),
+        scrambling=pace.eased(np.mean([_scrambling(foot, route.times) for foot in falls], axis=0), 0.2),
     )
+
+
+def _scrambling(falls: Footfalls, times: Floats) -> Floats:
+    """A foot in the air already counts the slope that it will land on."""
+    latest, following, swing = falls.locate(times)
+    return falls.scrambling[np.where(swing > 0, following, latest)]

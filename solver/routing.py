@@ -62,11 +62,19 @@ def plan_route(
         require_speed(body, manner, cruise)
     _require_way_clear(land, route.position[within], distance[within] + body.span, timeline)
 
-    middle_of_foot = body.legs[0].home[1] + float(body.legs[0].foot.outline[:, 1].mean())
-    reached = land.treads[(land.treads[:, 0] > distance[0]) & (land.treads[:, 0] < distance[-1]), 0]
-    return route, Stairs(
-        np.interp(reached - middle_of_foot, distance, times), np.interp(distance, land.distance, land.tread_depth)
-    )
+    passing = _over_treads(body, land)
+    passing = passing[(passing > distance[0]) & (passing < distance[-1])]
+    return route, Stairs(np.interp(passing, distance, times), np.interp(distance, land.distance, land.tread_depth))
+
+
+def _over_treads(body: Body, land: Survey) -> Floats:
+    """The distances at which the hips are over a foot on each tread. A foot that is longer than its tread has the
+    heel in the air on the way up, and the toes on the way down."""
+    (middle, depth), leg = land.treads.T, body.legs[0]
+    climb = np.interp(middle + depth, land.distance, land.height) - np.interp(middle - depth, land.distance, land.height)
+    overhang = np.maximum(leg.foot.length - depth, 0)
+    passing: Floats = middle - np.sign(climb) * overhang / 2 - leg.home[1] - leg.foot.outline[:, 1].mean()
+    return passing
 
 
 def _following(body: Body, leader: Route, ground: Ground) -> tuple[Route, Floats, Survey]:

@@ -1,68 +1,66 @@
-"""Laying a footprint on the ground: clear of edges, and flat on the surface."""
+"""Resting a footprint on the ground's surface.
+
+`size` is the height of the hips. A place is a footprint's move from foot space to world space.
+"""
 
 import numpy as np
 
 from ..geometry import rotations
-from ..geometry.arrays import Bools, Floats, Z, across, cross, dot, unit, vector
+from ..geometry.arrays import Bools, Floats, cross, dot, unit, vector
 from .foot import Foot
 from .ground import Ground
 from .survey import HIGHEST_STEP, LOWEST_RISER
 
-_PROBES_PER_FOOT = 24
-_STEEPEST_SOLE = np.radians(40.0)
-
-
-def off_edges(foot: Foot, ground: Ground, places: Floats, size: float) -> Floats:
-    """Each level place, slid along its own length until the foot is on one tread and out of every riser."""
-    spacing = max(foot.length, 0.15 * size) / _PROBES_PER_FOOT
-    slides = np.arange(-18, 19)
-    back, front = (round(float(y) / spacing) for y in foot.outline[[0, -1], 1])
-    spanned = np.arange(back - 2, front + 3)  # with a finger's width to spare at each end
-    line = np.arange(slides[0] + spanned[0], slides[-1] + spanned[-1] + 1)
-    probes = vector(foot.outline[:2, :1], line * spacing, 0)
-    heights = ground.under(rotations.move(places[:, None, None], probes), HIGHEST_STEP * size)[0]
-    jumps = np.diff(
-        np.nan_to_num(heights, nan=-1e3 * size), axis=2, prepend=np.nan_to_num(heights[..., :1], nan=-1e3 * size)
-    )
-    tiers = np.cumsum(jumps * (np.abs(jumps) > LOWEST_RISER * size), axis=2)  # the ground, less its slopes
-
-    under = tiers[:, :, slides[:, None] + spanned - line[0]]  # (places, sides, slides, along the foot)
-    off_level = under - under[..., len(spanned) // 2, None]
-    in_riser, overhang = off_level > LOWEST_RISER * size / 2, off_level < -LOWEST_RISER * size / 2
-    bearing = (spanned >= 0) & (spanned <= round(foot.ball_pivot.real / spacing) + 1)
-    cost = (
-        50 * in_riser.any(axis=3)
-        + 10 * overhang[..., bearing | (spanned == 0)].mean(axis=3)
-        + 2 * overhang.mean(axis=3)
-    )
-    cost = cost + 50 * np.isnan(heights[:, :, slides + spanned[len(spanned) // 2] - line[0]])
-    best = slides[(cost.mean(axis=1) + 0.5 * (slides / _PROBES_PER_FOOT) ** 2).argmin(axis=1)]
-    return places @ rotations.translation(vector(0, best * spacing, 0))
+_STEEPEST_FACE = np.radians(62.0)  # A steeper one is a riser or the side of a stone, and tilts no foot.
+_MOST_SIDE_TILT = np.radians(30.0)  # Across a steeper slope, an ankle bends no further and the foot stands on its edge.
 
 
 def on_surface(foot: Foot, ground: Ground, places: Floats, size: float) -> tuple[Floats, Bools]:
-    """Each place raised or lowered and tilted onto the ground, and whether there was any under it."""
-    level = rotations.transform(rotations.yawed(rotations.heading_of(places[:, :3, 1])), places[:, :3, 3])
-    points = rotations.move(level[:, None], np.vstack([foot.outline.mean(axis=0), foot.outline]))
+    """Tilts each place, and raises or lowers it, until the sole rests on the highest ground under it.
+    Also returns whether there was any."""
+    level = levelled(places)
+    sole = rotations.move(level[:, None], foot.underside * (1, 1, 0))
+    heights, slopes = ground_under(ground, sole, size)
+    found = np.isfinite(heights).any(axis=1)
+    slope = _resting_slope(sole, heights, slopes, size)
+
+    right, forward = level[:, :2, 0], level[:, :2, 1]
+    steepest_across = np.tan(_MOST_SIDE_TILT) * np.hypot(1, dot(slope, forward))
+    slope += right * (np.clip(dot(slope, right), -steepest_across, steepest_across) - dot(slope, right))[:, None]
+    up = unit(vector(-slope[:, 0], -slope[:, 1], 1))
+    forward = unit(vector(forward[:, 0], forward[:, 1], dot(slope, forward)))
+    tilted = rotations.transform(rotations.basis(cross(forward, up), forward), places[:, :3, 3])
+
+    # Tilting draws the sole in, so the ground is read again under where it now is.
+    sole = rotations.move(tilted[:, None], np.vstack([foot.underside, foot.skin]))
+    highest = np.fmax.reduce(heights, axis=1, initial=-np.inf)
+    probes = vector(sole[..., 0], sole[..., 1], np.where(found, highest, places[:, 2, 3])[:, None])
+    depths = ground.under(probes, HIGHEST_STEP * size)[0] - sole[..., 2]
+    tilted[:, 2, 3] += np.nan_to_num(np.fmax.reduce(depths, axis=1))
+    return tilted, found
+
+
+def ground_under(ground: Ground, points: Floats, size: float) -> tuple[Floats, Floats]:
+    """The heights and the slopes (rise along X and Y) under each footprint's points (footprints, n, 3).
+    The ground is followed up a second step, which a long foot on steep stairs reaches over."""
     heights, normals = ground.under(points, HIGHEST_STEP * size)
-    found = np.abs(heights[:, 0] - places[:, 2, 3]) < 1e3 * size
-    middle = vector(points[:, 0, 0], points[:, 0, 1], np.where(found, heights[:, 0], places[:, 2, 3]))
-
-    # What overhangs an edge, or would be inside a riser, has no say.
-    expected = _height_on_plane(points, middle, normals[:, 0])
-    points[..., 2] = np.where(np.abs(heights - expected) < LOWEST_RISER * size, heights, expected)
-    lengthwise, crosswise = (
-        points[:, 5:].sum(axis=1) - points[:, 1:3].sum(axis=1),
-        (points[:, 2::2] - points[:, 1::2]).sum(axis=1),
-    )
-    up = unit(cross(crosswise, lengthwise), normals[:, 0])
-    up = np.where(up[:, 2:] > np.cos(_STEEPEST_SOLE), up, Z)
-    middle[:, 2] += (points[..., 2] - _height_on_plane(points, middle, up)).max(axis=1)
-
-    forward = across(level[:, :3, 1], up)
-    origin = vector(places[:, 0, 3], places[:, 1, 3], _height_on_plane(places[:, None, :3, 3], middle, up)[:, 0])
-    return rotations.transform(rotations.basis(cross(forward, up), forward), origin), found
+    highest = np.fmax.reduce(heights, axis=1)
+    if len(rising := np.flatnonzero(highest > points[:, 0, 2] + LOWEST_RISER * size)):
+        raised = vector(points[rising, :, 0], points[rising, :, 1], highest[rising, None])
+        heights[rising], normals[rising] = ground.under(raised, HIGHEST_STEP * size)
+    is_gentle = normals[..., 2:] > np.cos(_STEEPEST_FACE)
+    return heights, np.where(is_gentle, -normals[..., :2] / normals[..., 2:], 0)
 
 
-def _height_on_plane(points: Floats, through: Floats, normal: Floats) -> Floats:
-    return through[:, 2:] - dot((points - through[:, None])[..., :2], normal[:, None, :2]) / normal[:, 2:]
+def _resting_slope(sole: Floats, heights: Floats, slopes: Floats, size: float) -> Floats:
+    """Of the faces' slopes under each sole, and their mean, the one that leaves the least air beneath it."""
+    tried = np.concatenate([slopes.mean(axis=1, keepdims=True), slopes], axis=1)
+    tiers = np.nan_to_num(heights, nan=-1e3 * size)[:, None] - tried @ (sole - sole[:, :1])[..., :2].transpose(0, 2, 1)
+    air = np.minimum(tiers.max(axis=2, keepdims=True) - tiers, LOWEST_RISER * size).mean(axis=2)
+    resting: Floats = tried[np.arange(len(tried)), air.argmin(axis=1)]
+    return resting
+
+
+def levelled(places: Floats) -> Floats:
+    """With the same positions and headings, and no tilt."""
+    return rotations.transform(rotations.yawed(rotations.heading_of(places[:, :3, 1])), places[:, :3, 3])

@@ -10,6 +10,7 @@ from .ground import Ground, Level
 from .motion import Motion, solve_motion
 from .opening import Posture
 from .plan import Plan
+from .sinking import InGround, require_clear
 from .style import Style
 from .swing import FootTrack
 from .timeline import Timeline
@@ -40,7 +41,9 @@ def solve(
     if earlier and not (start or earlier.start):
         is_alike = (body, style, ground, timeline) == (earlier.body, earlier.style, earlier.ground, earlier.timeline)
         motion = _patched(earlier, plan) if is_alike else None
-    motion = motion or solve_motion(body, style, plan, ground, timeline, start)
+    if motion is None:
+        motion = solve_motion(body, style, plan, ground, timeline, start)
+        require_clear(body, plan, motion, ground, timeline)
     return Solution(body, style, plan, ground, timeline, start, motion)
 
 
@@ -56,9 +59,11 @@ def _patched(earlier: Solution, plan: Plan) -> Motion | None:
     if not 0 < last - first < 0.6 * len(old.travel):
         return None
     window, from_s = replace(timeline, first_frame=first, last_frame=last), float(timeline.time_at(np.array(first)))
+    within = plan.from_time(from_s)
     try:
-        new = solve_motion(earlier.body, earlier.style, plan.from_time(from_s), earlier.ground, window)
-    except OutOfReach:
+        new = solve_motion(earlier.body, earlier.style, within, earlier.ground, window)
+        require_clear(earlier.body, within, new, earlier.ground, window)
+    except (OutOfReach, InGround):
         return None
 
     a, b = first - timeline.first_frame, last - timeline.first_frame

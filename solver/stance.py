@@ -10,9 +10,11 @@ from ..geometry.arrays import Bools, Floats, Ints, dot, length, unit
 from ..geometry.signals import ease, mix, ramp
 from .body import Body, Leg
 from .footfalls import Footfalls
+from .ground import Ground, Level
 from .linkage import two_link_bend
 from .pace import Pace
 from .style import Style
+from .survey import LOWEST_RISER
 
 _USUAL_STRIDE = 1.68  # leg lengths, at which the angles below are reached
 _USUAL_LEVERS = np.array([0.34, 0.168])  # leg lengths: the foot, and its lever, that roll by these angles
@@ -21,6 +23,8 @@ _HEEL_DOWN_BY, _HEEL_UP_FROM = 0.22, 0.3  # shares of the stance
 _HEEL_UP_POWER = 3.75  # The heel rises slowly at first, and most of the way once the other foot has landed.
 _SPARE_HEEL = np.radians(7.5)  # how much more the heel will rise to keep the knee on its curve
 _SLACK_HEEL = 0.46  # the share of its rise that it will hold back to keep the knee straight
+_TIPTOE = np.radians(42.0)  # how far the heel stays off the steepest slope
+_HEEL_OVER_EDGE = np.radians(10.0)  # how far a heel that has no tread under it is held up
 
 
 @dataclass(frozen=True)
@@ -51,7 +55,7 @@ class Stance:
         return rotations.move(self.place, leg.foot.rolled_ankle(roll))
 
 
-def roll_through(body: Body, leg: Leg, style: Style, footfalls: Footfalls, pace: Pace) -> Stance:
+def roll_through(body: Body, leg: Leg, style: Style, footfalls: Footfalls, pace: Pace, ground: Ground) -> Stance:
     events = np.concatenate([footfalls.down, footfalls.up])
     step_s = pace.times[1] - pace.times[0]
     events = events[(events > pace.times[0]) & (events < pace.times[-1])]
@@ -74,11 +78,14 @@ def roll_through(body: Body, leg: Leg, style: Style, footfalls: Footfalls, pace:
 
     bounce = np.interp(footfalls.down, pace.times, pace.bounce)
     strike, push_off = _end_rolls(body, leg, style, footfalls, bounce)
+    tiptoe = _tiptoe(body, leg, footfalls, ground)
+    strike, push_off = strike * ramp(tiptoe, _HEEL_OVER_EDGE, 0), push_off + np.clip(-push_off, 0, tiptoe)
     settling = 1 - ramp(landed, 0, np.where(strike > 0, 1, 1.5)[contact] * _HEEL_DOWN_BY)  # slower from the toes
     rising = ramp(leaving, _HEEL_UP_FROM if body.plantigrade else 0.55, 1) ** mix(_HEEL_UP_POWER, 2.0, bounce)[contact]
     roll = (
         strike[contact] * settling**2 * np.where(strike[contact] > 0, 2 - settling, 3 - 2 * settling)
         + push_off[contact] * rising
+        - tiptoe[contact]
     )
     pushing = (1 - bounce) * ramp(-push_off / np.radians(20)) * (1 if body.plantigrade else 2)
     spare = _SPARE_HEEL * pushing[contact] * ease(leaving, 0.64, 1)
@@ -128,3 +135,16 @@ def _end_rolls(body: Body, leg: Leg, style: Style, footfalls: Footfalls, bounce:
     levers = np.maximum([leg.foot.length, leg.foot.lever], 1e-9) / leg.linkage.length
     strike_share, push_share = sore * np.minimum((_USUAL_LEVERS / levers) ** 0.65, (1, 1.12))
     return strike * strike_share, push_off * push_share
+
+
+def _tiptoe(body: Body, leg: Leg, footfalls: Footfalls, ground: Ground) -> Floats:
+    """For each contact, the angle by which the heel stays up throughout: on a steep slope, or over a stair's edge."""
+    if not body.plantigrade or isinstance(ground, Level):
+        return np.zeros(len(footfalls))
+    behind_ball = leg.foot.sole_edge[leg.foot.sole_edge[:, 1] <= leg.foot.ball_pivot.real]
+    points, riser = rotations.move(footfalls.place[:, None], behind_ball), LOWEST_RISER * body.hip_height
+    in_air = ~(ground.under(points, riser)[0] > points[..., 2] - riser)
+    # A footprint that was lifted off the ground, or has its toes over the edge as well, has nothing to push on.
+    overhang = in_air.mean(axis=1) * ~in_air[:, -2:].all(axis=1)
+    tiptoe: Floats = np.maximum(_TIPTOE * footfalls.scrambling, _HEEL_OVER_EDGE * ramp(overhang, 0.05, 0.3))
+    return tiptoe * (1 - leg.foot.boot)

@@ -11,6 +11,7 @@ from ..geometry import rotations
 from ..geometry.arrays import Floats, Z, length, unit, vector
 from ..geometry.signals import ramp
 from .body import Arm, Body, Leg, Link
+from .cage import cage_of
 from .foot import Foot
 from .linkage import Linkage
 
@@ -19,6 +20,7 @@ _SKIN_GIVE = 0.0042  # leg lengths
 _BOOT_HEELS = 0.025, 0.1  # leg lengths behind the ankle, times the weight on the shin: from a foot to all boot
 _TRUNK_SAMPLES = 250
 _COMPASS = np.array([*np.eye(3), *-np.eye(3), *product((-1, 1), repeat=3)])
+_BEARINGS = np.array([np.cos(np.radians(np.arange(0, 360, 15))), np.sin(np.radians(np.arange(0, 360, 15)))])
 
 
 def stand(skeleton: Skeleton, bone_map: BoneMap, gravity: float) -> Body:
@@ -91,9 +93,8 @@ def _leg(skeleton: Skeleton, bone_map: BoneMap, from_rest: Floats, leg: LegMap, 
     blade = _chain(skeleton, from_rest, carrier, (leg.blade,))[0] if leg.blade else None
     links = _chain(skeleton, from_rest, leg.blade or carrier, leg.segments)
     foot = _foot(sole, from_rest, linkage.length)
-    return Leg(
-        _SIDE[leg.side], links, linkage, foot, leg.foot, leg.toes, _home(linkage, foot, is_plantigrade(bone_map)), blade
-    )
+    home, cage = _home(linkage, foot, is_plantigrade(bone_map)), cage_of(skeleton, from_rest, leg, joints, foot)
+    return Leg(_SIDE[leg.side], links, linkage, foot, leg.foot, leg.toes, home, cage, blade)
 
 
 def _home(linkage: Linkage, foot: Foot, plantigrade: bool) -> Floats:
@@ -132,6 +133,7 @@ def _foot(sole: Sole, from_rest: Floats, leg_length: float) -> Foot:
         ball,
         skin[outermost],
         sole.toe_share[outermost],
+        skin[np.unique((skin[:, :2] @ _BEARINGS).argmax(axis=0)), :2],
         _SKIN_GIVE * leg_length,
         float(ramp(-skin[:, 1].min() * sole.heel_on_shin / leg_length, *_BOOT_HEELS)),
     )

@@ -90,7 +90,7 @@ def swing_through(
         # A runner's foot comes up along the leg, towards the seat.
         ankle = mix(ankle, hip + unit(ankle - hip) * _span(leg, knee)[:, None], step.bounce[:, None])
         ankle = _hung(leg, hip, ankle + _round_neighbour(body, leg, route, swings, ankle, neighbour), knee)
-    lowest = _lowest_ankle(body, leg, ground, swings, ankle, skin)
+    lowest = _lowest_ankle(body, leg, ground, swings, ankle, hanging @ foot, hanging @ toes, skin)
     wanted = lowest + _clearance(body, leg, style, swings, step) * leg.linkage.length
     if body.sprawls:
         ankle[:, 2] += swings.arch_over(wanted - ankle[:, 2])
@@ -189,18 +189,21 @@ def _clearance(body: Body, leg: Leg, style: Style, swings: Swings, step: _Step) 
     return clearance + lift * ramp(step.stride, -0.3, 0.9) * hump(u, 0.45) if np.any(lift) else clearance
 
 
-def _lowest_ankle(body: Body, leg: Leg, ground: Ground, swings: Swings, ankle: Floats, skin: Floats) -> Floats:
+def _lowest_ankle(
+    body: Body, leg: Leg, ground: Ground, swings: Swings, ankle: Floats, foot: Floats, toes: Floats, skin: Floats
+) -> Floats:
     """The height at which the sole would graze the ground."""
-    heights = _floor(leg, swings)[:, None]
+    lowest: Floats = (_floor(leg, swings)[:, None] - skin[..., 2]).max(axis=1)
     if not isinstance(ground, Level):
         source, destination, size = swings.source[:, :3, 3], swings.destination[:, :3, 3], leg.linkage.length
         # Looking a little ahead and behind catches an edge that passes between two samples.
-        onwards = unit((destination - source) * (1, 1, 0)) * 0.03 * size * swings.midway[:, None]
-        probes = skin + (ankle + np.array([-1, 0, 1])[:, None, None] * onwards)[:, :, None]
+        onwards = unit((destination - source) * (1, 1, 0))[:, None] * 0.03 * size * swings.midway[:, None, None]
+        points = np.hstack([skin - onwards, skin, skin + onwards, leg.foot.with_underside.skinned(foot, toes)])
+        probes = points + ankle[:, None]
         probes[..., 2] = np.maximum(source[:, 2:], destination[:, 2:])
-        heights = np.fmax(heights, np.fmax.reduce(ground.under(probes, 0.45 * body.hip_height)[0]))
-    lowest: Floats = (heights - skin[..., 2]).max(axis=1) - _GRAZE * leg.linkage.length
-    return lowest
+        heights = ground.under(probes, 0.45 * body.hip_height)[0]
+        lowest = np.fmax(lowest, np.fmax.reduce(heights - points[..., 2], axis=1))
+    return lowest - _GRAZE * leg.linkage.length
 
 
 def _floor(leg: Leg, swings: Swings) -> Floats:

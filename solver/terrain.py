@@ -1,9 +1,12 @@
 """A ground made of triangles."""
 
+from functools import cached_property
+
 import numpy as np
 
 from ..geometry.arrays import Bools, Floats, Ints, Z, cross, dot, length, unit
 from ..geometry.box_tree import BoxTree
+from ..geometry.signals import mix
 
 _SEAM = 1e-5  # Blender units: closes the cracks that rounding leaves between faces and between objects
 _STEEPEST = 0.01  # a face whose normal has less Z than this is a wall, and has no height
@@ -33,8 +36,21 @@ class Terrain:
     def crosses(self, starts: Floats, ends: Floats) -> Bools:
         crossed = np.zeros(len(starts), bool)
         for query, triangle in self._tree.overlaps(np.minimum(starts, ends), np.maximum(starts, ends)):
-            crossed[query[_pierces(starts[query], ends[query], *self._corners(triangle))]] = True
+            # Few of the segments that are near a triangle reach its plane, and that is quick to tell.
+            normal, offset = (part.take(triangle, axis=0) for part in self._planes)
+            before, after = (dot(end.take(query, axis=0), normal) - offset for end in (starts, ends))
+            through = np.flatnonzero((before * after <= 0) & (np.abs(before - after) > _SEAM))
+            query, share = query[through], before[through] / (before - after)[through]
+            point = mix(starts[query], ends[query], share[:, None])
+            crossed[query[_is_within(point, normal[through], *self._corners(triangle[through]))]] = True
         return crossed
+
+    @cached_property
+    def _planes(self) -> tuple[Floats, Floats]:
+        """Each triangle's unit normal, which is 0 if it has no area, and its plane's distance from the origin."""
+        a, b, c = self._corners(np.arange(len(self._triangles)))
+        normal = np.ascontiguousarray(unit(cross(b - a, c - a), fallback=np.zeros(3)))
+        return normal, dot(a, normal)
 
     def _corners(self, triangle: Ints) -> Floats:
         """(3 corners, triangles, 3)"""
@@ -54,12 +70,9 @@ def _surface_at(point: Floats, a: Floats, b: Floats, c: Floats) -> tuple[Floats,
     return np.where(inside, height, np.nan), normal
 
 
-def _pierces(start: Floats, end: Floats, a: Floats, b: Floats, c: Floats) -> Bools:
-    """Whether each segment goes through its triangle, edges included. One that lies in its plane does not."""
-    normal = unit(cross(b - a, c - a), fallback=np.zeros(3))
-    before, after = dot(start - a, normal), dot(end - a, normal)
-    through: Bools = (before * after <= 0) & (np.abs(before - after) > _SEAM)
-    point = start + (end - start) * (before / np.where(through, before - after, 1))[:, None]
+def _is_within(point: Floats, normal: Floats, a: Floats, b: Floats, c: Floats) -> Bools:
+    """Whether each point in its triangle's plane is in the triangle, edges included."""
+    within = np.ones(len(point), bool)
     for first, second in ((a, b), (b, c), (c, a)):
-        through &= dot(cross(second - first, point - first), normal) >= -_SEAM * length(second - first)
-    return through
+        within &= dot(cross(second - first, point - first), normal) >= -_SEAM * length(second - first)
+    return within

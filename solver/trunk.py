@@ -19,6 +19,7 @@ from .style import Style
 _HIP_TURN, _HIP_ROLL, _SHOULDER_TURN = np.radians([5.4, 2.8, 2.6])  # each way, at an ordinary step
 _SWAY = 0.5  # of the way to the foot that has the weight
 _SWAY_LAG, _ROLL_LAG = 0.04, -0.1  # strides after the weight
+_HIPS_BEHIND = 0.2  # leg lengths: up the steepest slope the trunk leans in and the hips hang back, to clear the knees
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,7 @@ class Trunk:
     chest: Floats
     head: Floats
     blades: dict[str, Floats]  # each shoulder blade's swing
+    slope: Floats  # radians: the ground from the hind feet up to the forefeet
     opening: Opening | None = None
 
     def opened(self, rise: Floats, opening: Opening) -> "Trunk":
@@ -91,16 +93,22 @@ def carry_trunk(
     sway = (
         style.sway * _SWAY * leisure * track * pace.delayed(hind.load, _SWAY_LAG) * (1 if len(body.legs) == 2 else 0.3)
     )
-    centre = route.position + rotations.rotate(rotations.yawed(route.heading), vector(sway, 0, 0))
+    behind = body.plantigrade * _HIPS_BEHIND * body.leg_length * hind.scrambling
+    centre = route.position + rotations.rotate(rotations.yawed(route.heading), vector(sway, -behind, 0))
     centre[:, 2] = hind.ground
 
     hips = vector(_HIP_TURN * np.tanh(hind.lead / 2) * 2, 0, -_HIP_ROLL * pace.delayed(hind.load, _ROLL_LAG))
     hips *= vector(mix(0.6, 1, style.sway), 1, mix(0.3, 1, style.sway))
     carriage = _upright if len(body.legs) == 2 else _level
     pelvis, chest, head = carriage(body, style, route, pace, hind, front, hips, push[:, 1])
-    return Trunk(
-        body, centre, facing + pelvis, facing + chest, facing * (1, 1, 0.4) + head + vector(glance, 0, 0), blades
-    )
+    head = facing * (1, 1, 0.4) + head + vector(glance, 0, 0)
+    return Trunk(body, centre, facing + pelvis, facing + chest, head, blades, _slope(body, hind, front))
+
+
+def _slope(body: Body, hind: Rhythm, front: Rhythm) -> Floats:
+    stance_length = max(body.legs[-1].home[1] - body.legs[0].home[1], 0.3 * body.leg_length)
+    slope: Floats = np.arcsin(np.clip((front.ground - hind.ground) / stance_length, -0.8, 0.8))
+    return slope
 
 
 def _upright(
@@ -128,8 +136,7 @@ def _level(
     body: Body, style: Style, route: Route, pace: Pace, hind: Rhythm, front: Rhythm, hips: Floats, push: Floats
 ) -> tuple[Floats, Floats, Floats]:
     """On more legs: hips and shoulders each answer their own pair, and the back flexes as the pairs gather."""
-    stance_length = max(body.legs[-1].home[1] - body.legs[0].home[1], 0.3 * body.leg_length)
-    slope = np.arcsin(np.clip((front.ground - hind.ground) / stance_length, -0.8, 0.8))
+    slope = _slope(body, hind, front)
     limber = 0.25 if body.sprawls else 0.7
     flex = np.radians(5.5) * limber * pace.bounce * (hind.reach - front.reach)
     bend = route.bend(body)

@@ -1,0 +1,58 @@
+"""The last check on a solved walk: no foot and no shin is inside the ground."""
+
+import numpy as np
+
+from ..errors import Refusal
+from ..geometry import rotations
+from ..geometry.arrays import Z
+from .body import Body, Leg
+from .ground import Ground, Level
+from .motion import Motion
+from .plan import Plan
+from .timeline import Timeline
+
+_DEEPEST = 0.009  # leg lengths that skin may press into the ground
+
+
+class InGround(Refusal):
+    """A foot or a shin that the solver could not keep out of the ground."""
+
+    def __init__(self, leg: int, contact: int, time_s: float, fault: str, remedy: str) -> None:
+        super().__init__(f"{fault[0].upper()}{fault[1:]}. {remedy}")
+        self.leg, self.contact, self.time_s, self.fault = leg, contact, time_s, fault
+
+
+def require_clear(body: Body, plan: Plan, motion: Motion, ground: Ground, timeline: Timeline) -> None:
+    """Raises `InGround` for the first frame on which any leg is."""
+    if isinstance(ground, Level):
+        return
+    faults = [(*fault, i) for i, leg in enumerate(body.legs) if (fault := _first_fault(leg, motion, ground))]
+    if not faults:
+        return
+    frame, (x, y, z), is_foot, number = min(faults)
+    time_s = timeline.time_at(timeline.frames[[frame]])
+    (latest,), (following,), (swing,) = plan.footfalls[number].locate(time_s)
+    if not is_foot:
+        cause, remedy = "the ground is too steep for the leg", "Make the steps lower or deeper, or the slope gentler"
+    elif swing:
+        cause, remedy = "it cannot clear what is between its footprints", "Lower the speed or the obstacle"
+    else:
+        cause, remedy = "it has no room to stand", "Make the treads deeper or the ground smoother"
+    fault = (
+        f"the {'left' if body.legs[number].side < 0 else 'right'} {'foot' if is_foot else 'shin'} would be inside the "
+        f"ground at frame {timeline.first_frame + frame}, near ({x:.2f}, {y:.2f}, {z:.2f}): {cause}"
+    )
+    contact = int(following if swing > 0.5 else latest)
+    raise InGround(number, contact, float(time_s[0]), fault, f"{remedy}, or lead the path round it")
+
+
+def _first_fault(leg: Leg, motion: Motion, ground: Ground) -> tuple[int, list[float], bool] | None:
+    """The index of the frame, the place, and whether it is the foot that is inside and not the shin."""
+    deepest = _DEEPEST * leg.linkage.length
+    starts, ends = (leg.cage.posed(motion.moves) + deepest * Z)[:, leg.cage.wires.T].transpose(1, 0, 2, 3)
+    crossed = ground.crosses(starts.reshape(-1, 3), ends.reshape(-1, 3)).reshape(starts.shape[:2])
+    if not crossed.any():
+        return None
+    frame, wire = np.argwhere(crossed)[0].tolist()
+    heights = rotations.move(leg.foot.to_foot, leg.cage.points[leg.cage.wires[wire]])[:, 2]
+    return frame, ((starts + ends)[frame, wire] / 2).tolist(), bool(heights.mean() <= leg.foot.ankle[2] + deepest)
