@@ -9,10 +9,12 @@ from ..anatomy.bone_map import LegMap
 from ..anatomy.skeleton import Skeleton
 from ..anatomy.soles import family
 from ..geometry import rotations
-from ..geometry.arrays import Floats, Ints, X, length, vector
+from ..geometry.arrays import Floats, Ints, X, length, unit, vector
 from .foot import Foot
 
-_SLICES = 6  # along each segment, and along the foot
+_SLICES = 7  # along each segment, and along the foot
+_PAST_JOINTS = 0.3  # how far they go on past a joint, to take in a kneecap, as a share of the leg's greatest radius
+_SWELL = 0.006  # leg lengths by which the cage stands off the shin, for the vertices that lie between its wires
 _THICKEST = 0.16  # leg lengths from the bone, unless the foot is wider
 _ANGLES = np.radians(np.arange(0, 360, 45))
 _AROUND = vector(np.cos(_ANGLES), 0, np.sin(_ANGLES))  # the ways out from a segment that lies along Y
@@ -50,9 +52,18 @@ def cage_of(skeleton: Skeleton, from_rest: Floats, leg: LegMap, joints: Floats, 
         for line in lines:
             wires += pairwise(number[vertex] for vertex in line.tolist() if vertex in number)
         wires += [(ankle, number[vertex]) for vertex in corners.tolist() if vertex in number]
-        points = np.vstack([points, rotations.move(from_rest, skeleton.skin.points[vertices])])
+        points = np.vstack([points, _swollen(rotations.move(from_rest, skeleton.skin.points[vertices]), joints)])
         weights = np.vstack([weights, shares / shares.sum(axis=1, keepdims=True)])
     return Cage(points, bones, weights, np.array(sorted(set(wires))))
+
+
+def _swollen(points: Floats, joints: Floats) -> Floats:
+    """Those above the ankle are moved a little further from the bones."""
+    on_bones = np.linspace(joints[:-1], joints[1:], 2 * _SLICES).reshape(-1, 3)
+    outwards = unit(points - on_bones[length(points[:, None] - on_bones).argmin(axis=1)])
+    swell = _SWELL * length(np.diff(joints, axis=0)).sum() * (points[:, 2:] > joints[-1, 2])
+    swollen: Floats = points + swell * outwards
+    return swollen
 
 
 def _owners(skeleton: Skeleton, bones: tuple[str, ...]) -> Floats:
@@ -74,7 +85,8 @@ def _outermost(rest_points: Floats, from_rest: Floats, joints: Floats, foot: Foo
     for top, bottom in pairwise(joints[1:]):
         local = (points - top) @ rotations.basis(X, bottom - top)
         inside = np.hypot(local[:, 0], local[:, 2]) < radius
-        rings += _rings(near[inside], local[inside], 0.0, float(length(bottom - top)))
+        past = _PAST_JOINTS * radius
+        rings += _rings(near[inside], local[inside], -past, float(length(bottom - top)) + past)
     local, low, high = rotations.move(foot.to_foot, points), foot.skin.min(axis=0), foot.skin.max(axis=0)
     high[2] = max(high[2], foot.ankle[2])
     inside = (np.abs(local - (low + high) / 2) < (high - low) / 2 + 0.1 * radius).all(axis=1)

@@ -9,6 +9,7 @@ import numpy as np
 
 from ..geometry import rotations
 from ..geometry.arrays import Bools, Floats, dot, vector
+from ..geometry.signals import ramp
 from .body import Body, Leg
 from .foot import Foot
 from .ground import Ground
@@ -16,7 +17,11 @@ from .settling import ground_under, levelled, on_surface
 from .survey import HIGHEST_STEP, LOWEST_RISER
 
 _RISER_GAP = 0.02  # hip heights between a foot and a riser
-_PASTERN_GAPS = np.array([0.05, 0.08, 0.11, 0.14])  # likewise for an animal, whose leg leans out over its small foot
+_LOWEST_BUMP = 0.015  # hip heights; a foot stands on a lower one as if it were not there
+# A leg leans out over its foot, and would like room for that. In hip heights: distances behind the heel and ahead of
+# the toes, and the height of a riser that is in the way there.
+_ROOM_FOR_CALF = np.array([0.05, 0.08, 0.11, 0.14]), np.empty(0), 0.29
+_ROOM_FOR_PASTERN = np.array([0.04, 0.07, 0.1, 0.13, 0.16, 0.19]), np.array([0.04, 0.07, 0.1, 0.13]), 0.025
 _GRID = 0.5 * _RISER_GAP  # hip heights between the points at which the ground is read
 _PLACES_AT_ONCE = 32  # bounds the memory
 
@@ -27,7 +32,7 @@ _SIDE_STEPS = (-1.0, -0.5, 0.5, 1.0)  # foot widths
 _TURNS = np.radians([12.0, 24.0, 36.0]).tolist()  # toes outwards
 _SLIDE_COST, _OTHER_TREAD_COST = 0.05, 2.0  # for the square of a slide
 _SIDE_STEP_COST, _TURN_COST = 0.25, 0.25  # for the square of each
-_CRAMPED_COST = 0.4  # for a riser within all of the pastern's gaps
+_CRAMPED_COST = 0.6  # for having none of the room that the leg would like
 _BALL_WEIGHT = 4.0  # how much more the ball needs ground under it than the heel and the toes do
 _GOOD_ENOUGH = 0.12  # Below this cost, nothing but sliding is tried.
 _MOST_IN_AIR = 0.7  # the share of its sole that a dragged footprint may have off its tread
@@ -101,17 +106,19 @@ def _try(body: Body, foot: Foot, ground: Ground, places: Floats, moves: Floats) 
     height of the tread that the foot would be on, slopes aside."""
     size, sole, middle = body.hip_height, foot.sole_edge, foot.outline.mean(axis=0)
     around = middle + (sole - middle) * (1 + 2 * _RISER_GAP * size / np.maximum([foot.width, foot.length, 1], 1e-9))
-    gaps = np.empty(0) if body.plantigrade else _PASTERN_GAPS * size
-    beyond = vector(middle[0], np.r_[foot.outline[0, 1] - gaps, foot.outline[-1, 1] + gaps], 0)
-    points, heights, slopes = _read_ground(ground, places, rotations.move(moves[:, None], np.vstack([sole, around, beyond])), size)
+    behind, ahead, lowest_wall = _ROOM_FOR_CALF if body.plantigrade else _ROOM_FOR_PASTERN
+    beyond = vector(middle[0], np.r_[foot.outline[0, 1] - behind * size, foot.outline[-1, 1] + ahead * size], 0)
+    probes = rotations.move(moves[:, None], np.vstack([sole, around, beyond]))
+    points, heights, slopes = _read_ground(ground, places, probes, size)
     tiers = np.nan_to_num(heights - dot(points, slopes[:, :, : len(sole)].mean(axis=2, keepdims=True)), nan=-np.inf)
     under_sole, under_around, under_beyond = np.split(tiers, [len(sole), 2 * len(sole)], axis=2)
 
     top = np.maximum(under_sole, under_around).max(axis=2, keepdims=True, initial=-1e3 * size)
-    in_air, cramped = under_sole < top - LOWEST_RISER * size, under_beyond > top + LOWEST_RISER * size
+    in_air = ramp((top - under_sole) / size, _LOWEST_BUMP, LOWEST_RISER)
+    cramped = (under_beyond - top) / size > lowest_wall
     near_ball = np.exp(-(((sole[:, 1] - foot.ball_pivot.real) / max(0.2 * foot.length, 1e-9)) ** 2))
     cost = np.average(in_air, axis=2, weights=1 + (_BALL_WEIGHT - 1) * near_ball)
-    return cost + _CRAMPED_COST * cramped.sum(axis=2) / len(_PASTERN_GAPS), top[..., 0]
+    return cost + _CRAMPED_COST * cramped.mean(axis=2), top[..., 0]
 
 
 def _read_ground(ground: Ground, places: Floats, points: Floats, size: float) -> tuple[Floats, Floats, Floats]:

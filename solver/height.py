@@ -15,6 +15,7 @@ _LOADED_AT, _STRAIGHT_AT = 0.22, 0.675  # shares of the stance
 _PUSH_BEND, _PUSH_POWER = np.radians(38.5), 2.35  # It then bends for the swing, mostly by the heel's rising,
 _PUSH_SHARE = 0.34  # and by this share from the pelvis's sinking.
 _RUN_KNEE, _STAIR_KNEE, _CROUCHED_KNEE = np.radians([20.0, 24.0, 72.0])
+_SCRAMBLING_KNEE = np.radians(50.0)
 _STAIR_GLIDE = 0.7  # how much of its vault the pelvis gives up on stairs
 _VAULT_BLUR, _DROP_BLUR = 0.018, 0.045  # strides
 _ANTICIPATION = 0.09  # hip heights a beat, at which the hips come down for a foot that is about to land
@@ -45,6 +46,8 @@ def easy_length(body: Body, leg: Leg, pace: Pace, stance: Stance, pushing: float
     onwards = ramp(dot(stance.footfalls.strides[1:], stance.footfalls.place[:, :3, 1]), 0, 1.6 * leg.linkage.length)
     knee += pushing * onwards[stance.contact] * _PUSH_BEND * ramp(stance.through, _STRAIGHT_AT, 1) ** _PUSH_POWER
     knee = mix(knee, _RUN_KNEE, np.interp(stance.times, pace.times, pace.bounce))
+    # A leg that drove straight up a steep slope would have to snap back into the swing.
+    knee = mix(knee, np.maximum(knee, _SCRAMBLING_KNEE), stance.footfalls.scrambling[stance.contact])
     span: Floats = np.minimum(leg.linkage.length * np.cos(knee / 2), leg.linkage.reach)
     return span
 

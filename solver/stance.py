@@ -23,7 +23,7 @@ _HEEL_DOWN_BY, _HEEL_UP_FROM = 0.22, 0.3  # shares of the stance
 _HEEL_UP_POWER = 3.75  # The heel rises slowly at first, and most of the way once the other foot has landed.
 _SPARE_HEEL = np.radians(7.5)  # how much more the heel will rise to keep the knee on its curve
 _SLACK_HEEL = 0.46  # the share of its rise that it will hold back to keep the knee straight
-_TIPTOE = np.radians(42.0)  # how far the heel stays off the steepest slope
+_TIPTOE = np.radians(36.0)  # how far the heel stays off the steepest slope
 _HEEL_OVER_EDGE = np.radians(10.0)  # how far a heel that has no tread under it is held up
 
 
@@ -79,7 +79,7 @@ def roll_through(body: Body, leg: Leg, style: Style, footfalls: Footfalls, pace:
     bounce = np.interp(footfalls.down, pace.times, pace.bounce)
     strike, push_off = _end_rolls(body, leg, style, footfalls, bounce)
     tiptoe = _tiptoe(body, leg, footfalls, ground)
-    strike, push_off = strike * ramp(tiptoe, _HEEL_OVER_EDGE, 0), push_off + np.clip(-push_off, 0, tiptoe)
+    strike *= ramp(tiptoe, _HEEL_OVER_EDGE, 0)
     settling = 1 - ramp(landed, 0, np.where(strike > 0, 1, 1.5)[contact] * _HEEL_DOWN_BY)  # slower from the toes
     rising = ramp(leaving, _HEEL_UP_FROM if body.plantigrade else 0.55, 1) ** mix(_HEEL_UP_POWER, 2.0, bounce)[contact]
     roll = (

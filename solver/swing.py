@@ -28,6 +28,7 @@ _PEAK_AT, _RUN_PEAK_AT = 0.34, 0.47  # shares of the swing
 _MOST_LANDING_FLEX = 1.4  # radians a swing; a knee that is to land nearly straight cannot already be bending fast
 _TOES_UP, _TOES_HANG, _RUN_TRAIL = np.radians([12.5, 24.0, 35.0])
 _TOE_CLEARANCE, _GRAZE = 0.014, 0.0003  # leg lengths
+_BERTH = 0.012  # leg lengths by which the foot passes a riser or a kerb
 
 
 @dataclass(frozen=True)
@@ -198,7 +199,10 @@ def _lowest_ankle(
         source, destination, size = swings.source[:, :3, 3], swings.destination[:, :3, 3], leg.linkage.length
         # Looking a little ahead and behind catches an edge that passes between two samples.
         onwards = unit((destination - source) * (1, 1, 0))[:, None] * 0.03 * size * swings.midway[:, None, None]
-        points = np.hstack([skin - onwards, skin, skin + onwards, leg.foot.with_underside.skinned(foot, toes)])
+        sole = leg.foot.with_underside.skinned(foot, toes)
+        outwards = unit((sole - sole.mean(axis=1, keepdims=True)) * (1, 1, 0), np.zeros(3))
+        berth = _BERTH * size * ease(swings.u, 0, 0.15) * ease(swings.u, 1, 0.85)
+        points = np.hstack([skin - onwards, skin, skin + onwards, sole + outwards * berth[:, None, None]])
         probes = points + ankle[:, None]
         probes[..., 2] = np.maximum(source[:, 2:], destination[:, 2:])
         heights = ground.under(probes, 0.45 * body.hip_height)[0]

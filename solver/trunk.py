@@ -19,7 +19,7 @@ from .style import Style
 _HIP_TURN, _HIP_ROLL, _SHOULDER_TURN = np.radians([5.4, 2.8, 2.6])  # each way, at an ordinary step
 _SWAY = 0.5  # of the way to the foot that has the weight
 _SWAY_LAG, _ROLL_LAG = 0.04, -0.1  # strides after the weight
-_HIPS_BEHIND = 0.2  # leg lengths: up the steepest slope the trunk leans in and the hips hang back, to clear the knees
+_HIPS_BEHIND = 0.28  # leg lengths: up the steepest slope the hips hang back, which keeps the knees off it
 
 
 @dataclass(frozen=True)
