@@ -6,9 +6,14 @@ import numpy as np
 
 from ..geometry import rotations
 from ..geometry.arrays import Floats
-from ..geometry.signals import ease, mix, soft_max
+from ..geometry.signals import ease, mix, ramp, soft_max
 from .body import Leg
+from .footfalls import Footfalls
+from .ground import Ground, Level
 from .stance import Stance
+
+_ALL_BUT_DOWN = 0.15  # the share of a swing, at each end, in which a foot is as good as on its footprint
+_BOOT_GIVE, _DEEPEST_CORNER = 0.007, 0.06  # leg lengths: what may press into the ground, and what a lean can explain
 
 
 def rock_with_shin(stance: Stance, leg: Leg, hip: Floats) -> Stance:
@@ -20,9 +25,27 @@ def rock_with_shin(stance: Stance, leg: Leg, hip: Floats) -> Stance:
         rocked += np.where(lean > rocked, step, -step)
     # The heel waits to rise until the toes have come down.
     booted = soft_max(rocked, 0, 0.04) + np.minimum(stance.roll, 0) * ease(-rocked, 0.06, 0.25)
-    roll = mix(stance.roll, booted, leg.foot.boot)
+    # On stairs and slopes the shin leans further, and even a heel that only partly follows it would dig in.
+    steep = ramp(stance.footfalls.steepness(leg.linkage.length), 0, 0.3)[stance.contact]
+    roll = mix(stance.roll, booted, mix(leg.foot.boot, 1, steep))
+    roll = np.minimum(roll, stance.overhang.most_roll[stance.contact])  # A heel in the air has nothing to dig into.
     last_planted = np.maximum.accumulate(np.where(stance.planted, np.arange(len(roll)), 0))
     return replace(stance, roll=roll[last_planted])
+
+
+def raised_clear(leg: Leg, falls: Footfalls, ground: Ground, moves: dict[str, Floats], times: Floats) -> Floats:
+    """For each contact, how much higher the boot must stand so that no corner digs in, when the leg's bones move so
+    at these times. A shin that leans sideways takes the boot onto its edge, and no roll can make up for that."""
+    latest, following, swing = falls.locate(times)
+    is_down = np.minimum(swing, 1 - swing) < _ALL_BUT_DOWN
+    contact, points = np.where(swing < 0.5, latest, following)[is_down], leg.cage.posed(moves)[is_down]
+    if isinstance(ground, Level):
+        depths = -rotations.move(rotations.undo_rigid(falls.place)[contact, None], points)[..., 2]
+    else:
+        depths = ground.under(points, _DEEPEST_CORNER * leg.linkage.length)[0] - points[..., 2]
+    lifts = np.zeros(len(falls))
+    np.fmax.at(lifts, contact, np.fmax.reduce(depths, axis=1) - _BOOT_GIVE * leg.linkage.length)
+    return lifts
 
 
 def heel_dip(leg: Leg, foot: Floats, to_hip: Floats) -> Floats:

@@ -18,7 +18,7 @@ _SWELL = 0.006  # leg lengths by which the cage stands off the shin, for the ver
 _THICKEST = 0.16  # leg lengths from the bone, unless the foot is wider
 _ANGLES = np.radians(np.arange(0, 360, 45))
 _AROUND = vector(np.cos(_ANGLES), 0, np.sin(_ANGLES))  # the ways out from a segment that lies along Y
-_CORNERS = np.array([*product((-1, 0, 1), (-1, 1), (-3, -1, 0))])  # the ways to the ends of the heel and the toes
+_CORNERS = np.array([*product((-1, 0, 1), (-1, 1), (-3, -1, 0, 1))])  # the ways to the ends of the heel and the toes
 _NONE = -1
 
 
@@ -78,6 +78,7 @@ def _outermost(rest_points: Floats, from_rest: Floats, joints: Floats, foot: Foo
     """Lines of vertices down the leg below the knee and along the foot, and the vertices at the foot's corners.
     They are chosen by place alone, since weights are slow to read."""
     radius = max(_THICKEST * float(length(np.diff(joints, axis=0)).sum()), 0.7 * foot.width)
+    past = _PAST_JOINTS * radius
     near = np.flatnonzero(rest_points @ from_rest[2, :3] + from_rest[2, 3] < joints[1:, 2].max() + radius)
     points = rotations.move(from_rest, rest_points[near])
     on_this_side = points[:, 0] * joints[-1, 0] > 0
@@ -85,13 +86,12 @@ def _outermost(rest_points: Floats, from_rest: Floats, joints: Floats, foot: Foo
     for top, bottom in pairwise(joints[1:]):
         local = (points - top) @ rotations.basis(X, bottom - top)
         inside = np.hypot(local[:, 0], local[:, 2]) < radius
-        past = _PAST_JOINTS * radius
         rings += _rings(near[inside], local[inside], -past, float(length(bottom - top)) + past)
     local, low, high = rotations.move(foot.to_foot, points), foot.skin.min(axis=0), foot.skin.max(axis=0)
     high[2] = max(high[2], foot.ankle[2])
-    inside = (np.abs(local - (low + high) / 2) < (high - low) / 2 + 0.1 * radius).all(axis=1)
+    inside = (np.abs(local - (low + high) / 2) < (high - low) / 2 + past).all(axis=1)
     near, local = near[inside], local[inside]
-    along_foot = _rings(near, local, low[1] - 0.1 * radius, high[1] + 0.1 * radius)
+    along_foot = _rings(near, local, low[1] - past, high[1] + past)
     return [*np.transpose(rings), *np.transpose(along_foot)], _furthest(near, local, _CORNERS)
 
 

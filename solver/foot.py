@@ -17,6 +17,7 @@ _ROLLS = np.radians(np.arange(0, 90.1, 0.5))
 _ALL_ROLLS = np.radians(np.arange(-120, 90.1, 0.25))
 _PIVOT_ROLL = 20  # the entry of _ROLLS at which a rounded edge is given its pivot
 _MOST_TOE_BEND = np.radians(42.0)
+_FULL_PUSH_OFF, _FULL_LEAN = np.radians([55.0, 40.0])  # of the foot, and of the shin over it
 _SOLE_ROWS = 12
 
 
@@ -68,6 +69,13 @@ class Foot:
         """The left and right edges of `underside`, on the sole's plane."""
         edge: Floats = self.underside.reshape(-1, 3, 3)[:, ::2].reshape(-1, 3) * (1, 1, 0)
         return edge
+
+    @cached_property
+    def overswing(self) -> tuple[float, float]:
+        """How far beyond its outline the foot goes as it rolls, behind and ahead. A heel that follows the shin
+        swings back as the shin leans forwards, and a tall toecap tips forwards as the heel rises."""
+        furthest = self.skinned(*self.rolled(-_ROLLS[_ROLLS <= _FULL_PUSH_OFF]))[..., 1].max()
+        return float(ramp(self.boot, 0, 0.3) * np.sin(_FULL_LEAN) * self.ankle[2]), float(furthest - self.outline[-1, 1])
 
     @cached_property
     def with_underside(self) -> "Foot":

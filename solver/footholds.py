@@ -27,7 +27,7 @@ _PLACES_AT_ONCE = 32  # bounds the memory
 
 # What a foot may do to find a better hold, and what that costs against the share of its sole that is in the air.
 _SLIDES = np.linspace(-0.8, 0.8, 41)  # forwards, in foot lengths
-_SHORTEST_FOOT = 0.2  # hip heights: a smaller foot slides as far as one of this length
+_FOOT_LENGTHS = 0.2, 0.35  # hip heights: a foot slides as far as one of a length between these would
 _SIDE_STEPS = (-1.0, -0.5, 0.5, 1.0)  # foot widths
 _TURNS = np.radians([12.0, 24.0, 36.0]).tolist()  # toes outwards
 _SLIDE_COST, _OTHER_TREAD_COST = 0.05, 2.0  # for the square of a slide
@@ -80,7 +80,7 @@ def _along_slope(body: Body, leg: Leg, ground: Ground, places: Floats) -> Floats
 
 
 def _slides(foot: Foot, size: float) -> Floats:
-    return rotations.translation(vector(0, _SLIDES * max(foot.length, _SHORTEST_FOOT * size), 0))
+    return rotations.translation(vector(0, _SLIDES * np.clip(foot.length / size, *_FOOT_LENGTHS) * size, 0))
 
 
 def _best_holds(
@@ -105,7 +105,7 @@ def _try(body: Body, foot: Foot, ground: Ground, places: Floats, moves: Floats) 
     """For each level place and each move of the foot within it, (places, moves): the cost of standing there, and the
     height of the tread that the foot would be on, slopes aside."""
     size, sole, middle = body.hip_height, foot.sole_edge, foot.outline.mean(axis=0)
-    around = middle + (sole - middle) * (1 + 2 * _RISER_GAP * size / np.maximum([foot.width, foot.length, 1], 1e-9))
+    around = _with_gap(foot, _RISER_GAP * size)
     behind, ahead, lowest_wall = _ROOM_FOR_CALF if body.plantigrade else _ROOM_FOR_PASTERN
     beyond = vector(middle[0], np.r_[foot.outline[0, 1] - behind * size, foot.outline[-1, 1] + ahead * size], 0)
     probes = rotations.move(moves[:, None], np.vstack([sole, around, beyond]))
@@ -119,6 +119,14 @@ def _try(body: Body, foot: Foot, ground: Ground, places: Floats, moves: Floats) 
     near_ball = np.exp(-(((sole[:, 1] - foot.ball_pivot.real) / max(0.2 * foot.length, 1e-9)) ** 2))
     cost = np.average(in_air, axis=2, weights=1 + (_BALL_WEIGHT - 1) * near_ball)
     return cost + _CRAMPED_COST * cramped.mean(axis=2), top[..., 0]
+
+
+def _with_gap(foot: Foot, gap: float) -> Floats:
+    """The sole's edge, moved out by the gap, or at the ends by as much as the foot needs to roll."""
+    (left, back, _), (right, front, _) = foot.sole_edge.min(axis=0), foot.sole_edge.max(axis=0)
+    behind, ahead = np.maximum(gap, np.add(foot.overswing, gap / 2))
+    x = np.interp(foot.sole_edge[:, 0], [left, right], [left - gap, right + gap])
+    return vector(x, np.interp(foot.sole_edge[:, 1], [back, front], [back - behind, front + ahead]), 0)
 
 
 def _read_ground(ground: Ground, places: Floats, points: Floats, size: float) -> tuple[Floats, Floats, Floats]:

@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..geometry import rotations
-from ..geometry.arrays import Floats, length
+from ..geometry.arrays import Floats, length, vector
 from ..geometry.signals import resample
 from . import height
 from .arms import swing_arms
 from .body import Body, Leg
-from .boots import rock_with_shin
+from .boots import raised_clear, rock_with_shin
 from .footfalls import Footfalls, OutOfReach
 from .ground import Ground
 from .opening import Fade, Opening, Posture
@@ -48,6 +48,24 @@ def solve_motion(
     body: Body, style: Style, plan: Plan, ground: Ground, timeline: Timeline, start: Posture | None = None
 ) -> Motion:
     """`start` is the last posture of a walk that this one carries on from."""
+    motion = _solve_over(body, style, plan, ground, timeline, start)
+    if not any(leg.foot.boot for leg in body.legs):
+        return motion
+    raised = []
+    for number, (leg, falls) in enumerate(zip(body.legs, plan.footfalls, strict=True)):
+        lifts = raised_clear(leg, falls, ground, motion.moves, timeline.time_at(timeline.frames))
+        (standing_on,), _, (swing,) = falls.locate(np.zeros(1))
+        if start and not swing:  # It stays as the earlier walk left it.
+            lifts[standing_on] = start.foot_frames[number, 2, 3] - falls.position[standing_on, 2]
+        raised.append(replace(falls, place=rotations.translation(vector(0, 0, lifts)) @ falls.place))
+    if all(np.allclose(new.place, old.place, rtol=0) for new, old in zip(raised, plan.footfalls, strict=True)):
+        return motion
+    return _solve_over(body, style, replace(plan, footfalls=raised), ground, timeline, start)
+
+
+def _solve_over(
+    body: Body, style: Style, plan: Plan, ground: Ground, timeline: Timeline, start: Posture | None
+) -> Motion:
     times = timeline.around(plan.footfalls, body.beat_s)
     opening = Opening(start, Fade(times, _OPENING_BEATS * body.beat_s)) if start else None
     route, pace, footfalls = plan.route.at(times), plan.pace.at(times), plan.footfalls

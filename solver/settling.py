@@ -24,8 +24,9 @@ def on_surface(foot: Foot, ground: Ground, places: Floats, size: float) -> tuple
     found = np.isfinite(heights).any(axis=1)
     slope = _resting_slope(sole, heights, slopes, size)
 
+    # A boot that is part of the shin cannot tilt sideways at all.
     right, forward = level[:, :2, 0], level[:, :2, 1]
-    steepest_across = np.tan(_MOST_SIDE_TILT) * np.hypot(1, dot(slope, forward))
+    steepest_across = np.tan(_MOST_SIDE_TILT * (1 - foot.boot)) * np.hypot(1, dot(slope, forward))
     slope += right * (np.clip(dot(slope, right), -steepest_across, steepest_across) - dot(slope, right))[:, None]
     up = unit(vector(-slope[:, 0], -slope[:, 1], 1))
     forward = unit(vector(forward[:, 0], forward[:, 1], dot(slope, forward)))

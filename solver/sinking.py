@@ -4,14 +4,14 @@ import numpy as np
 
 from ..errors import Refusal
 from ..geometry import rotations
-from ..geometry.arrays import Z
+from ..geometry.arrays import Z, length
 from .body import Body, Leg
 from .ground import Ground, Level
 from .motion import Motion
 from .plan import Plan
 from .timeline import Timeline
 
-_DEEPEST = 0.009  # leg lengths that skin may press into the ground
+_DEEPEST = 0.0105  # how far skin may press into the ground, in lengths of a thigh and a shin
 
 
 class InGround(Refusal):
@@ -48,7 +48,7 @@ def require_clear(body: Body, plan: Plan, motion: Motion, ground: Ground, timeli
 
 def _first_fault(leg: Leg, motion: Motion, ground: Ground) -> tuple[int, list[float], bool] | None:
     """The index of the frame, the place, and whether it is the foot that is inside and not the shin."""
-    deepest = _DEEPEST * leg.linkage.length
+    deepest = _DEEPEST * float(length(np.diff(leg.linkage.joints[:3], axis=0)).sum())
     starts, ends = (leg.cage.posed(motion.moves) + deepest * Z)[:, leg.cage.wires.T].transpose(1, 0, 2, 3)
     crossed = ground.crosses(starts.reshape(-1, 3), ends.reshape(-1, 3)).reshape(starts.shape[:2])
     if not crossed.any():

@@ -10,11 +10,11 @@ from ..geometry.arrays import Bools, Floats, Ints, dot, length, unit
 from ..geometry.signals import ease, mix, ramp
 from .body import Body, Leg
 from .footfalls import Footfalls
-from .ground import Ground, Level
+from .ground import Ground
 from .linkage import two_link_bend
+from .overhang import Overhang, overhang_of
 from .pace import Pace
 from .style import Style
-from .survey import LOWEST_RISER
 
 _USUAL_STRIDE = 1.68  # leg lengths, at which the angles below are reached
 _USUAL_LEVERS = np.array([0.34, 0.168])  # leg lengths: the foot, and its lever, that roll by these angles
@@ -32,6 +32,7 @@ class Stance:
     """One foot's contacts, sampled at the solver's times and at the very moments of landing and leaving."""
 
     footfalls: Footfalls
+    overhang: Overhang
     times: Floats
     on_grid: Ints  # where the solver's own times are among them
     contact: Ints  # the latest contact
@@ -78,8 +79,12 @@ def roll_through(body: Body, leg: Leg, style: Style, footfalls: Footfalls, pace:
 
     bounce = np.interp(footfalls.down, pace.times, pace.bounce)
     strike, push_off = _end_rolls(body, leg, style, footfalls, bounce)
-    tiptoe = _tiptoe(body, leg, footfalls, ground)
-    strike *= ramp(tiptoe, _HEEL_OVER_EDGE, 0)
+    overhang = overhang_of(body, leg, footfalls, ground)
+    # Up a steep slope, or with no tread under the heel, a person stays on the ball of the foot.
+    tiptoe = np.maximum(_TIPTOE * footfalls.scrambling, _HEEL_OVER_EDGE * overhang.heel)
+    tiptoe *= body.plantigrade * (1 - leg.foot.boot)
+    strike = np.clip(strike * ramp(tiptoe, _HEEL_OVER_EDGE, 0), overhang.least_roll, overhang.most_roll)
+    push_off = np.clip(push_off, overhang.least_roll, overhang.most_roll)
     settling = 1 - ramp(landed, 0, np.where(strike > 0, 1, 1.5)[contact] * _HEEL_DOWN_BY)  # slower from the toes
     rising = ramp(leaving, _HEEL_UP_FROM if body.plantigrade else 0.55, 1) ** mix(_HEEL_UP_POWER, 2.0, bounce)[contact]
     roll = (
@@ -93,7 +98,8 @@ def roll_through(body: Body, leg: Leg, style: Style, footfalls: Footfalls, pace:
     upright *= ramp(length(footfalls.strides[1:]) / leg.linkage.length, 2.0, 1.7)  # A long stride needs its heel.
     slack = _SLACK_HEEL * (-push_off * upright)[contact] * rising * (1 - 0.7 * rising)
     through = np.where(landed < 0.5, landed, np.maximum(leaving, 0.5))
-    return Stance(footfalls, times, np.searchsorted(times, pace.times), contact, swing, through, roll, spare, slack)
+    on_grid = np.searchsorted(times, pace.times)
+    return Stance(footfalls, overhang, times, on_grid, contact, swing, through, roll, spare, slack)
 
 
 def fit_heel(stance: Stance, leg: Leg, hip: Floats, leg_length: Floats) -> Stance:
@@ -135,16 +141,3 @@ def _end_rolls(body: Body, leg: Leg, style: Style, footfalls: Footfalls, bounce:
     levers = np.maximum([leg.foot.length, leg.foot.lever], 1e-9) / leg.linkage.length
     strike_share, push_share = sore * np.minimum((_USUAL_LEVERS / levers) ** 0.65, (1, 1.12))
     return strike * strike_share, push_off * push_share
-
-
-def _tiptoe(body: Body, leg: Leg, footfalls: Footfalls, ground: Ground) -> Floats:
-    """For each contact, the angle by which the heel stays up throughout: on a steep slope, or over a stair's edge."""
-    if not body.plantigrade or isinstance(ground, Level):
-        return np.zeros(len(footfalls))
-    behind_ball = leg.foot.sole_edge[leg.foot.sole_edge[:, 1] <= leg.foot.ball_pivot.real]
-    points, riser = rotations.move(footfalls.place[:, None], behind_ball), LOWEST_RISER * body.hip_height
-    in_air = ~(ground.under(points, riser)[0] > points[..., 2] - riser)
-    # A footprint that was lifted off the ground, or has its toes over the edge as well, has nothing to push on.
-    overhang = in_air.mean(axis=1) * ~in_air[:, -2:].all(axis=1)
-    tiptoe: Floats = np.maximum(_TIPTOE * footfalls.scrambling, _HEEL_OVER_EDGE * ramp(overhang, 0.05, 0.3))
-    return tiptoe * (1 - leg.foot.boot)
