@@ -128,8 +128,10 @@ def _make(order: _Order, shot: _Shot, change: Transaction) -> Outcome:
     try:
         solution = solve(body, manner.style, plan, shot.ground, timeline, shot.posture)
     except OutOfReach as strain:
+        x, y, z = plan.footfalls[strain.leg].position[strain.contact].tolist()
         raise Refusal(
-            f"The legs cannot reach the ground near frame {timeline.frame_at(np.array(strain.time_s)):.0f}. "
+            f"The legs cannot reach the ground near frame {timeline.frame_at(np.array(strain.time_s)):.0f}, "
+            f"at ({x:.2f}, {y:.2f}, {z:.2f}). "
             "Use a shorter step, a lower speed or less crouch, or a gentler path or ground"
         ) from None
 

@@ -15,6 +15,7 @@ from ..geometry.arrays import Floats, Ints
 from ..solver.body import Body
 from ..solver.foot import Foot
 from ..solver.footfalls import Footfalls
+from ..solver.footholds import out_of_risers
 from ..solver.ground import Ground, Level
 from ..solver.opening import Posture
 from ..solver.pace import Pace
@@ -151,7 +152,7 @@ def _shown(falls: Footfalls, timeline: Timeline) -> list[int]:
 def _grounded(found: Found, foot: Foot, ground: Ground, body: Body) -> Floats:
     """A footprint that was slid along, or into, the ground lies on it. One that was lifted or tilted is left so."""
     place, laid = found.now.place, found.laid.place
-    settled, exists = on_surface(foot, ground, place[None], body.hip_height)
+    settled, exists = on_surface(foot, ground, out_of_risers(body, foot, ground, place)[None], body.hip_height)
     slid = abs(place[2, 3] - laid[2, 3]) < 1e-4 * body.hip_height and abs(place[2, 2] - laid[2, 2]) < 1e-4
     return settled[0] if exists[0] and (slid or place[2, 3] < settled[0, 2, 3]) else place
 

@@ -13,6 +13,7 @@ from ..solver.footfalls import OutOfReach
 from ..solver.ground import Ground, Level
 from ..solver.plan import Plan
 from ..solver.refitting import Edit, most_moved, refit
+from ..solver.sinking import InGround
 from ..solver.solving import solve
 from ..solver.timeline import Timeline
 from . import layers, locking, sequence
@@ -58,6 +59,8 @@ def update_walk(armature: Object, name: str = "") -> Outcome:
             solution = solve(body, style, edited, ground, timeline, start, earlier)
         except OutOfReach as strain:
             raise _out_of_reach(strain, found, plan, edits, timeline) from None
+        except InGround as fault:
+            raise _in_ground(fault, found, plan, edits) from None
         _restore_settings(walk, settings, change)
         warnings = left_for_generate(left) + write_motion(walk, stage, solution, change)
         warnings += sequence.left_behind(armature, walk, edited, timeline)
@@ -111,3 +114,12 @@ def _out_of_reach(strain: OutOfReach, found: list[Found], plan: Plan, edits: lis
     culprit = min(own, key=lambda each: abs(each.now.number - number))
     frame = float(timeline.frame_at(np.array(strain.time_s)))
     return singled_out(culprit.obj, f"is out of the legs' reach near frame {frame:.0f}. Move it nearer to the others")
+
+
+def _in_ground(fault: InGround, found: list[Found], plan: Plan, edits: list[Edit]) -> Refusal:
+    """Blames the footprint that was moved most near that time, or else the ground."""
+    moved = most_moved(plan, edits, fault.time_s)
+    culprit = next((each for each in found if (each.now.leg, each.now.number) == moved), None)
+    if culprit:
+        return singled_out(culprit.obj, f"is where {fault.what}. Move it to clearer ground")
+    return Refusal(f"The footprints do not fit the ground, for {fault.what}. Press Generate Walk to lay new ones")

@@ -75,7 +75,8 @@ class Foot:
         """How far beyond its outline the foot goes as it rolls, behind and ahead. A heel that follows the shin
         swings back as the shin leans forwards, and a tall toecap tips forwards as the heel rises."""
         furthest = self.skinned(*self.rolled(-_ROLLS[_ROLLS <= _FULL_PUSH_OFF]))[..., 1].max()
-        return float(ramp(self.boot, 0, 0.3) * np.sin(_FULL_LEAN) * self.ankle[2]), float(furthest - self.outline[-1, 1])
+        behind = ramp(self.boot, 0, 0.3) * np.sin(_FULL_LEAN) * self.ankle[2]
+        return float(behind), float(furthest - self.outline[-1, 1])
 
     @cached_property
     def with_underside(self) -> "Foot":

@@ -71,9 +71,9 @@ def _over_treads(body: Body, land: Survey) -> Floats:
     """The distances at which the hips are over a foot on each tread. A foot that is longer than its tread has the
     heel in the air on the way up, and the toes on the way down."""
     (middle, depth), leg = land.treads.T, body.legs[0]
-    climb = np.interp(middle + depth, land.distance, land.height) - np.interp(middle - depth, land.distance, land.height)
+    before, after = np.interp([middle - depth, middle + depth], land.distance, land.height)
     overhang = np.maximum(leg.foot.length - depth, 0)
-    passing: Floats = middle - np.sign(climb) * overhang / 2 - leg.home[1] - leg.foot.outline[:, 1].mean()
+    passing: Floats = middle - np.sign(after - before) * overhang / 2 - leg.home[1] - leg.foot.outline[:, 1].mean()
     return passing
 
 

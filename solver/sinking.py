@@ -15,15 +15,15 @@ _DEEPEST = 0.0105  # how far skin may press into the ground, in lengths of a thi
 
 
 class InGround(Refusal):
-    """A foot or a shin that the solver could not keep out of the ground."""
+    """A foot or a shin that the solver could not keep out of the ground. `what` is a clause that says so."""
 
-    def __init__(self, leg: int, contact: int, time_s: float, fault: str, remedy: str) -> None:
-        super().__init__(f"{fault[0].upper()}{fault[1:]}. {remedy}")
-        self.leg, self.contact, self.time_s, self.fault = leg, contact, time_s, fault
+    def __init__(self, what: str, remedy: str, time_s: float) -> None:
+        super().__init__(f"{what[0].upper()}{what[1:]}. {remedy}")
+        self.what, self.time_s = what, time_s
 
 
 def require_clear(body: Body, plan: Plan, motion: Motion, ground: Ground, timeline: Timeline) -> None:
-    """Raises `InGround` for the first frame on which any leg is."""
+    """Raises `InGround` for the first frame on which any leg is in the ground. A level floor needs no looking at."""
     if isinstance(ground, Level):
         return
     faults = [(*fault, i) for i, leg in enumerate(body.legs) if (fault := _first_fault(leg, motion, ground))]
@@ -31,19 +31,17 @@ def require_clear(body: Body, plan: Plan, motion: Motion, ground: Ground, timeli
         return
     frame, (x, y, z), is_foot, number = min(faults)
     time_s = timeline.time_at(timeline.frames[[frame]])
-    (latest,), (following,), (swing,) = plan.footfalls[number].locate(time_s)
     if not is_foot:
-        cause, remedy = "the ground is too steep for the leg", "Make the steps lower or deeper, or the slope gentler"
-    elif swing:
+        cause, remedy = "the ground rises too steeply beside it", "Make the steps lower or deeper, or the slope gentler"
+    elif plan.footfalls[number].locate(time_s)[2][0]:
         cause, remedy = "it cannot clear what is between its footprints", "Lower the speed or the obstacle"
     else:
         cause, remedy = "it has no room to stand", "Make the treads deeper or the ground smoother"
-    fault = (
-        f"the {'left' if body.legs[number].side < 0 else 'right'} {'foot' if is_foot else 'shin'} would be inside the "
+    what = (
+        f"the {'left' if body.legs[number].side < 0 else 'right'} {'foot' if is_foot else 'leg'} would be inside the "
         f"ground at frame {timeline.first_frame + frame}, near ({x:.2f}, {y:.2f}, {z:.2f}): {cause}"
     )
-    contact = int(following if swing > 0.5 else latest)
-    raise InGround(number, contact, float(time_s[0]), fault, f"{remedy}, or lead the path round it")
+    raise InGround(what, f"{remedy}, or lead the path round it", float(time_s[0]))
 
 
 def _first_fault(leg: Leg, motion: Motion, ground: Ground) -> tuple[int, list[float], bool] | None:

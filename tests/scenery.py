@@ -50,6 +50,22 @@ def stairs(rise=0.17, going=0.29, steps=8, start=2.0):
     return ribbon("Stairs", [(-3, 0), *risers, (40, steps * rise)])
 
 
+def slope(degrees, start=1.0, run=2.0):
+    """Level, then up or down for this distance, then level again."""
+    top = run * np.tan(np.radians(degrees))
+    return ribbon("Slope", [(-3, 0), (start, 0), (start + run, top), (40, top)])
+
+
+def cobbles(height, size, seed):
+    """Rough ground: corners `size` apart, each up to `height` above or below the level."""
+    y, x = np.mgrid[-7:2:size, -1:1:size]
+    rows, columns = x.shape
+    z = np.random.default_rng(seed).uniform(-height, height, x.shape)
+    corners = (np.arange(columns - 1) + columns * np.arange(rows - 1)[:, None]).reshape(-1, 1)
+    faces = np.vstack([corners + [0, 1, columns + 1], corners + [0, columns + 1, columns]])
+    return mesh("Cobbles", np.dstack([x, y, z]).reshape(-1, 3).tolist(), faces.tolist())
+
+
 def leader(keys, interpolation="LINEAR"):
     """An empty that is keyed with {frame: (x, y, degrees)}."""
     obj = added("Leader")
