@@ -13,7 +13,9 @@ from .ground import Ground, Level
 from .stance import Stance
 
 _ALL_BUT_DOWN = 0.15  # the share of a swing, at each end, in which a foot is as good as on its footprint
-_BOOT_GIVE, _DEEPEST_CORNER = 0.007, 0.06  # leg lengths: what may press into the ground, and what a lean can explain
+# In leg lengths: a corner that digs in so far as to be seen is raised to where it only presses on the ground.
+_SEEN_DEPTH, _BOOT_GIVE = 0.009, 0.004
+_DEEPEST_CORNER = 0.06  # Ground that is higher than this over a corner is a riser, and no lean's doing.
 
 
 def rock_with_shin(stance: Stance, leg: Leg, hip: Floats) -> Stance:
@@ -43,9 +45,9 @@ def raised_clear(leg: Leg, falls: Footfalls, ground: Ground, moves: dict[str, Fl
         depths = -rotations.move(rotations.undo_rigid(falls.place)[contact, None], points)[..., 2]
     else:
         depths = ground.under(points, _DEEPEST_CORNER * leg.linkage.length)[0] - points[..., 2]
-    lifts = np.zeros(len(falls))
-    np.fmax.at(lifts, contact, np.fmax.reduce(depths, axis=1) - _BOOT_GIVE * leg.linkage.length)
-    return lifts
+    deepest = np.zeros(len(falls))
+    np.fmax.at(deepest, contact, np.fmax.reduce(depths, axis=1) / leg.linkage.length)
+    return np.where(deepest > _SEEN_DEPTH, deepest - _BOOT_GIVE, 0) * leg.linkage.length
 
 
 def heel_dip(leg: Leg, foot: Floats, to_hip: Floats) -> Floats:

@@ -13,11 +13,10 @@ from ..geometry.signals import ramp
 from .body import Body, Leg
 from .foot import Foot
 from .ground import Ground
-from .settling import ground_under, levelled, on_surface
+from .settling import LOWEST_BUMP, ground_under, levelled, on_surface
 from .survey import HIGHEST_STEP, LOWEST_RISER
 
 _RISER_GAP = 0.02  # hip heights between a foot and a riser
-_LOWEST_BUMP = 0.015  # hip heights; a foot stands on a lower one as if it were not there
 # A leg leans out over its foot, and would like room for that. In hip heights: distances behind the heel and ahead of
 # the toes, and the height of a riser that is in the way there.
 _ROOM_FOR_CALF = np.array([0.05, 0.08, 0.11, 0.14]), np.empty(0), 0.29
@@ -41,7 +40,7 @@ _MOST_IN_AIR = 0.7  # the share of its sole that a dragged footprint may have of
 def find_footholds(body: Body, leg: Leg, ground: Ground, places: Floats) -> tuple[Floats, Bools]:
     """Moves level places that are at the route's height to the best holds nearby, and rests them on the ground.
     Also returns whether each one found any."""
-    if body.span:
+    if len(body.legs) > 2:
         places = _along_slope(body, leg, ground, places)
     only_slid = [(0.0, 0.0)]
     any_way = only_slid + [(0.0, turn) for turn in _TURNS if body.plantigrade] + [(step, 0.0) for step in _SIDE_STEPS]
@@ -110,11 +109,12 @@ def _try(body: Body, foot: Foot, ground: Ground, places: Floats, moves: Floats) 
     beyond = vector(middle[0], np.r_[foot.outline[0, 1] - behind * size, foot.outline[-1, 1] + ahead * size], 0)
     probes = rotations.move(moves[:, None], np.vstack([sole, around, beyond]))
     points, heights, slopes = _read_ground(ground, places, probes, size)
-    tiers = np.nan_to_num(heights - dot(points, slopes[:, :, : len(sole)].mean(axis=2, keepdims=True)), nan=-np.inf)
+    slope = slopes[:, :, : len(sole)].mean(axis=2, keepdims=True)
+    tiers = np.nan_to_num(heights - dot(points - middle[:2], slope), nan=-np.inf)
     under_sole, under_around, under_beyond = np.split(tiers, [len(sole), 2 * len(sole)], axis=2)
 
     top = np.maximum(under_sole, under_around).max(axis=2, keepdims=True, initial=-1e3 * size)
-    in_air = ramp((top - under_sole) / size, _LOWEST_BUMP, LOWEST_RISER)
+    in_air = ramp((top - under_sole) / size, LOWEST_BUMP, LOWEST_RISER)
     cramped = (under_beyond - top) / size > lowest_wall
     near_ball = np.exp(-(((sole[:, 1] - foot.ball_pivot.real) / max(0.2 * foot.length, 1e-9)) ** 2))
     cost = np.average(in_air, axis=2, weights=1 + (_BALL_WEIGHT - 1) * near_ball)

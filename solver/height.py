@@ -90,7 +90,7 @@ def overreach(body: Body, pace: Pace, stances: list[Stance], hips: list[Floats],
 def keep_back_level(body: Body, rise: Floats, slope: Floats) -> Floats:
     """On a steep slope, the uphill end of a long body comes down as far as the downhill end does.
     Tipping the back further would draw the downhill legs away from their feet."""
-    if not body.span:
+    if len(body.legs) == 2:
         return rise
     is_uphill = ramp(np.array([-slope, slope]), *_CROUCHING_SLOPES)
     return mix(rise, rise.min(axis=0), is_uphill)

@@ -10,7 +10,7 @@ from ..geometry.signals import ramp
 from .body import Body, Leg
 from .footfalls import Footfalls
 from .ground import Ground, Level
-from .survey import LOWEST_RISER
+from .settling import LOWEST_BUMP
 
 _UNSEEN_LIFT = 0.012  # leg lengths that a foot may rise off its tread by turning on a point beyond the edge
 _FREE = np.pi  # a roll that no foot reaches
@@ -28,10 +28,10 @@ class Overhang:
 def overhang_of(body: Body, leg: Leg, footfalls: Footfalls, ground: Ground) -> Overhang:
     if isinstance(ground, Level):
         return Overhang(np.zeros(len(footfalls)), np.full(len(footfalls), -_FREE), np.full(len(footfalls), _FREE))
-    foot, riser = leg.foot, LOWEST_RISER * body.hip_height
+    foot, bump = leg.foot, LOWEST_BUMP * body.hip_height
     along = np.broadcast_to(foot.underside[:, 1], (len(footfalls), len(foot.underside)))
     points = rotations.move(footfalls.place[:, None], foot.underside * (1, 1, 0))
-    is_borne = ground.under(points, riser)[0] > points[..., 2] - riser
+    is_borne = ground.under(points, bump)[0] > points[..., 2] - bump
     is_borne |= ~is_borne.any(axis=1, keepdims=True)  # A footprint that was lifted stands on something unseen.
     back, front = along.min(axis=1, where=is_borne, initial=np.inf), along.max(axis=1, where=is_borne, initial=-np.inf)
 

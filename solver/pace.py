@@ -19,7 +19,7 @@ _STRIDE_FACTOR, _STRIDE_POWER = 2.46, 0.3
 _LONGEST_STRIDE_BEATS = 6.5  # Slower than this, steps get shorter instead of slower.
 _EASY_SAG, _DEEPEST_SAG = 0.13, 0.26  # shares of the hips' height that a long step may cost
 _MOST_TURN_PER_STRIDE = np.radians(105.0)
-_MOST_CLIMB = 1.0  # leg lengths up or down in one stride
+_MOST_CLIMB = 0.7, 1.0  # leg lengths up or down in one stride, of a walk and of a run
 _STAIR_STANCE = 0.61
 _SAMPLES_PER_STRIDE = 64
 
@@ -178,12 +178,15 @@ def _stride(body: Body, manner: Manner, route: Route, speed: Floats, stance: Flo
         usual = _usual_stride(body, speed) * manner.style.stride
         stride = np.minimum(usual, _longest_stride(body, shortest_stance, _EASY_SAG))
         stride = stride / (1 + 0.25 * ramp(-route.velocity[:, 1] / speed))  # Back steps are shorter.
-    slope = np.abs(smooth(np.gradient(route.position[:, 2], route.step_s), body.beat_s / route.step_s)) / speed
+    climb, beat = np.gradient(route.position[:, 2], route.step_s), body.beat_s / route.step_s
+    slope = np.abs(smooth(climb, beat)) / speed
     # A side step can be only as long as the legs can part.
     sideways = np.abs(route.velocity[:, 0]) / speed * (not body.sprawls)
     parting = mix(0.62, 1.0, bounce) if len(body.legs) == 2 else mix(0.36, 0.46, bounce)
     widest = parting * body.sweep(_EASY_SAG) / np.maximum(sideways, 1e-6)
-    highest = _MOST_CLIMB * body.leg_length / np.maximum(slope, 1e-6)
+    # The very first step onto a steep slope has to be short, so this looks at the steepest ground nearby.
+    steepest = smooth_above(np.abs(smooth(climb, beat / 3)), beat / 2) / speed
+    highest = mix(*_MOST_CLIMB, bounce) * body.leg_length / np.maximum(steepest, 1e-6)
     shortened: Floats = np.minimum.reduce([stride / (1 + 0.9 * np.minimum(slope, 1)), widest, highest])
     return shortened
 

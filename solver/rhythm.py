@@ -51,4 +51,5 @@ def rhythm_of(body: Body, pair: int, route: Route, pace: Pace, footfalls: list[F
 def _scrambling(falls: Footfalls, times: Floats) -> Floats:
     """A foot in the air already counts the slope that it will land on."""
     latest, following, swing = falls.locate(times)
-    return falls.scrambling[np.where(swing > 0, following, latest)]
+    scrambling: Floats = falls.scrambling[np.where(swing > 0, following, latest)]
+    return scrambling

@@ -11,6 +11,7 @@ from .foot import Foot
 from .ground import Ground
 from .survey import HIGHEST_STEP, LOWEST_RISER
 
+LOWEST_BUMP = 0.015  # hip heights; a foot stands on a lower one as if it were not there
 _STEEPEST_FACE = np.radians(62.0)  # A steeper one is a riser or the side of a stone, and tilts no foot.
 _MOST_SIDE_TILT = np.radians(30.0)  # Across a steeper slope, an ankle bends no further and the foot stands on its edge.
 
@@ -21,7 +22,7 @@ def on_surface(foot: Foot, ground: Ground, places: Floats, size: float) -> tuple
     level = levelled(places)
     sole = rotations.move(level[:, None], foot.underside * (1, 1, 0))
     heights, slopes = ground_under(ground, sole, size)
-    found = np.isfinite(heights).any(axis=1)
+    found: Bools = np.isfinite(heights).sum(axis=1) > 0
     slope = _resting_slope(sole, heights, slopes, size)
 
     # A boot that is part of the shin cannot tilt sideways at all.
@@ -33,7 +34,7 @@ def on_surface(foot: Foot, ground: Ground, places: Floats, size: float) -> tuple
     tilted = rotations.transform(rotations.basis(cross(forward, up), forward), places[:, :3, 3])
 
     # Tilting draws the sole in, so the ground is read again under where it now is.
-    sole = rotations.move(tilted[:, None], np.vstack([foot.underside, foot.skin]))
+    sole = rotations.move(tilted[:, None], np.vstack([foot.underside, foot.skin]) * (1, 1, 0))
     highest = np.fmax.reduce(heights, axis=1, initial=-np.inf)
     probes = vector(sole[..., 0], sole[..., 1], np.where(found, highest, places[:, 2, 3])[:, None])
     depths = ground.under(probes, HIGHEST_STEP * size)[0] - sole[..., 2]
@@ -57,8 +58,10 @@ def _resting_slope(sole: Floats, heights: Floats, slopes: Floats, size: float) -
     """Of the faces' slopes under each sole, and their mean, the one that leaves the least air beneath it."""
     tried = np.concatenate([slopes.mean(axis=1, keepdims=True), slopes], axis=1)
     tiers = np.nan_to_num(heights, nan=-1e3 * size)[:, None] - tried @ (sole - sole[:, :1])[..., :2].transpose(0, 2, 1)
-    air = np.minimum(tiers.max(axis=2, keepdims=True) - tiers, LOWEST_RISER * size).mean(axis=2)
-    resting: Floats = tried[np.arange(len(tried)), air.argmin(axis=1)]
+    air = np.minimum(tiers.max(axis=2, keepdims=True) - tiers, LOWEST_RISER * size)
+    # On gentle ground the mean is best: it keeps the heel and the toes equally near.
+    best = np.where(air[:, 0].max(axis=1) < LOWEST_BUMP * size, 0, (air**2).sum(axis=2).argmin(axis=1))
+    resting: Floats = tried[np.arange(len(tried)), best]
     return resting
 
 

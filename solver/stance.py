@@ -82,7 +82,7 @@ def roll_through(body: Body, leg: Leg, style: Style, footfalls: Footfalls, pace:
     overhang = overhang_of(body, leg, footfalls, ground)
     # Up a steep slope, or with no tread under the heel, a person stays on the ball of the foot.
     tiptoe = np.maximum(_TIPTOE * footfalls.scrambling, _HEEL_OVER_EDGE * overhang.heel)
-    tiptoe *= body.plantigrade * (1 - leg.foot.boot)
+    tiptoe = np.minimum(tiptoe, -overhang.least_roll) * body.plantigrade * (1 - leg.foot.boot)
     strike = np.clip(strike * ramp(tiptoe, _HEEL_OVER_EDGE, 0), overhang.least_roll, overhang.most_roll)
     push_off = np.clip(push_off, overhang.least_roll, overhang.most_roll)
     settling = 1 - ramp(landed, 0, np.where(strike > 0, 1, 1.5)[contact] * _HEEL_DOWN_BY)  # slower from the toes

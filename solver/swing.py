@@ -28,6 +28,7 @@ _PEAK_AT, _RUN_PEAK_AT = 0.34, 0.47  # shares of the swing
 _MOST_LANDING_FLEX = 1.4  # radians a swing; a knee that is to land nearly straight cannot already be bending fast
 _TOES_UP, _TOES_HANG, _RUN_TRAIL = np.radians([12.5, 24.0, 35.0])
 _TOE_CLEARANCE, _GRAZE = 0.014, 0.0003  # leg lengths
+_READY_EARLY = 0.25  # Downstairs the foot is over its tread for this last share of the swing, and comes straight down.
 _BERTH = 0.012  # leg lengths by which the foot passes a riser or a kerb
 
 
@@ -77,7 +78,7 @@ def swing_through(
     backwards = ramp(-dot(move, swings.source[:, :3, 1]), 0, 0.3)
     step = _Step(length(move), climb, np.interp(stance.times[air], pace.times, pace.bounce), backwards)
 
-    turned = ramp(u, 0, 1 - 0.25 * step.descent)  # Downstairs the foot is ready early, and then comes straight down.
+    turned = ramp(u, 0, 1 - _READY_EARLY * step.descent)
     roll[air] = roll[swings.left] * ease(turned, 0.4, 0) + roll[swings.landed] * ease(turned, 0.6, 1)
     foot, toes = leg.foot.rolled(roll[air])
     hanging = rotations.carrying(
@@ -149,7 +150,7 @@ def _line(swings: Swings, planted: Floats, step: _Step) -> Floats:
     """Upstairs the foot waits to rise, and downstairs to drop."""
     u, ends = swings.u, swings.ends(planted)
     lag = 0.72 * np.clip(step.climb / np.maximum(step.stride, 0.2), 0, 0.7) * hump(u, 0.39)
-    lag += ease(u) - ease(u, 0, 1 - 0.16 * step.descent)
+    lag += ease(u) - ease(u, 0, 1 - _READY_EARLY * step.descent)
     line: Floats = hermite(u[:, None], *ends) - (ends[2] - ends[0]) * (1, 1, 0) * lag[:, None]
     return line
 
