@@ -119,7 +119,8 @@ def guessed_skin_motion(motion: Motion, frames: Floats) -> SkinMotion:
     feet = np.repeat([motion.skeleton.index[leg.name] for leg in motion.legs], 3)
 
     def weights(vertices: Ints) -> Floats:
-        return np.eye(len(motion.skeleton.names))[feet[vertices]]
+        on_foot: Floats = np.eye(len(motion.skeleton.names))[feet[vertices]]
+        return on_foot
 
     skin = Skin(
         np.concatenate([leg.rest_marks for leg in motion.legs]), weights, np.empty((0, 2), int), ("",), np.zeros(1, int)
