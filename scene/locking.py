@@ -101,7 +101,7 @@ def locked_copy(armature: Object) -> Outcome:
     """
     with transaction() as change:
         rig, name = read_rig(armature), record.locked_name(armature)
-        if np.ptp(playing_range(armature)) < _FEWEST_FRAMES:
+        if np.ptp(playing_span(armature)) < _FEWEST_FRAMES:
             raise Refusal("it is too short to hold a step")
         draft = _play_draft(rig, None, change)
         handles = Handles(rig, draft.frames)
@@ -111,7 +111,7 @@ def locked_copy(armature: Object) -> Outcome:
         solved = lock(clip, None, ())
         if reason := why_not_this_clip(motion, clip, solved):
             raise Refusal(reason)
-        result, miss = handles.write(draft.action, poses, solved, draft.opening, None)
+        result, miss = handles.write(draft.action, poses, solved, draft.opening, draft.idle, None)
         skate = skate_before_and_after(clip, solved.plants, handles.motion(result))
         if skate[0] < _VISIBLE_SKATE * motion.leg_length:
             raise FeetHold("its feet hold already")
