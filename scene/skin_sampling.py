@@ -13,7 +13,7 @@ from ..geometry.arrays import Floats, Ints
 from .meshes import edge_ends
 from .progress import Progress
 from .sampling import evaluated_points, posed, scrubbing, visit
-from .skins import read_skin, skin_meshes, turned_off
+from .skins import late_remeshers, read_skin, skin_meshes, turned_off
 
 _SAME_FOR_ANY_POSE = ("SUBSURF", "MULTIRES", "SOLIDIFY", "MIRROR")  # unless what they are given changes
 
@@ -34,7 +34,7 @@ def sample_skin_motion(armature: Object, motion: Motion, progress: Progress | No
     frames = motion.frames[:: max(1, round(motion.rate / motion.fps))]
     frames = frames if len(frames) > 2 else motion.frames
     meshes, skin = skin_meshes(armature), motion.skeleton.skin
-    with scrubbing([armature, *meshes]), ExitStack() as restore:
+    with scrubbing([armature, *meshes]), turned_off(late_remeshers(meshes)), ExitStack() as restore:
         while probe := probe_for(motion, skin):
             try:
                 return _sample(armature, meshes, motion, probe, frames, progress)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
-from itertools import chain
+from itertools import chain, dropwhile
 from typing import Any
 
 import bmesh
@@ -87,6 +87,16 @@ def turned_off(modifiers: Iterable[Modifier]) -> Iterator[None]:
         yield
 
 
+def late_remeshers(meshes: Iterable[Object]) -> list[Modifier]:
+    """The Remesh modifiers that come after an armature. They wrap each pose in a new mesh, so the one that they make
+    at rest says less about where a sole will be than the mesh beneath it does."""
+    found = []
+    for obj in meshes:
+        posed_stack = dropwhile(lambda modifier: modifier.type != "ARMATURE", obj.modifiers)
+        found += [modifier for modifier in posed_stack if modifier.type == "REMESH"]
+    return found
+
+
 def _skinning(obj: Object, armature: Object) -> list[Any]:
     modifiers: Any = obj.modifiers
     return [modifier for modifier in modifiers if modifier.type == "ARMATURE" and modifier.object == armature]
@@ -105,7 +115,7 @@ def _at_rest(armature: Object, meshes: list[Object]) -> Iterator[None]:
     simulations = [modifier for obj in meshes for modifier in obj.modifiers if modifier.type in _SIMULATIONS]
     with ExitStack() as restore:
         restore.callback(bpy.context.view_layer.update)
-        with evaluated(meshes), posed(armature, "REST"), turned_off(simulations):
+        with evaluated(meshes), posed(armature, "REST"), turned_off([*simulations, *late_remeshers(meshes)]):
             yield
 
 
@@ -131,7 +141,7 @@ def _reshaped_piece(obj: Object, armature: Object) -> _Piece:
     places, edges, world = vertex_places(seen.data), edge_ends(seen.data), np.array(seen.matrix_world)
     groups, group_bones = _copied_groups(seen.data), _group_bones(seen, armature)
     if (skinning := _skinning(obj, armature)) and (groups is None or max(group_bones, default=-1) < 0):
-        # Remesh and Geometry Nodes can drop the vertex groups, after the armature has used them.
+        # Geometry Nodes can drop the vertex groups, after the armature has used them.
         stack = list(obj.modifiers)
         with turned_off(stack[stack.index(skinning[-1]) + 1 :]):
             seen = _seen(obj)

@@ -47,7 +47,8 @@ def raised_clear(leg: Leg, falls: Footfalls, ground: Ground, moves: dict[str, Fl
         depths = ground.under(points, _DEEPEST_CORNER * leg.linkage.length)[0] - points[..., 2]
     deepest = np.zeros(len(falls))
     np.fmax.at(deepest, contact, np.fmax.reduce(depths, axis=1) / leg.linkage.length)
-    return np.where(deepest > _SEEN_DEPTH, deepest - _BOOT_GIVE, 0) * leg.linkage.length
+    lifts: Floats = np.where(deepest > _SEEN_DEPTH, deepest - _BOOT_GIVE, 0) * leg.linkage.length
+    return lifts
 
 
 def heel_dip(leg: Leg, foot: Floats, to_hip: Floats) -> Floats:

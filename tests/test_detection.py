@@ -174,7 +174,9 @@ def test_any_heap_of_bones_is_mapped_soundly_or_refused(scene):
 def _shared_files(yardstick):
     labels = json.loads((yardstick.DATA / "joints.json").read_text())
     for path in sorted(yardstick.DATA.glob("c*/*")):
-        if path.name != "m2m_human_control_rig.blend" or bpy.app.version >= (4, 5):
+        opens = path.name != "m2m_human_control_rig.blend" or bpy.app.version >= (4, 5)
+        rests_in_a_pose = not path.name.startswith(("accad_", "cmu24_"))
+        if opens and rests_in_a_pose and path.name in labels:
             yield path.name, yardstick.load(path).armature, labels[path.name]
 
 

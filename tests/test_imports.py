@@ -18,6 +18,7 @@ BLENDER = {
     "gpu",
     "gpu_extras",
     "imbuf",
+    "io_scene_fbx",
     "mathutils",
 }
 # A module may import from its own layer and from those before it.

@@ -53,7 +53,7 @@ def test_a_walk_is_made_measured_and_linted(scene, name):
     api.generate_walk(armature, frame_end=24)
     before = snapshot()
     report = api.measure(armature)
-    assert report["faults"] == [] and report["sink"] < 0.02 * report["leg_length"]
+    assert report["faults"] == [] and report["sink"] < 0.01 * report["leg_length"]
     assert api.lint_curves(armature)["findings"] == []
     assert snapshot() == before and all(each.show_viewport for each in meshes_of(armature)[0].modifiers)
 

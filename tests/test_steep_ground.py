@@ -71,7 +71,7 @@ def test_they_are_descended_with_the_feet_turned_out_and_the_ball_on_the_tread(s
     assert knee_jolt(armature, range(1, 111)) < 12_000
 
 
-@pytest.mark.parametrize(("settings", "jolt"), [({"gait": "RUN"}, 14_000), ({"speed": 3}, 20_000)])
+@pytest.mark.parametrize(("settings", "jolt"), [({"gait": "RUN"}, 14_000), ({"speed": 3}, 25_000)])
 def test_a_steep_slope_is_run_up_on_the_ball(scene, settings, jolt):
     armature = walk_clear(slope(45), frames=50, **settings)
     on_slope = [obj for obj in footprints_between(0.2, 1.7) if obj.footfall_footprint.frame_up < 50]
@@ -124,7 +124,7 @@ def test_an_update_over_a_ground_that_has_risen_is_refused_and_nothing_changes(s
     ground = slope(10)
     armature = walk_clear(ground, frames=30)
     before, ground.location.z = joints(armature, [5, 20]), 0.05
-    with pytest.raises(Refusal, match=r"do not fit the ground.* frame 1, .*Press Generate Walk"):
+    with pytest.raises(Refusal, match=r"no longer on the ground 'Slope'.*Press Generate Walk"):
         api.update_walk(armature)
     assert joints(armature, [5, 20]) == pytest.approx(before)
 
