@@ -366,3 +366,14 @@ def test_each_leg_of_an_animal_is_judged(scene):
     assert [(each["rule"], each["object"]) for each in errors(armature)] == [(TILTED, leg.foot), (BELOW, leg.foot)]
     bpy.ops.footfall.fix_curves()
     assert not errors(armature)
+
+
+@pytest.mark.parametrize(("hips_raised", "depth"), [(0.0, 0.04), (0.1, None)])
+def test_a_foot_is_under_the_floor_only_if_its_leg_reaches_there(scene, hips_raised, depth):
+    armature = scenes.two_legs()
+    armature.pose.bones["foot.L"].keyframe_insert("rotation_quaternion", frame=0)
+    scenes.key_offsets(armature, RIGHT, {0: (0, 0, 0), 40: (0, 0, 0)})
+    scenes.key_offsets(armature, LEFT, {frame: (0, 0, -0.04 * (frame == 20)) for frame in range(0, 41, 10)})
+    scenes.key_offsets(armature, "hips", {0: (0, 0, 0), 10: (0, 0, hips_raised), 30: (0, 0, hips_raised)})
+    depths = [each["amount"] for each in found(armature, BELOW) if each["bone"] == LEFT]
+    assert depths == ([pytest.approx(depth, abs=1e-3)] if depth else [])

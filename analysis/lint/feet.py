@@ -96,6 +96,15 @@ class Foot(Track):
     touches: Bools  # (samples,): whether a key here would be a contact key
 
     @cached_property
+    def depth(self) -> Floats:
+        """(samples,): how far under the floor it is seen. A leg that is too short stops above where it was sent."""
+        depth: Floats = self.floor - self.height
+        if self.aim is None or self.gauge.hangs:
+            return depth
+        stops_above = self.gauge.leg.joints[:, -1, 2] - self.aim[:, 2]
+        return depth - np.maximum(stops_above, 0)
+
+    @cached_property
     def stances(self) -> list[tuple[int, int]]:
         """The first and the last sample of each. Contact keys tell them exactly, however the foot slides or sinks."""
         if not self.is_keyed:

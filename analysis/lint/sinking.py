@@ -28,6 +28,7 @@ def below_floor(shot: Shot) -> Iterator[Finding]:
                 explained[tilt.samples] = True
         repeats = any(curve.repeats for curve in foot.curves)
         known = depth[explained].max(initial=0.0) if repeats else 0.0  # The same dip comes with each repeat.
+        depth = foot.depth
         spells = runs(depth > max(_allowance(foot) * foot.length, known + VISIBLE * foot.length))
         deepest = [start + int(depth[start:end].argmax()) for start, end in spells]
         if others := [sample for sample in deepest if not explained[sample]]:
@@ -42,14 +43,14 @@ def _allowance(foot: Foot) -> float:
 def _dip(shot: Shot, tilt: Tilt, depth: float) -> Finding:
     foot, key = tilt.foot, tilt.keys[0]
     frame, worst_frame = key.curve.keys.frames[key.number], foot.frames[tilt.worst]
-    seen = _seen(shot, foot, tilt.worst)
+    seen = _seen(shot, foot, tilt.worst, depth)
     dip = Finding("error", f"{seen}: {blame(foot, key)}", foot.part, key.curve, frame, worst_frame, depth, tilt.edits)
     # It is listed after the tilt that causes it.
     return replace(dip, seen=min(depth, abs(tilt.stray)) / foot.gauge.motion.leg_length)
 
 
 def _sunk(shot: Shot, foot: Foot, sample: int, times: int) -> Finding:
-    depths, worst_frame = foot.floor - foot.height, foot.frames[sample]
+    depths, worst_frame = foot.depth, foot.frames[sample]
     depth, keys = depths[sample], foot.key_samples
     after = int(np.searchsorted(keys, sample))
     on_a_key = depths[keys[max(after - 1, 0) : after + 1]].max(initial=0.0) > 0.5 * depth
@@ -62,7 +63,7 @@ def _sunk(shot: Shot, foot: Foot, sample: int, times: int) -> Finding:
     curve = _most_vertical(shot, foot, worst_frame)
     return Finding(
         "error" if foot.floor_is_sure and depth > _PLAINLY * foot.length else "warning",
-        f"{_seen(shot, foot, sample)}{again}: {advice}.",
+        f"{_seen(shot, foot, sample, depth)}{again}: {advice}.",
         foot.part,
         curve,
         frame=curve.keys.frames[curve.key_near(worst_frame)] if curve else None,
@@ -72,9 +73,8 @@ def _sunk(shot: Shot, foot: Foot, sample: int, times: int) -> Finding:
     )
 
 
-def _seen(shot: Shot, foot: Foot, sample: int) -> str:
-    depth = shot.distance_text(foot.floor[sample] - foot.height[sample])
-    return f"{foot.part.name} is {depth} under the floor near frame {foot.frames[sample]:.0f}"
+def _seen(shot: Shot, foot: Foot, sample: int, depth: float) -> str:
+    return f"{foot.part.name} is {shot.distance_text(depth)} under the floor near frame {foot.frames[sample]:.0f}"
 
 
 def _most_vertical(shot: Shot, foot: Foot, time: float) -> Curve | None:
