@@ -1,9 +1,6 @@
 """What is wrong with a motion, as Measure reports it."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-
-DistanceText = Callable[[float], str]  # words a length in Blender units
 
 
 @dataclass(frozen=True)

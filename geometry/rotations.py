@@ -190,8 +190,13 @@ _QUATERNION_TABLE = _quaternion_table()
 def continuous_quaternions(rotations: Floats) -> Floats:
     """Quaternions for a sequence (axis 0), with no change of sign between neighbours."""
     q = to_quaternion(rotations)
-    agreement = np.concatenate([q[:1, ..., 0], dot(q[1:], q[:-1])])
-    signed: Floats = q * np.cumprod(np.copysign(1.0, agreement), axis=0)[..., None]
+    return with_steady_sign(q * np.copysign(1.0, q[:1, ..., :1]))
+
+
+def with_steady_sign(vectors: Floats) -> Floats:
+    """A sequence (axis 0) of quaternions or axes, each negated where it would point away from the one before."""
+    agreement = np.concatenate([np.ones_like(vectors[:1, ..., 0]), dot(vectors[1:], vectors[:-1])])
+    signed: Floats = vectors * np.cumprod(np.copysign(1.0, agreement), axis=0)[..., None]
     return signed
 
 

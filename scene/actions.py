@@ -3,6 +3,7 @@
 from functools import partial
 from typing import Any
 
+import numpy as np
 from bpy.types import ID, Action, FCurve, Object
 
 from . import keys, versions
@@ -69,17 +70,17 @@ def rekeyed(action: Action | None, users: int, channels: list[Channel], change: 
                 return False
             if _would_lose_edits(curve, len(channel.curves[index]) // 2, channel.interpolation):
                 return False
-            jobs.append((curve, old, channel.curves[index], channel.interpolation))
+            jobs.append((curve, old.reshape(-1, 2), channel.key_parts(index)))
 
     def put_back() -> None:
-        for curve, old, _, interpolation in jobs:
-            keys.fill(curve, old, interpolation)
+        for curve, old, new in jobs:
+            keys.put_keys(curve, {"co": old, "interpolation": np.full(len(old), new["interpolation"][0])})
         action[_CHECKSUMS] = sealed
         action.update_tag()
 
     change.on_failure(put_back)
-    for curve, old, new, interpolation in jobs:
-        keys.fill(curve, new, None if len(new) == len(old) else interpolation)
+    for curve, old, new in jobs:
+        keys.put_keys(curve, {"co": new["co"]} if len(new["co"]) == len(old) else new)
     action[_CHECKSUMS] = intended
     action.update_tag()
     return True

@@ -11,19 +11,18 @@ from bpy.types import Action, NlaStrip, Object
 from ..errors import Refusal
 from . import beneath, layers, sequence
 from .actions import keyed_action, retire, seal
-from .fine_keys import aim_handles
 from .holding import ACTION_INFLUENCE
 from .keys import Channel
 from .leg_rig import constraint_name
 from .locking_record import release_lock
 from .outcome import Outcome
 from .owner import require_editable
-from .playing import MOST_FRAMES, playing_strips
 from .progress import Progress
 from .recording import graft_keys, record
+from .sampling import MOST_FRAMES
 from .saved_cycle import leave_cycle, make_active
 from .saved_walk import Walk, require_known_format, require_walk, walks_of
-from .strips import add_strip, add_track, move_strip, remove_strip, unmute_strip
+from .strips import add_strip, add_track, move_strip, playing_strips, remove_strip, unmute_strip
 from .transaction import Transaction, transaction
 from .versions import curves_of, playing_curves
 from .walk_writing import discard_walk
@@ -163,14 +162,12 @@ def _recorded(
     change: Transaction,
     progress: Progress | None,
 ) -> Action:
-    paths = {curve.data_path: curve.group.name if curve.group else "" for p in players for curve in playing_curves(p)}
+    paths = dict.fromkeys(curve.data_path for player in players for curve in playing_curves(player))
     ties = [constraint_name(walk) for walk in walks]
     channels = record(armature, paths, ties, np.arange(frames[0], frames[1] + 1.0), progress)
     if ACTION_INFLUENCE in paths:  # The other keys hold its effect already.
         channels.append(Channel(ACTION_INFLUENCE, np.array(frames[:1], float), np.ones((1, 1))))
-    action = keyed_action(_baked_name(walks), armature, channels, change)
-    aim_handles(action, channels)
-    return action
+    return keyed_action(_baked_name(walks), armature, channels, change)
 
 
 def _baked_name(walks: list[Walk]) -> str:

@@ -12,12 +12,12 @@ import bpy
 import numpy as np
 from bpy.types import Action, AnimData, FCurve, NlaStrip, NlaTrack, Object
 
-from ..analysis.lint.keys import LINEAR
 from ..errors import Refusal
 from ..geometry.arrays import Floats
 from . import keys, versions
 from .actions import assign_action, ensure_animation, retire, seal_keys
-from .holding import ACTION_INFLUENCE, AT_REST
+from .holding import ACTION_INFLUENCE
+from .keys import AT_REST
 from .strips import add_strip, add_track, remove_strip, remove_track
 from .transaction import Transaction
 
@@ -99,7 +99,7 @@ def hold_unkeyed(
     action = change.named(versions.new_action, f"{armature.name[:45]} Unkeyed Pose", armature)
     new_curve = versions.curve_maker(action)
     for path, index, value in unkeyed:
-        keys.fill(new_curve(path, index, ""), np.array((frame, value), np.float32), None)
+        keys.put_keys(new_curve(path, index, ""), {"co": np.array([(frame, value)])})
     seal_keys(action)
     track = add_track(ensure_animation(armature, change), UNKEYED, change, above=below[-1])
     add_strip(track, action.name, action, None, (frame, frame + 1), change).extrapolation = "HOLD"
@@ -159,7 +159,7 @@ def _set_influence(strip: NlaStrip, influence: float, keyed: FCurve | None) -> N
     if keyed:
         frames = np.arange(math.floor(strip.frame_start), math.ceil(strip.frame_end) + 1.0)
         played = _settled_influence(np.array([*map(keyed.evaluate, frames.tolist())]), strip.blend_type)
-        keys.fill(strip.fcurves.find("influence"), np.column_stack([frames, played]).astype(np.float32).ravel(), LINEAR)
+        keys.put_keys(strip.fcurves.find("influence"), keys.Channel("influence", frames, played[:, None]).key_parts(0))
 
 
 def _settled_influence(keyed: Floats, blend_type: str) -> Floats:

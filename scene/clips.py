@@ -17,13 +17,14 @@ from .baking import shot_frames
 from .game_parts import GameParts
 from .keys import cycles_modifier
 from .owner import require_editable
-from .playing import MOST_FRAMES, playing_range, playing_strips, sample_playing
+from .playing import playing_range, sample_playing
 from .rigs import read_rig
-from .sampling import frames_per_second, sample_bones, scrubbing
+from .sampling import MOST_FRAMES, frames_per_second, sample_bones, scrubbing
 from .saved_cycle import DIRECTION, FOOTFALLS, ROOT_MOTION, SPEED, active_cycle, set_of
 from .sequence import generated_walks
 from .shape_keys import shape_keys_evaluated, shape_weights
 from .stored_clips import ClipPlayer, StoredClip
+from .strips import playing_strips
 from .versions import assign, playing_curves, slot_of
 
 _FEWEST_KEYS_A_SECOND = 47  # Engines draw straight lines between keys, and halving their gap quarters a foot's slip.

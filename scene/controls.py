@@ -9,8 +9,8 @@ import bpy
 from bpy.types import Action, Object
 
 from .actions import retire
-from .owner import OWNER, ROLE
-from .saved_walk import FORMAT, SERIAL, Walk, collection_of
+from .owner import OWNER, ROLE, SERIAL
+from .saved_walk import FORMAT, Walk, collection_of
 from .transaction import Transaction
 
 

@@ -12,10 +12,9 @@ from ..analysis.lint.curves import TRANSFORMS, Clip, Curve, Part
 from ..analysis.lint.keys import Keys
 from ..geometry.arrays import Floats
 from . import versions
-from .keys import cycles_modifier, rotation_property
-from .owner import ROLE
-from .playing import playing_strips
-from .saved_walk import SERIAL
+from .keys import cycles_modifier, put_keys, read_part, rotation_property
+from .owner import ROLE, SERIAL
+from .strips import playing_strips
 from .transaction import Transaction
 
 Holder = Object | PoseBone
@@ -66,17 +65,12 @@ def location_space(holder: Holder) -> Floats:
 
 
 def read_keys(fcurve: FCurve) -> Keys:
-    def read(attribute: str, dtype: type, *shape: int) -> Any:
-        values: Any = np.empty((len(fcurve.keyframe_points), *shape), dtype)
-        fcurve.keyframe_points.foreach_get(attribute, values.reshape(-1))
-        return values
-
-    cycles = cycles_modifier(fcurve)
+    read, cycles = partial(read_part, fcurve), cycles_modifier(fcurve)
     return Keys(
-        read("co", np.float32, 2).astype(float),
-        np.stack([read(f"handle_{side}", np.float32, 2) for side in _SIDES], axis=1).astype(float),
-        np.stack([read(f"handle_{side}_type", np.uint8) for side in _SIDES], axis=1),
-        read("interpolation", np.uint8),
+        read("co").astype(float),
+        np.stack([read(f"handle_{side}") for side in _SIDES], axis=1).astype(float),
+        np.hstack([read(f"handle_{side}_type") for side in _SIDES]),
+        read("interpolation")[:, 0],
         cycles.mode_after if cycles else "NONE",
     )
 
@@ -107,15 +101,10 @@ def why_locked(player: versions.Player, fcurve: FCurve | None = None) -> str:
 
 
 def _put(fcurve: FCurve, keys: Keys) -> None:
-    points: Any = fcurve.keyframe_points
-    if len(points) != len(keys.points):
-        points.clear()
-        points.add(len(keys.points))
-    points.foreach_set("co", keys.points.astype(np.float32).ravel())
-    points.foreach_set("interpolation", keys.interpolations.astype(np.uint8))
+    parts = {"co": keys.points, "interpolation": keys.interpolations}
     for i, side in enumerate(_SIDES):
-        points.foreach_set(f"handle_{side}_type", keys.handle_types[:, i].astype(np.uint8))
-        points.foreach_set(f"handle_{side}", keys.handles[:, i].astype(np.float32).ravel())
+        parts |= {f"handle_{side}_type": keys.handle_types[:, i], f"handle_{side}": keys.handles[:, i]}
+    put_keys(fcurve, parts)
     fcurve.id_data.update_tag()
 
 

@@ -10,7 +10,7 @@ from ..geometry.arrays import length
 from ..solver.cycle import Cycle
 from . import saved_cycle, versions
 from .actions import keyed_action, seal
-from .fine_keys import FineChannel, aim_handles, fitted
+from .fine_keys import FineChannel, fitted
 from .hocks import hock_channels
 from .keys import Channel, rotation_property
 from .placement import Placement
@@ -32,7 +32,6 @@ def cycle_action(
     channels: list[Channel] = [*{channel.data_path: _looped(channel, slack) for channel in sampled}.values()]
 
     action = keyed_action(name, rig.armature, channels, change)
-    aim_handles(action, channels)
     for curve in versions.curves_of(action):
         if len(points := curve.keyframe_points) > 1:
             repeat: Any = curve.modifiers.new("CYCLES")

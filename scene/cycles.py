@@ -24,13 +24,13 @@ from .keys import Channel
 from .locking_record import release_lock
 from .outcome import Outcome
 from .placement import Placement
-from .playing import playing_strips
 from .rigs import remember_rig
 from .root_bone import add_root as add_root_bone
 from .root_bone import has_root
 from .sampling import frames_per_second
 from .saved_walk import settings_of
 from .staging import staging
+from .strips import playing_strips
 from .transaction import Transaction, transaction
 from .units import speed_text
 from .versions import playing_curves

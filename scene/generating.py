@@ -23,13 +23,13 @@ from . import sequence
 from .controls import add_walk, ensure_settings, make_active
 from .footprints import count_edits, lay_footprints
 from .grounds import read_ground
-from .journeys import read_journey, speed_keys
+from .journeys import read_journey
 from .outcome import Outcome
 from .progress import Progress
 from .rigs import remember_rig
 from .sampling import frames_per_second
 from .saved_plan import footprints_of, save_ground_heights, save_plan, sole_shapes
-from .saved_walk import Walk, settings_of
+from .saved_walk import Walk, settings_of, speed_keys
 from .solved_settings import record_of, save_record
 from .staging import Stage, staging
 from .transaction import Transaction, transaction

@@ -10,18 +10,11 @@ import numpy as np
 
 from ..anatomy.soles import family
 from ..geometry.arrays import Floats, length
-from .keys import Channel, rotation_property
+from .keys import AT_REST, Channel, rotation_property
 from .properties import read_property
 from .rigs import Rig
 
 ACTION_INFLUENCE = "animation_data.action_influence"
-AT_REST = {
-    "location": (0.0, 0.0, 0.0),
-    "rotation_euler": (0.0, 0.0, 0.0),
-    "rotation_quaternion": (1.0, 0.0, 0.0, 0.0),
-    "rotation_axis_angle": (0.0, 0.0, 1.0, 0.0),
-    "scale": (1.0, 1.0, 1.0),
-}
 _NOISE = 2e-6  # Importers leave a rest pose off by less. For a location, it is a share of the skeleton's size.
 
 

@@ -14,16 +14,8 @@ from ..solver.routing import Journey
 from ..solver.timeline import Timeline
 from . import paths
 from .placement import Placement
-from .saved_walk import Walk
 from .transaction import Transaction
-from .versions import playing_curves
 from .walk_settings import Settings
-
-
-def speed_keys(walk: Walk | None) -> FCurve | None:
-    curves = playing_curves(walk.settings.animation_data) if walk and walk.settings else []
-    keyed = (curve for curve in curves if curve.data_path == "footfall_walk.speed" and len(curve.keyframe_points))
-    return next((curve for curve in keyed if not curve.mute), None)
 
 
 def read_journey(

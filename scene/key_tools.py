@@ -20,7 +20,7 @@ from . import versions
 from .actions import ensure_animation
 from .curves import Animation, read_animation, read_keys, why_locked, write_keys
 from .owner import require_editable
-from .shots import open_shot
+from .shots import read_shot
 from .transaction import Transaction, transaction
 
 _NO_FEET = "No keyed foot was found. Key a foot, or set the legs in the Rig panel"
@@ -35,8 +35,8 @@ def protect_keys(armature: Object) -> int:
     animation = read_animation(armature, 1.0)
     chosen = {curve: keys for curve, fcurve in animation.fcurves.items() if len(keys := _selected_keys(fcurve))}
     if not chosen:
-        with open_shot(armature) as (shot, animation):
-            chosen = {c: keys for foot in shot.feet for c in foot.own_curves if len(keys := _contact_keys(foot, c))}
+        shot, animation = read_shot(armature)
+        chosen = {c: keys for foot in shot.feet for c in foot.own_curves if len(keys := _contact_keys(foot, c))}
     editable = {curve: keys for curve, keys in chosen.items() if not curve.lock}
     if not editable:
         raise Refusal(next(iter(chosen)).lock if chosen else _NO_FEET)
@@ -53,8 +53,8 @@ def mirror_foot(armature: Object) -> tuple[str, str]:
     sinks less.
     """
     require_editable(armature)
-    with open_shot(armature) as (shot, animation):
-        foot = _source_foot(shot, animation)
+    shot, animation = read_shot(armature)
+    foot = _source_foot(shot, animation)
     parts = dict.fromkeys(curve.part for curve in foot.own_curves)
     curves = [curve for curve in shot.curves if curve.part in parts and curve.prop in TRANSFORMS]
     first, last = min(c.keys.frames[0] for c in foot.own_curves), max(c.keys.frames[-1] for c in foot.own_curves)
@@ -63,13 +63,13 @@ def mirror_foot(armature: Object) -> tuple[str, str]:
     shift = half_stride(shot, curves[0], last - first)
     with transaction() as change:
         for group in by_property(curves):
-            twins = shot.twins(group[0].part)
+            twins = shot.twins.get(group[0].part)
             if twins is None:
                 raise Refusal(f"{group[0].part.name} has no counterpart on the other side. Symmetrize the rig")
             for index, keys in mirrored(group, twins, (first, last), shift).items():
                 write_keys(_twin_curve(animation, group[0], twins.twin, index, change), keys, change)
     bpy.context.view_layer.update()
-    twins = shot.twins(foot.part) or twins
+    twins = shot.twins.get(foot.part) or twins
     return twins.source.name, twins.twin.name
 
 

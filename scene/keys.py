@@ -1,19 +1,26 @@
 """Keys in bulk: hundreds of times faster than inserting them one by one."""
 
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 from bpy.types import Action, FCurve
 
-from ..analysis.lint.keys import BEZIER, LINEAR
+from ..analysis.lint.keys import LINEAR
 from ..geometry import rotations
-from ..geometry.arrays import Floats
+from ..geometry.arrays import Floats, dot
 from . import versions
 
 OBJECT_GROUP = "Object Transforms"  # as Blender names it
+AT_REST = {
+    "location": (0.0, 0.0, 0.0),
+    "rotation_euler": (0.0, 0.0, 0.0),
+    "rotation_quaternion": (1.0, 0.0, 0.0, 0.0),
+    "rotation_axis_angle": (0.0, 0.0, 1.0, 0.0),
+    "scale": (1.0, 1.0, 1.0),
+}
 _STILL = 1e-7
 _AT_ONCE = {"FAST"}
 _KEY_PARTS = {  # all that a key holds: how many numbers, and of what type
@@ -50,34 +57,39 @@ class Channel:
     def checksums(self) -> list[int]:
         return [checksum(self.data_path, index, pairs) for index, pairs in enumerate(self.curves)]
 
+    def key_parts(self, index: int) -> KeyParts:
+        """The keys of one of its curves."""
+        pairs = self.curves[index].reshape(-1, 2)
+        return {"co": pairs, "interpolation": np.full(len(pairs), self.interpolation, np.uint8)}
+
 
 def write(action: Action, channels: list[Channel], slot: Any = None) -> None:
     """Replaces the keys of these channels, and leaves the action's others alone."""
     existing = {(curve.data_path, curve.array_index): curve for curve in versions.curves_of(action, slot)}
     new_curve = versions.curve_maker(action, slot)
     for channel in channels:
-        for index, pairs in enumerate(channel.curves):
+        for index in range(len(channel.curves)):
             if (part := (channel.data_path, index)) not in existing:
                 existing[part] = new_curve(*part, channel.group)
-            fill(existing[part], pairs, channel.interpolation)
+            put_keys(existing[part], channel.key_parts(index))
 
 
-def fill(curve: FCurve, pairs: Floats, interpolation: int | None) -> None:
-    """An interpolation of None says that the keys have the right one already."""
+def put_keys(curve: FCurve, parts: KeyParts) -> None:
+    """Replaces a curve's keys. Every key that Footfall writes goes through here.
+
+    `parts` must have "co". The parts that it leaves out stay as they are if the number of keys does, and otherwise
+    get Blender's defaults.
+    """
     points: Any = curve.keyframe_points
-    count = len(pairs) // 2
-    if count == 1 and not points:
-        points.insert(*pairs.tolist(), options=_AT_ONCE)
+    count = len(parts["co"])
+    if count == 1 and not points and "handle_left" not in parts:  # Twice as quick, and most curves are of this kind.
+        points.insert(*parts["co"][0].tolist(), options=_AT_ONCE)
         return
-    if len(points) not in (0, count):
+    if len(points) != count:
         points.clear()
-    if not points:
         points.add(count)
-    points.foreach_set("co", pairs)
-    if interpolation is not None:
-        points.foreach_set("interpolation", np.full(count, interpolation, np.uint8))  # Only bytes are copied in bulk.
-    if interpolation == BEZIER:
-        points.handles_recalc()
+    for name, part in parts.items():
+        points.foreach_set(name, np.ascontiguousarray(part, _KEY_PARTS[name][1]).ravel())
 
 
 def pairs_of(curve: FCurve) -> Floats:
@@ -96,17 +108,8 @@ def read_part(curve: FCurve, name: str) -> Any:
     return part
 
 
-def read_keys(curve: FCurve) -> KeyParts:
+def read_all_parts(curve: FCurve) -> KeyParts:
     return {name: read_part(curve, name) for name in _KEY_PARTS}
-
-
-def write_keys(curve: FCurve, parts: KeyParts) -> None:
-    """Replaces the curve's keys with those that `read_keys` gave."""
-    points: Any = curve.keyframe_points
-    points.clear()
-    points.add(len(parts["co"]))
-    for name, (_, kind) in _KEY_PARTS.items():
-        points.foreach_set(name, parts[name].astype(kind).ravel())
 
 
 def cycles_modifier(fcurve: FCurve) -> Any:
@@ -133,9 +136,19 @@ def rotation_property(mode: str) -> str:
     return {"QUATERNION": "rotation_quaternion", "AXIS_ANGLE": "rotation_axis_angle"}.get(mode, "rotation_euler")
 
 
+def without_spins(channel: Channel) -> Channel:
+    """The same poses, without the jumps between two ways of writing one rotation. The first key stays."""
+    if channel.data_path.endswith("rotation_euler"):
+        return replace(channel, values=np.unwrap(channel.values.astype(float), axis=0))
+    if channel.data_path.endswith("rotation_quaternion"):
+        return replace(channel, values=rotations.with_steady_sign(channel.values))
+    return channel
+
+
 def _axis_angles(quaternions: Floats) -> Floats:
     """The axis keeps its side and the angle changes sign, so that a joint passes through rest without a spin."""
     sine = np.linalg.norm(quaternions[:, 1:], axis=1)
     axis = np.where(sine[:, None] > 1e-9, quaternions[:, 1:] / np.maximum(sine, 1e-9)[:, None], (0.0, 1.0, 0.0))
-    side = np.cumprod(np.r_[1.0, np.where((axis[1:] * axis[:-1]).sum(axis=1) < 0, -1.0, 1.0)])
-    return np.column_stack([2 * np.unwrap(np.arctan2(side * sine, quaternions[:, 0])), axis * side[:, None]])
+    steady_axis = rotations.with_steady_sign(axis)
+    signed_sine = sine * dot(axis, steady_axis)
+    return np.column_stack([2 * np.unwrap(np.arctan2(signed_sine, quaternions[:, 0])), steady_axis])

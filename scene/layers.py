@@ -4,9 +4,9 @@ From the bottom: what played before the first walk; one track with a strip for e
 and the active action, left free for the animator's own keys, which hold forwards only.
 """
 
-import json
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from functools import partial
 from typing import Any, cast
 
@@ -18,9 +18,9 @@ from . import beneath, versions
 from .actions import ensure_animation, retire
 from .beneath import BENEATH
 from .leg_rig import CONSTRAINT_PREFIX, constraint_name
-from .owner import OWNER
-from .properties import read_property, write_property
-from .saved_walk import SERIAL, Walk, character_of, walks_of
+from .owner import OWNER, SERIAL
+from .playback_snapshot import PlaybackSnapshot
+from .saved_walk import Walk, character_of, walks_of
 from .strips import add_strip, add_track, has_room, refill_strip, remove_strip
 from .transaction import Transaction
 
@@ -66,8 +66,8 @@ def set_aside(armature: Object, change: Transaction) -> None:
             if track.is_solo:  # A soloed track plays even when it is muted, and nothing else does.
                 change.set(track, "is_solo", False)
                 change.on_success(partial(_solo_unless_muted, armature))
-    for path, value in _before(armature).get("values", {}).items():
-        write_property(armature, path, value, change)
+    if before := _before(armature):
+        before.restore_values(armature, change)
 
 
 def _solo_unless_muted(armature: Object) -> None:
@@ -173,9 +173,8 @@ def only_on_top(armature: Object) -> Iterator[None]:
 def play(armature: Object, walk: Walk, action: Action, span: tuple[int, int], change: Transaction) -> None:
     """Puts the action in the walk's place, in a strip over these frames. The walks must be set aside."""
     before = _before(armature) or _make_room(armature, span[0], change)
-    paths = {curve.data_path for curve in versions.curves_of(action)} - before["values"].keys()
-    before["values"] |= {path: read_property(armature, path) for path in sorted(paths)}
-    change.set(character_of(armature), "before", json.dumps(before))
+    before = before.noting(armature, {curve.data_path for curve in versions.curves_of(action)})
+    change.set(character_of(armature), "before", before.to_json())
 
     action[SERIAL] = walk.serial
     _put_in_strip(armature, walk, action, span, change)
@@ -201,14 +200,14 @@ def _put_in_strip(armature: Object, walk: Walk, action: Action, span: tuple[int,
         raise Refusal(f"Another strip on the NLA track '{WALKS}' is in the way of '{walk.name}'. Move it") from None
 
 
-def _play_up_to(armature: Object, frame: int, before: dict[str, Any], change: Transaction) -> None:
+def _play_up_to(armature: Object, frame: int, before: PlaybackSnapshot, change: Transaction) -> None:
     """Makes the frames before a walk play as they did without it."""
     below = _tracks_beneath(armature)
     pushed_down = [track for track in below if track.name.startswith(BENEATH)]
-    if before["had_action"] and pushed_down:
+    if before.had_action and pushed_down:
         beneath.lengthen(pushed_down[-1], frame, change)
     ties = f'.constraints["{CONSTRAINT_PREFIX}'
-    values = {path: value for path, value in before["values"].items() if ties not in path}
+    values = {path: value for path, value in before.values.items() if ties not in path}
     beneath.hold_unkeyed(armature, values, below, change)
 
 
@@ -218,8 +217,8 @@ def stop(armature: Object, walk: Walk, change: Transaction) -> list[str]:
     Returns warnings.
     """
     before, warnings = _before(armature), []
-    for path, value in before.get("values", {}).items():
-        write_property(armature, path, value, change)
+    if before:
+        before.restore_values(armature, change)
     _remove_strips(armature, walk, change)
     change.set(walk, "action", None)
     change.on_success(partial(_hold_ends, armature))
@@ -239,10 +238,10 @@ def _has_walked(armature: Object) -> bool:
     return bool(character and character.before)
 
 
-def _before(armature: Object) -> dict[str, Any]:
-    """How the armature was before its first walk; empty while it has none."""
+def _before(armature: Object) -> PlaybackSnapshot | None:
+    """How the armature was before its first walk; None while it has none."""
     character = character_of(armature)
-    return json.loads(character.before) if character and character.before else {}
+    return PlaybackSnapshot.from_json(character.before) if character and character.before else None
 
 
 def _remove_strips(armature: Object, walk: Walk, change: Transaction) -> None:
@@ -251,26 +250,19 @@ def _remove_strips(armature: Object, walk: Walk, change: Transaction) -> None:
             remove_strip(track, strip, change)
 
 
-def _make_room(armature: Object, first_frame: int, change: Transaction) -> dict[str, Any]:
+def _make_room(armature: Object, first_frame: int, change: Transaction) -> PlaybackSnapshot:
     """Frees the active action for keys on top. Returns what `_give_room_back` needs."""
-    was_animated = armature.animation_data is not None
+    before = PlaybackSnapshot.of(armature)
     animation = ensure_animation(armature, change)
-    settings, had_action = {name: getattr(animation, name) for name in _ON_TOP}, animation.action is not None
     # Walks need the NLA, and turning it on must not wake the tracks that it silenced.
     silenced = [] if animation.use_nla else [track for track in _tracks_beneath(armature) if not track.mute]
     for track in silenced:
         change.set(track, "mute", True)
-    if had_action:
+    if before.had_action:
         beneath.push_down(armature, first_frame, change)
     for name, value in _ON_TOP.items():
         change.set(animation, name, value)
-    return {
-        "was_animated": was_animated,
-        "had_action": had_action,
-        "settings": settings,
-        "silenced": [_label(track) for track in silenced],
-        "values": {},
-    }
+    return replace(before, silenced_tracks=[_label(track) for track in silenced])
 
 
 def _label(track: NlaTrack) -> list[str]:
@@ -278,23 +270,21 @@ def _label(track: NlaTrack) -> list[str]:
     return [track.name, *(strip.name for strip in track.strips)]
 
 
-def _give_room_back(armature: Object, before: dict[str, Any], change: Transaction) -> None:
+def _give_room_back(armature: Object, before: PlaybackSnapshot, change: Transaction) -> None:
     """Under the animator's later keys, the old action goes on playing from its track."""
     animation, playing = armature.animation_data, [each for each in _tracks(armature) if each.strips and not each.mute]
     if animation is None or (playing and versions.playing_curves(animation)):
         return
     pushed_down = playing[-1] if playing and playing[-1].name.startswith(BENEATH) else None
-    if before["had_action"] and pushed_down and len(pushed_down.strips) == 1:
+    if before.had_action and pushed_down and len(pushed_down.strips) == 1:
         change.keep(animation.action)  # It has no curves, but may have markers or another object's slot.
         beneath.make_active_again(armature, pushed_down, change)
-    for name, value in before["settings"].items():
-        change.set(animation, name, value)
+    before.restore_blending(armature, change)
+    change.set(animation, "use_nla", before.used_nla)
     for track in _tracks(armature):
-        if _label(track) in before.get("silenced", ()):
+        if _label(track) in before.silenced_tracks:
             change.set(track, "mute", False)
-    if not (
-        before["was_animated"] or animation.action or animation.drivers or any(t.strips for t in _tracks(armature))
-    ):
+    if not (before.was_animated or animation.action or animation.drivers or any(t.strips for t in _tracks(armature))):
         change.on_success(armature.animation_data_clear)
 
 

@@ -18,7 +18,7 @@ from .curves import Animation, write_keys
 from .owner import require_editable
 from .playing import playing_ground
 from .progress import Progress
-from .shots import open_shot
+from .shots import read_shot
 from .transaction import Transaction, transaction
 
 Report = dict[str, Any]
@@ -59,9 +59,9 @@ def fix_curves(armature: Object, *, ground: str = "", finding: str = "", progres
 
 
 def inspect(armature: Object, ground: str, progress: Progress | None) -> Inspection:
-    with open_shot(armature, playing_ground(armature, ground), progress, with_skin=True) as (shot, _):
-        lacks_legs = shot.motion is None and any(curve.moves for curve in shot.curves)
-        return Inspection(shot.armature, as_listed(check(shot), shot.armature), (NO_LEGS,) if lacks_legs else ())
+    shot, _ = read_shot(armature, playing_ground(armature, ground), progress, with_skin=True)
+    lacks_legs = shot.motion is None and any(curve.moves for curve in shot.curves)
+    return Inspection(shot.armature, as_listed(check(shot), shot.armature), (NO_LEGS,) if lacks_legs else ())
 
 
 def mend(armature: Object, ground: str, named: str, progress: Progress | None) -> Inspection:
@@ -71,10 +71,10 @@ def mend(armature: Object, ground: str, named: str, progress: Progress | None) -
     fixed: dict[str, Finding] = {}
     with transaction() as change:
         for _ in range(1 if named else _MOST_ROUNDS):
-            with open_shot(armature, surface, progress, with_skin=bool(named)) as (shot, animation):
-                found = check(shot)
-                chosen = [_named(found, named, shot.armature)] if named else _next_to_mend(found)
-                repairs = [repair for each in chosen for repair in _repairs(each)] or list(pins(shot))
+            shot, animation = read_shot(armature, surface, progress, with_skin=bool(named))
+            found = check(shot)
+            chosen = [_named(found, named, shot.armature)] if named else _next_to_mend(found)
+            repairs = [repair for each in chosen for repair in _repairs(each)] or list(pins(shot))
             if not repairs:
                 break
             _apply(repairs, animation, change)

@@ -26,6 +26,7 @@ from .locking_record import Settings, release_lock
 from .locking_source import key_frames, play_copy, playing_paths
 from .outcome import Outcome
 from .owner import require_editable
+from .playback_snapshot import PlaybackSnapshot
 from .playing import first_real_frame, playing_span, sample_motion, whole_frames
 from .progress import Progress, stage
 from .rigs import Rig, forget_rig, read_rig, remember_rig
@@ -164,12 +165,12 @@ def _lock(
 ) -> Outcome:
     """The armature is playing the original."""
     rig, animated = read_rig(armature), playing_paths(armature)
-    name, before = record.locked_name(armature), record.as_it_plays(armature)
+    name, before = record.locked_name(armature), PlaybackSnapshot.of(armature)
     draft = _play_draft(rig, settings.path, change)
     handles = Handles(rig, draft.frames)
     if not animated and not handles.cuts:
         raise Refusal(f"'{armature.name}' has no action to lock. Give it one, or press Generate Walk")
-    record.remember_before(armature, walk, before, handles.paths - animated, change)
+    record.remember_before(armature, walk, before.noting(armature, handles.paths - animated), change)
 
     poses = handles.sample(draft.frames, stage(progress, 0, 0.45))
     motion = handles.motion(poses)

@@ -17,9 +17,9 @@ from . import keys
 from .keys import Channel
 from .locking_source import closed_cycle, cycle_frames, key_frames, play_channels, repeated
 from .paths import polyline_of
-from .playing import MOST_FRAMES, sample_motion
+from .playing import sample_motion
 from .rigs import Rig
-from .sampling import frames_per_second
+from .sampling import MOST_FRAMES, frames_per_second
 from .transaction import Transaction, transaction
 
 _WIDEST_SEAM = 0.15  # legs, beyond a frame's own step

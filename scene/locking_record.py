@@ -3,23 +3,19 @@
 A character has one lock at a time.
 """
 
-import json
-from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
 
 from bpy.types import Action, Collection, Object
 
 from ..geometry.arrays import Floats
-from . import actions, controls, versions
+from . import actions, controls
 from .footprints import discard_pictures
-from .locking_source import ALONE
-from .playing import playing_strips
-from .properties import read_property, write_property
+from .playback_snapshot import PlaybackSnapshot
 from .saved_walk import Walk, settings_of, walks_of
+from .strips import playing_strips
 from .transaction import Transaction, transaction
 
-_BEFORE = "before"  # JSON: how the original played, and the values of what only the lock animates
+_BEFORE = "before"  # a `PlaybackSnapshot` of the original
 _SHELTERED = "sheltered"  # whether it was the lock that gave the original its fake user
 _SKATE = "skate"
 _SUFFIX = " Locked"
@@ -53,7 +49,7 @@ def is_current(armature: Object, walk: Walk) -> bool:
 
 
 def has_lost_source(walk: Walk) -> bool:
-    return walk.source is None and _before(walk).get("had_action", False)
+    return walk.source is None and _before(walk).had_action
 
 
 def saved_settings(walk: Walk | None) -> Settings:
@@ -81,28 +77,15 @@ def add_lock(armature: Object, change: Transaction) -> Walk:
     return walk
 
 
-def as_it_plays(armature: Object) -> dict[str, Any]:
-    animation = armature.animation_data
-    slot = versions.slot_of(animation) if animation else None
-    return {
-        "had_action": _active(armature) is not None,
-        "slot": slot.identifier if slot else "",
-        "blending": {key: getattr(animation, key) for key in ALONE} if animation else {},
-    }
-
-
-def remember_before(
-    armature: Object, walk: Walk, playing: dict[str, Any], unanimated: Iterable[str], change: Transaction
-) -> None:
-    """A property keeps its last value when its keys go, so those that only the lock will key are noted."""
-    values = {path: read_property(armature, path) for path in sorted(unanimated)}
+def remember_before(armature: Object, walk: Walk, before: PlaybackSnapshot, change: Transaction) -> None:
+    """Saves how the original played. If the job fails, what only the lock has keyed gets its value back."""
 
     def put_back() -> None:
         with transaction() as undoing:
-            _write_values(armature, values, undoing)
+            before.restore_values(armature, undoing)
 
     change.on_failure(put_back)
-    controls.store(walk, {_BEFORE: json.dumps(playing | {"values": values})}, change)
+    controls.store(walk, {_BEFORE: before.to_json()}, change)
 
 
 def save_lock(
@@ -121,16 +104,16 @@ def save_lock(
 
 
 def play_source(armature: Object, walk: Walk, change: Transaction) -> None:
+    """Has the original play just as it did before it was locked."""
     before = _before(walk)
     if _active(armature) != walk.source:
-        actions.assign_action(armature, walk.source, change, versions.slot_named(walk.source, before.get("slot", "")))
-    for key, value in before.get("blending", {}).items():
-        change.set(armature.animation_data, key, value)
-    _write_values(armature, before.get("values", {}), change)
+        actions.assign_action(armature, walk.source, change, before.slot_in(walk.source))
+    before.restore_blending(armature, change)
+    before.restore_values(armature, change)
 
 
 def undo_lock(armature: Object, walk: Walk, change: Transaction) -> list[str]:
-    """Returns warnings, as the next does."""
+    """Plays the original again, and removes the lock with its copy and its footprints. Returns warnings."""
     if is_current(armature, walk):
         play_source(armature, walk, change)
     warnings = actions.retire(walk.action, change, walk.source)
@@ -139,7 +122,7 @@ def undo_lock(armature: Object, walk: Walk, change: Transaction) -> list[str]:
 
 
 def release_lock(armature: Object, change: Transaction) -> list[str]:
-    """Ends the lock, if there is one, and leaves the copy and the original as plain actions."""
+    """Ends the lock, if there is one, and leaves the copy and the original as plain actions. Returns warnings."""
     walk = lock_of(armature)
     if walk is None:
         return []
@@ -155,15 +138,9 @@ def _discard(walk: Walk, change: Transaction) -> list[str]:
     return controls.discard_entry(walk, change)
 
 
-def _write_values(armature: Object, values: dict[str, Any], change: Transaction) -> None:
-    for path, value in values.items():
-        write_property(armature, path, value, change)
-
-
 def _active(armature: Object) -> Action | None:
     return armature.animation_data.action if armature.animation_data else None
 
 
-def _before(walk: Walk) -> dict[str, Any]:
-    before: dict[str, Any] = json.loads(walk.get(_BEFORE, "{}"))
-    return before
+def _before(walk: Walk) -> PlaybackSnapshot:
+    return PlaybackSnapshot.from_json(walk.get(_BEFORE, ""))

@@ -1,33 +1,30 @@
 """The action that a lock starts from: a copy of what the armature plays, or its cycle repeated."""
 
 import math
-import re
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from bpy.types import Action, Object
-from bpy.utils import unescape_identifier
 
-from ..analysis.lint.keys import CONSTANT, LINEAR
+from ..analysis.lint.keys import CONSTANT
 from ..errors import Refusal
 from ..geometry import rotations
-from ..geometry.arrays import Floats, dot
+from ..geometry.arrays import Floats
 from ..geometry.signals import resample
 from . import keys, versions
 from .actions import assign_action
-from .keys import OBJECT_GROUP, Channel
-from .playing import MOST_FRAMES, playing_strips
+from .keys import Channel, without_spins
+from .playback_snapshot import ALONE
 from .properties import read_property
+from .property_recorder import PropertyRecorder
 from .rigs import Rig
-from .sampling import frames_per_second, scrubbing, visit
+from .sampling import MOST_FRAMES, frames_per_second, scrubbing, visit
 from .saved_cycle import SET, SPEED
+from .strips import playing_strips
 from .transaction import Transaction
 from .walking_span import walking_span
 
-ALONE = {"action_blend_type": "REPLACE", "action_influence": 1.0, "action_extrapolation": "HOLD"}
-
-_BONE = re.compile(r'pose\.bones\["((?:[^"\\]|\\.)*)"\]')
 _KEYS_A_SECOND = 59  # Between rotation keys a planted foot strays, by the square of the time between them.
 _JUST_BEFORE = 1e-3  # frames; at its very end, a strip's repeat has become the next
 
@@ -104,7 +101,7 @@ def repeated(cycle: list[Channel], frames: Floats) -> list[Channel]:
         values = resample(phases, channel.frames, channel.values)
         return replace(channel, frames=frames, values=np.rint(values) if channel.interpolation == CONSTANT else values)
 
-    return [_unwound(over_frames(channel)) for channel in cycle]
+    return [without_spins(over_frames(channel)) for channel in cycle]
 
 
 def _closed(channel: Channel, gap: float) -> Channel:
@@ -122,33 +119,13 @@ def _closed(channel: Channel, gap: float) -> Channel:
     values = values - np.outer((frames - frames[0]) / (np.ptp(frames) + gap), gain)
     if gap:
         frames, values = np.r_[frames, frames[-1] + gap], np.vstack([values, values[0]])
-    return _unwound(replace(channel, frames=frames, values=values))
+    return without_spins(replace(channel, frames=frames, values=values))
 
 
 def _sampled(armature: Object, frames: Floats) -> list[Channel]:
-    paths = playing_paths(armature)
-    rows: dict[str, Floats] = {
-        path: np.empty((len(frames), np.size(read_property(armature, path) or 0))) for path in paths
-    }
+    paths = sorted(playing_paths(armature))
+    recorder = PropertyRecorder(armature, paths, frames)
     with scrubbing([armature]):
-        for i in visit(frames if rows else []):
-            for path, values in rows.items():
-                values[i] = read_property(armature, path)
-    return [_unwound(_channel(armature, path, frames, rows[path])) for path in sorted(rows)]
-
-
-def _channel(armature: Object, path: str, frames: Floats, values: Floats) -> Channel:
-    of_bone = _BONE.match(path)
-    group = unescape_identifier(of_bone[1]) if of_bone else OBJECT_GROUP
-    is_switch = isinstance(armature.path_resolve(path), bool | int)
-    return Channel(path, frames, values, group, CONSTANT if is_switch else LINEAR)
-
-
-def _unwound(channel: Channel) -> Channel:
-    """Without the jumps between two ways of writing one rotation."""
-    values = channel.values
-    if channel.data_path.endswith("rotation_euler"):
-        values = np.unwrap(values, axis=0)
-    elif channel.data_path.endswith("rotation_quaternion"):
-        values = values * np.cumprod(np.r_[1, np.where(dot(values[1:], values[:-1]) < 0, -1, 1)])[:, None]
-    return replace(channel, values=values)
+        for i in visit(frames if paths else []):
+            recorder.read(i)
+    return [without_spins(channel) for channel in recorder.channels()]

@@ -6,6 +6,7 @@ from ..errors import Refusal
 
 OWNER = "footfall_armature"  # on every object that Footfall leaves in a scene
 ROLE = "footfall_role"
+SERIAL = "footfall_serial"  # on a walk's objects and actions: which of the character's walks they belong to
 COLLECTION = "footfall_collection"  # on a walk's hidden legs: the collection of the character's controls
 
 NO_ARMATURE = "No armature is active. Select a rigged character, or press Add Mannequin"

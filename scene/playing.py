@@ -15,13 +15,13 @@ from .grounds import find_ground, read_ground
 from .keys import cycles_modifier
 from .progress import Progress
 from .rigs import Rig
-from .sampling import Frames, frames_per_second, sample_bones
+from .sampling import MOST_FRAMES, Frames, frames_per_second, sample_bones
 from .saved_walk import active_walk, walk_ground
+from .strips import playing_strips
 from .versions import playing_curves
 
 Frame = TypeVar("Frame", int, float)
 
-MOST_FRAMES = 100_000
 _SAMPLES_A_SECOND = 90  # Motion blur sees between frames, and stance needs this to be right to a percent.
 _SAMPLES_IN_ALL = 10_000
 
@@ -108,14 +108,6 @@ def first_real_frame(rig: Rig, first: Frame, last: float) -> Frame:
             f"Frames {first:g} to {last:g} are too few to hold a step. Lengthen the animation or the scene's range"
         )
     return first + 1 if sample_motion(rig, first + np.arange(4)).opens_with_a_jump else first
-
-
-def playing_strips(animation: AnimData | None) -> list[NlaStrip]:
-    if animation is None or not animation.use_nla:
-        return []
-    soloed = [track for track in animation.nla_tracks if track.is_solo]
-    tracks = soloed or [track for track in animation.nla_tracks if not track.mute]
-    return [strip for track in tracks for strip in track.strips if not strip.mute]
 
 
 def _movers(armature: Object) -> list[Object]:

@@ -1,29 +1,29 @@
 """What an armature plays, written down as keys that need no layers and no constraints."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from bpy.types import FCurve, Object, PoseBone
 
-from ..analysis.lint.keys import LINEAR
+from ..analysis.lint.keys import FREE, LINEAR
 from ..geometry import rotations
-from ..geometry.arrays import Floats, dot, length
-from .fine_keys import FREE, THIRDS, fitted
-from .keys import Channel, KeyParts, read_keys, write_keys
+from ..geometry.arrays import Floats, length
+from .fine_keys import THIRDS, fitted
+from .keys import Channel, KeyParts, put_keys, read_all_parts, without_spins
 from .posing import basis_channels
 from .progress import Progress
-from .properties import read_property
+from .property_recorder import PropertyRecorder
 from .sampling import posed, scrubbing, visit
 
 _NOISE = 2e-5  # radians, or shares of the bone's distance from the armature's origin: single precision's
 
 
 def record(
-    armature: Object, paths: Mapping[str, str], ties: list[str], frames: Floats, progress: Progress | None
+    armature: Object, paths: Iterable[str], ties: list[str], frames: Floats, progress: Progress | None
 ) -> list[Channel]:
-    """These properties, each with its group's name, on each frame.
+    """These properties on each frame.
 
     `ties` names the constraints that are about to go. Where they move a bone from its keys, the keys follow.
     """
@@ -33,18 +33,17 @@ def record(
         if any(tie in bone.constraints for tie in ties)
     }
     leaving = {tie.path_from_id("influence") for constraints in tied.values() for tie in constraints}
-    sizes = {path: len(read_property(armature, path) or ()) for path in paths if path not in leaving}
-    values: dict[str, Any] = {path: np.empty((len(frames), size), np.float32) for path, size in sizes.items() if size}
+    recorder = PropertyRecorder(armature, (path for path in paths if path not in leaving), frames)
     thirds = np.linspace(frames[0], frames[-1], THIRDS * (len(frames) - 1) + 1)
     keyed, seen = np.empty((2, len(tied), len(thirds), 4, 4), np.float32)
     with posed(armature), scrubbing([armature]):
         for i in visit(thirds.round(6), progress):
-            for path, rows in values.items() if i % THIRDS == 0 else ():
-                rows[i // THIRDS] = read_property(armature, path)
+            if i % THIRDS == 0:
+                recorder.read(i // THIRDS)
             for j, (bone, constraints) in enumerate(tied.items()):
                 keyed[j, i] = np.array(bone.matrix_basis)
                 seen[j, i] = _seen(bone) if any(tie.enabled and tie.influence for tie in constraints) else keyed[j, i]
-    channels = {path: _continuous(Channel(path, frames, rows, paths[path])) for path, rows in values.items()}
+    channels = {channel.data_path: _without_spins_from_the_end(channel) for channel in recorder.channels()}
     size = max((bone.bone.head_local.length for bone in tied), default=0.0)
     for bone, as_keyed, as_seen in zip(tied, keyed, seen, strict=True):
         for channel in _corrections(bone, thirds, as_keyed.astype(float), as_seen.astype(float), size):
@@ -58,11 +57,11 @@ def graft_keys(recorded: Any, originals: Iterable[FCurve], first_frame: float) -
         curve = recorded.find(original.data_path, index=original.array_index)
         if curve is None or original.modifiers or original.extrapolation != "CONSTANT" or not original.keyframe_points:
             continue
-        dense, own = read_keys(curve), read_keys(original)
+        dense, own = read_all_parts(curve), read_all_parts(original)
         last = max(dense["co"][-1, 0], own["co"][-1, 0])
         frames = np.arange(np.ceil(first_frame), last + 1).tolist()
         if np.allclose([*map(curve.evaluate, frames)], [*map(original.evaluate, frames)], rtol=1e-5, atol=1e-6):
-            write_keys(curve, _joined(dense, own, first_frame))
+            put_keys(curve, _joined(dense, own, first_frame))
             curve.auto_smoothing = original.auto_smoothing
 
 
@@ -80,14 +79,10 @@ def _corrections(bone: PoseBone, frames: Floats, keyed: Floats, seen: Floats, si
     return [*(rotation if is_turned else ()), *([location] if is_moved else ())]
 
 
-def _continuous(channel: Channel) -> Channel:
+def _without_spins_from_the_end(channel: Channel) -> Channel:
     """Without a spin where one layer takes over from another. The end stays, for the animator's keys are there."""
-    values = channel.values[::-1]
-    if channel.data_path.endswith("rotation_quaternion"):
-        values = values * np.cumprod(np.r_[1, np.where(dot(values[1:], values[:-1]) < 0, -1, 1)])[:, None]
-    elif channel.data_path.endswith("rotation_euler"):
-        values = np.unwrap(values.astype(float), axis=0)
-    return Channel(channel.data_path, channel.frames, values[::-1], channel.group)
+    backwards = without_spins(replace(channel, values=channel.values[::-1]))
+    return replace(channel, values=backwards.values[::-1])
 
 
 def _thinned(channel: Channel) -> Channel:

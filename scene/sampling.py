@@ -18,6 +18,7 @@ from .progress import Progress
 
 Frames = Sequence[float] | Floats | Ints
 
+MOST_FRAMES = 100_000  # in any one job
 _FRAMES_BETWEEN_REPORTS = 200
 _SETTLING_PASSES = 1  # Bones in a dependency cycle lag by one evaluation, so a jump in time leaves them behind.
 
@@ -51,14 +52,6 @@ def sample_bones(
             if also:
                 also(i)
     return {"": world} | {name: world @ each.transpose(0, 2, 1) for name, each in zip(names, columns, strict=True)}
-
-
-def sample_skin(
-    meshes: Sequence[Object], frames: Frames, keep: Callable[[Floats], Floats], progress: Progress | None = None
-) -> list[Floats]:
-    """What `keep` makes of the meshes' world vertices at each frame. A whole skin is too large to hold for long."""
-    with scrubbing(meshes):
-        return [keep(evaluated_points(meshes)) for _ in visit(frames, progress)]
 
 
 def evaluated_points(meshes: Sequence[Object], depsgraph: Depsgraph | None = None) -> Floats:

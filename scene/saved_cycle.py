@@ -6,8 +6,8 @@ from typing import Any
 import bpy
 from bpy.types import Action, Object
 
-from . import versions
 from .actions import assign_action, ensure_animation
+from .playback_snapshot import PlaybackSnapshot
 from .properties import read_property, write_property
 from .saved_walk import collection_of
 from .sequence import generated_walks
@@ -21,8 +21,7 @@ FOOTFALLS = "footfall_footfalls"  # each with `foot`, and `down` and `up` in sec
 SET = "footfall_set"  # the same on all cycles of one locomotion set
 HOME = "footfall_home"  # where the hips are the object itself: its transform before the cycle moved it, by data path
 _DISPLACED = "footfall_displaced"  # on a character's collection: the keys that played on top of its walks
-_DISPLACED_AS = "footfall_displaced_as"  # beside it: their slot, and how they were blended
-_BLENDING = ("action_blend_type", "action_influence", "action_extrapolation")
+_DISPLACED_AS = "footfall_displaced_as"  # beside it: a `PlaybackSnapshot` of them
 
 
 def active_cycle(armature: Object) -> Any:
@@ -44,11 +43,12 @@ def make_active(armature: Object, action: Action | None, change: Transaction, sl
 
 
 def enter_cycle(armature: Object, cycle: Action, change: Transaction) -> None:
-    """The walks must be set aside."""
+    """Makes a cycle the active action, at full strength. The character's walks must be muted already.
+
+    The keys that played on top of those walks are put by for `leave_cycle`.
+    """
     if generated_walks(armature):
-        animation = ensure_animation(armature, change)
-        keys_on_top, slot = animation.action, versions.slot_of(animation)
-        played_as = {"slot": slot.identifier if slot else "", **{name: getattr(animation, name) for name in _BLENDING}}
+        keys_on_top, played_as = ensure_animation(armature, change).action, PlaybackSnapshot.of(armature).to_json()
         if keys_on_top and not keys_on_top.library:  # The collection may go before they play again.
             change.set(keys_on_top, "use_fake_user", True)
         collection: Any = collection_of(armature)
@@ -78,8 +78,6 @@ def leave_cycle(armature: Object, change: Transaction) -> None:
             location[curve.array_index] = curve.evaluate(cycle.frame_range[0])
             write_property(armature, curve.data_path, location, change)
     collection: Any = collection_of(armature)
-    keys_on_top, played_as = collection.get(_DISPLACED), collection.get(_DISPLACED_AS, {})
-    make_active(armature, keys_on_top, change, versions.slot_named(keys_on_top, played_as.get("slot", "")))
-    for name in _BLENDING:
-        if name in played_as:
-            change.set(armature.animation_data, name, played_as[name])
+    keys_on_top, played_as = collection.get(_DISPLACED), PlaybackSnapshot.from_json(collection.get(_DISPLACED_AS, ""))
+    make_active(armature, keys_on_top, change, played_as.slot_in(keys_on_top))
+    played_as.restore_blending(armature, change)

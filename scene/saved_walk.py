@@ -16,14 +16,14 @@ from bpy.props import (
     PointerProperty,
     StringProperty,
 )
-from bpy.types import Action, Collection, Object
+from bpy.types import Action, Collection, FCurve, Object
 
 from ..errors import Refusal
-from .owner import ROLE, armature_of
+from .owner import ROLE, SERIAL, armature_of
+from .versions import playing_curves
 from .walk_settings import FootfallWalkSettings
 
 FORMAT = 1
-SERIAL = "footfall_serial"  # on a walk's objects and actions: which of the character's walks they belong to
 
 Walk = Any  # a FootfallWalk; Blender's properties are invisible to the type checker
 
@@ -121,6 +121,13 @@ def require_walk(armature: Object, name: str) -> Walk:
 def settings_of(walk: Walk | None) -> Any:
     """The FootfallWalkSettings, or None where there is no walk or its settings empty was deleted."""
     return walk.settings.footfall_walk if walk and walk.settings else None
+
+
+def speed_keys(walk: Walk | None) -> FCurve | None:
+    """The curve of the walk's Speed, if it is keyed and not muted."""
+    curves = playing_curves(walk.settings.animation_data) if walk and walk.settings else []
+    keyed = (curve for curve in curves if curve.data_path == "footfall_walk.speed" and len(curve.keyframe_points))
+    return next((curve for curve in keyed if not curve.mute), None)
 
 
 def walk_ground(armature: Object) -> Object | Collection | None:

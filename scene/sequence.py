@@ -11,7 +11,7 @@ from ..solver.body import Body
 from ..solver.opening import Posture
 from ..solver.plan import Plan
 from ..solver.timeline import Timeline
-from .playing import MOST_FRAMES
+from .sampling import MOST_FRAMES
 from .saved_plan import first_solved_frame, load_plan, load_posture
 from .saved_walk import Walk, find_walk, walks_of
 

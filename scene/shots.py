@@ -1,9 +1,7 @@
 """Gathers what the linter looks at: the curves, the evaluated feet, and which curves move which foot."""
 
 import math
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from functools import partial
+from collections.abc import Sequence
 
 import bpy
 import numpy as np
@@ -11,7 +9,7 @@ from bpy.types import Object
 
 from ..analysis.contacts import Footing, find_footing, without_glimpses
 from ..analysis.faults import Fault
-from ..analysis.lint.curves import TRANSFORMS, Curve, Part
+from ..analysis.lint.curves import Curve, Part
 from ..analysis.lint.feet import Foot, Track
 from ..analysis.lint.floors import stand
 from ..analysis.lint.gauges import Gauge, World
@@ -24,25 +22,23 @@ from ..geometry.arrays import Floats, length
 from ..solver.ground import Ground
 from .curves import Animation, read_animation
 from .ik_legs import has_pole, ik_target, rig_with_legs
-from .playing import MOST_FRAMES, first_real_frame, most_samples_a_frame, sample_motion, walk_range
+from .playing import first_real_frame, most_samples_a_frame, sample_motion, walk_range
+from .probing import feet_moved_by, measure_levers, sample_parts
 from .progress import Progress, stage
 from .rigs import Rig
-from .sampling import scrubbing, visit
+from .sampling import MOST_FRAMES, scrubbing
 from .skin_checks import check_skin
-from .twins import twins_of
-from .units import small_length_text
+from .twins import limb_twins
+from .units import scene_units
 from .walking_span import walking_span
 
-_NUDGE = 0.01  # leg lengths
-_FOLLOWS = 0.03  # of a nudge; an IK solver's noise is less
 _REACHED = 0.05  # leg lengths from the ankle, within which an IK target must come to count as the foot's
 
 
-@contextmanager
-def open_shot(
+def read_shot(
     armature: Object, ground: Ground | None = None, progress: Progress | None = None, *, with_skin: bool = False
-) -> Iterator[tuple[Shot, Animation]]:
-    """The shot can probe the scene until the block ends. Then the frame and the pose are as they were.
+) -> tuple[Shot, Animation]:
+    """The plain records that the rules look at, and the Blender data that they were read from.
 
     `with_skin` also judges the evaluated skin, which takes longer and which no repair needs.
     """
@@ -68,21 +64,21 @@ def open_shot(
             )
             if with_skin:
                 faults = check_skin(rig, motion, footing, ground, stage(progress, 0.55, 0.75)).faults
-        shot = Shot(
-            armature=armature.name,
-            clips=clips,
-            curves=curves,
-            distance_text=small_length_text,
-            motion=motion,
-            feet=feet,
-            stride_frames=stride,
-            twins=partial(twins_of, rig, animation),
-            leverage=partial(_leverage, animation),
-            progress=stage(progress, 0.75, 1.0),
-            scene_range=(scene.frame_start, scene.frame_end),
-            skin_faults=faults,
-        )
-        yield shot, animation
+        levers = measure_levers(animation, feet, stage(progress, 0.75, 1.0))
+    shot = Shot(
+        armature=armature.name,
+        clips=clips,
+        curves=curves,
+        units=scene_units(),
+        motion=motion,
+        feet=feet,
+        stride_frames=stride,
+        twins=limb_twins(rig, animation, feet) if rig else {},
+        levers=levers,
+        scene_range=(scene.frame_start, scene.frame_end),
+        skin_faults=faults,
+    )
+    return shot, animation
 
 
 def _why_nothing_plays(armature: Object, animation: Animation) -> str:
@@ -132,9 +128,9 @@ def _feet(
 ) -> tuple[Foot, ...]:
     targets = [ik_target(armature, leg.map) for leg in motion.legs]
     world = {Part(armature.name, bone): matrices for bone, matrices in motion.world.items()}
-    world |= _sample(animation, [part for part in targets if part and part not in world], motion.frames, progress)
+    world |= sample_parts(animation, [part for part in targets if part and part not in world], motion.frames, progress)
     gauges = [_gauge(armature, animation, motion, i, target, world) for i, target in enumerate(targets)]
-    moved, tracks = _moved_feet(animation, gauges, motion), []
+    moved, tracks = feet_moved_by(animation, gauges, motion), []
     contacts, lead = without_glimpses(footing.contacts, len(motion.frames)), leads(motion, footing.belt)
     for i, gauge in enumerate(gauges):
         points = gauge.points(world)
@@ -172,55 +168,3 @@ def _gauge(armature: Object, animation: Animation, motion: Motion, i: int, targe
         bool(hangs and is_followed),
         has_pole(armature, leg.map),
     )
-
-
-def _sample(animation: Animation, parts: list[Part], frames: Floats, progress: Progress | None) -> World:
-    world: World = {part: np.empty((len(frames), 4, 4)) for part in parts}
-    for i in visit(frames, progress) if parts else ():
-        for part in parts:
-            world[part][i] = _matrix(animation, part)
-    return world
-
-
-def _matrix(animation: Animation, part: Part) -> Floats:
-    obj = animation.objects[part.object]
-    return np.array(obj.matrix_world @ obj.pose.bones[part.bone].matrix if part.bone else obj.matrix_world)
-
-
-def _moved_feet(animation: Animation, gauges: list[Gauge], motion: Motion) -> dict[Part, set[int]]:
-    """Which feet each keyed part moves. Trying it out sees through any parenting, constraints and drivers."""
-    parts: dict[Part, list[Curve]] = {}
-    for curve in animation.fcurves:
-        if curve.moves and curve.prop in TRANSFORMS:
-            parts.setdefault(curve.part, []).append(curve)
-    shifts = _nudged(animation, gauges, motion.frames[len(motion.frames) // 2], list(parts.values()))
-    least = _FOLLOWS * _NUDGE * motion.leg_length
-    return {
-        part: {i for i, shift in enumerate(shifts) if length(shift[number]).max() > least}
-        for number, part in enumerate(parts)
-    }
-
-
-def _leverage(animation: Animation, time: float, curves: Sequence[Curve], foot: Foot) -> Floats:
-    [shifts] = _nudged(animation, [foot.gauge], time, [[curve] for curve in curves])
-    nudges: Floats = _NUDGE / np.array([curve.weight for curve in curves])
-    return shifts / nudges[:, None, None]
-
-
-def _nudged(animation: Animation, gauges: list[Gauge], time: float, trials: list[list[Curve]]) -> list[Floats]:
-    """For each gauge, (trials, points, 3): how far the foot goes when the properties of a trial's curves are nudged."""
-    parts = list(dict.fromkeys(part for gauge in gauges for part in gauge.parts))
-    world: World = {part: np.empty((len(trials) + 1, 4, 4)) for part in parts}
-    next(visit([time]))
-    for i, curves in enumerate([[], *trials]):
-        channels = {(c.prop, c.index): c for c in curves if c.prop in TRANSFORMS}.values()
-        values = [(getattr(animation.holder(curve.part), curve.prop), curve) for curve in channels]
-        before = [vector[curve.index] for vector, curve in values]
-        for vector, curve in values:
-            vector[curve.index] += _NUDGE / curve.weight
-        bpy.context.view_layer.update()
-        for part in parts:
-            world[part][i] = _matrix(animation, part)
-        for (vector, curve), value in zip(values, before, strict=True):
-            vector[curve.index] = value
-    return [points[1:] - points[0] for points in (gauge.points(world) for gauge in gauges)]

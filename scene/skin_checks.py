@@ -16,14 +16,14 @@ from .rigs import Rig
 from .sampling import disabled, scrubbing, visit
 from .skin_sampling import sample_skin_motion
 from .skins import meshes_of
-from .units import small_length_text
+from .units import scene_units
 
 
 def check_skin(
     rig: Rig, motion: Motion, footing: Footing, ground: Ground | None, progress: Progress | None = None
 ) -> Verdict:
     skin = sample_skin_motion(rig.armature, motion, progress)
-    grounded = GroundedSkin(skin, footing, ground, gravity_for(rig), small_length_text)
+    grounded = GroundedSkin(skin, footing, ground, gravity_for(rig), scene_units())
     return judge_skin(grounded, _scenery_gaps(rig.armature, grounded))
 
 

@@ -16,9 +16,8 @@ from bpy.types import Collection, FCurve, Object
 
 from .action_details import curve_checksum
 from .controls import store
-from .journeys import speed_keys
 from .owner import ROLE
-from .saved_walk import FORMAT, Walk, settings_of
+from .saved_walk import FORMAT, Walk, settings_of, speed_keys
 from .transaction import Transaction, transaction
 from .versions import playing_curves
 from .walk_settings import CARRIAGE, NAMED, PLAIN, SLIDERS, Settings, defaults, read_settings

@@ -10,21 +10,14 @@ from bpy.types import Action, FCurve, Object
 
 from . import versions
 from .actions import assign_action, ensure_animation
-from .keys import pairs_of
-from .locking_source import ALONE
+from .keys import AT_REST, pairs_of
+from .playback_snapshot import ALONE
 from .properties import read_property, write_property
 from .shape_keys import shape_keys_of
 from .skins import meshes_of
 from .transaction import Transaction, transaction
 
 _UNNAMED_TRACKS = ("NlaTrack", "[Action Stash]")  # how Blender starts the names that it gives
-_AT_REST = {
-    "location": [0.0, 0.0, 0.0],
-    "rotation_quaternion": [1.0, 0.0, 0.0, 0.0],
-    "rotation_euler": [0.0, 0.0, 0.0],
-    "rotation_axis_angle": [0.0, 0.0, 1.0, 0.0],
-    "scale": [1.0, 1.0, 1.0],
-}
 
 
 @dataclass(frozen=True)
@@ -133,7 +126,7 @@ class ClipPlayer:
 
     def __init__(self, armature: Object, clips: Sequence[StoredClip], *, from_rest: bool) -> None:
         """What is put back is the present pose or, `from_rest`, the rest pose of the bones that any clip keys."""
-        bones = {f"{bone.path_from_id()}.{channel}" for bone in armature.pose.bones for channel in _AT_REST}
+        bones = {f"{bone.path_from_id()}.{channel}" for bone in armature.pose.bones for channel in AT_REST}
         keyed: dict[Any, set[str]] = {armature: set()}
         for clip in clips:
             for owner, keys in clip.keys.items():
@@ -141,9 +134,9 @@ class ClipPlayer:
         self._unkeyed = {owner: _values(owner, paths) for owner, paths in keyed.items()}
         # A locked copy may key any bone, the object, and the constraints that it turns off.
         constraints = {each.path_from_id("influence") for bone in armature.pose.bones for each in bone.constraints}
-        self._unkeyed[armature] |= _values(armature, bones | constraints | set(_AT_REST))
+        self._unkeyed[armature] |= _values(armature, bones | constraints | set(AT_REST))
         if from_rest:
-            self._unkeyed[armature] |= {path: _AT_REST[path.rpartition(".")[2]] for path in bones & keyed[armature]}
+            self._unkeyed[armature] |= {path: [*AT_REST[path.rpartition(".")[2]]] for path in bones & keyed[armature]}
 
     def play(self, clip: StoredClip | None, change: Transaction) -> None:
         """Makes the clip's actions the active ones. NLA strips play on beneath them."""

@@ -16,6 +16,15 @@ _BLENDING = ("extrapolation", "blend_type", "use_auto_blend", "blend_in", "blend
 _SMALLEST_SCALE = 1e-4  # Blender's limit
 
 
+def playing_strips(animation: AnimData | None) -> list[NlaStrip]:
+    """Those that are not silenced by a mute, by another track's solo, or by the NLA being off."""
+    if animation is None or not animation.use_nla:
+        return []
+    soloed = [track for track in animation.nla_tracks if track.is_solo]
+    tracks = soloed or [track for track in animation.nla_tracks if not track.mute]
+    return [strip for track in tracks for strip in track.strips if not strip.mute]
+
+
 def add_track(animation: AnimData, name: str, change: Transaction, above: NlaTrack | None = None) -> NlaTrack:
     """Just above this track, or on top of them all."""
     track = animation.nla_tracks.new(prev=above)
@@ -92,7 +101,7 @@ def _maker_of(strip: NlaStrip) -> Callable[[NlaTrack], NlaStrip]:
     name, action, slot = strip.name, strip.action, versions.slot_of(strip)
     assert action
     settings = {setting: getattr(strip, setting) for setting in (*_TIMING, *_BLENDING)}
-    curves = {curve.data_path: keys.read_keys(curve) for curve in strip.fcurves}
+    curves = {curve.data_path: keys.read_all_parts(curve) for curve in strip.fcurves}
     return lambda track: _new_strip(track, name, action, slot, settings, curves)
 
 
@@ -106,7 +115,7 @@ def _new_strip(
     _set_all(strip, settings)
     for curve in strip.fcurves:
         if curve.data_path in curves:
-            keys.write_keys(curve, curves[curve.data_path])
+            keys.put_keys(curve, curves[curve.data_path])
     return strip
 
 

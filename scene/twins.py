@@ -1,10 +1,12 @@
 """A control's counterpart on the other side of the body, found by place and not by name."""
 
+from collections.abc import Sequence
 from difflib import SequenceMatcher
 
 import numpy as np
 
 from ..analysis.lint.curves import TRANSFORMS, Part
+from ..analysis.lint.feet import Foot
 from ..analysis.lint.mirroring import Twins
 from ..anatomy.soles import body_axes
 from ..geometry.arrays import Floats, length
@@ -16,8 +18,16 @@ from .rigs import Rig
 _OPPOSITE = 0.1  # of the hips' distance apart, within which a bone counts as lying opposite another
 
 
-def twins_of(rig: Rig | None, animation: Animation, part: Part) -> Twins | None:
-    if rig is None or len(rig.bone_map.legs) % 2:
+def limb_twins(rig: Rig, animation: Animation, feet: Sequence[Foot]) -> dict[Part, Twins]:
+    """The counterparts of the arms' bones, and of the parts that move one foot alone."""
+    arms = [Part(rig.armature.name, bone) for arm in rig.bone_map.arms for bone in arm.bones]
+    keyed = {curve.part for curve in animation.fcurves}
+    parts = {*keyed.intersection(arms), *(curve.part for foot in feet for curve in foot.own_curves)}
+    return {part: twins for part in parts if (twins := _twins_of(rig, animation, part))}
+
+
+def _twins_of(rig: Rig, animation: Animation, part: Part) -> Twins | None:
+    if len(rig.bone_map.legs) % 2:
         return None
     hips = np.array([rig.skeleton.head(leg.segments[0]) for leg in rig.bone_map.legs])
     right, middle = body_axes(rig.skeleton, rig.bone_map)[:, 0], hips.mean(axis=0)

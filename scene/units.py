@@ -2,6 +2,8 @@
 
 import bpy
 
+from ..analysis.units import Units
+
 
 def length_text(size: float) -> str:
     """Blender units, in the scene's unit system."""
@@ -12,13 +14,9 @@ def length_text(size: float) -> str:
     return bpy.utils.units.to_string(settings.system, "LENGTH", metres, precision=3)
 
 
-def small_length_text(size: float) -> str:
-    """The same for a dip or a slide, which is thought of in millimetres or inches."""
+def scene_units() -> Units:
     settings = bpy.context.scene.unit_settings
-    mm = 1000 * size * settings.scale_length
-    if settings.system == "IMPERIAL":
-        return f"{mm / 25.4:.2f} in"
-    return f"{mm / 1000:.2f} m" if mm >= 1000 else f"{mm:.0f} mm" if mm >= 10 else f"{mm:.2g} mm"
+    return Units(settings.scale_length, settings.system == "IMPERIAL")
 
 
 def speed_text(speed: float) -> str:

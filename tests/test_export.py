@@ -7,7 +7,7 @@ from mathutils import Matrix
 from sine_walk import sine_walk
 from snapshots import snapshot
 from validating import khronos_errors, needs_validator
-from walkers import mannequin
+from walkers import mannequin, sample_skin
 
 from footfall import api
 from footfall.cli.opening import open_character
@@ -16,7 +16,7 @@ from footfall.scene import exporting
 from footfall.scene.edit_mode import editing_bones
 from footfall.scene.exporting import export
 from footfall.scene.playing import playing_range
-from footfall.scene.sampling import sample_bones, sample_skin
+from footfall.scene.sampling import sample_bones
 from footfall.scene.skins import meshes_of
 from footfall.scene.versions import playing_curves
 

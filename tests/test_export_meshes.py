@@ -9,10 +9,10 @@ from mathutils.kdtree import KDTree
 from sine_walk import sine_walk
 from snapshots import snapshot
 from validating import khronos_errors, needs_validator
+from walkers import sample_skin
 
 from footfall.cli.opening import open_character
 from footfall.scene.exporting import export
-from footfall.scene.sampling import sample_skin
 from footfall.scene.skins import meshes_of
 
 FORMATS = pytest.mark.parametrize("suffix", [".glb", ".fbx"])

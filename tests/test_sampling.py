@@ -3,10 +3,11 @@ import numpy as np
 import pytest
 from keyed_scenes import add_cycles, dipping_foot, push_down
 from sine_walk import sine_walk
+from walkers import sample_skin
 
 from footfall.errors import Refusal
-from footfall.scene.playing import MOST_FRAMES, playing_range
-from footfall.scene.sampling import evaluated_points, sample_bones, sample_skin
+from footfall.scene.playing import playing_range
+from footfall.scene.sampling import MOST_FRAMES, evaluated_points, sample_bones
 from footfall.scene.skins import meshes_of
 
 

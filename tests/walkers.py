@@ -4,7 +4,7 @@ import bpy
 import numpy as np
 
 from footfall import api
-from footfall.scene.sampling import sample_bones
+from footfall.scene.sampling import evaluated_points, sample_bones, scrubbing, visit
 
 walk = bpy.ops.footfall
 
@@ -64,3 +64,9 @@ def key_bone(armature, name, frame, turn=0.3):
     bone.rotation_quaternion = (np.cos(turn / 2), np.sin(turn / 2), 0, 0)
     bone.keyframe_insert("rotation_quaternion", frame=frame)
     return armature.animation_data.action
+
+
+def sample_skin(meshes, frames, keep):
+    """What `keep` makes of the meshes' world vertices at each frame."""
+    with scrubbing(meshes):
+        return [keep(evaluated_points(meshes)) for _ in visit(frames)]

@@ -102,7 +102,8 @@ class Foot(Track):
         if self.aim is None or self.gauge.hangs:
             return depth
         stops_above = self.gauge.leg.joints[:, -1, 2] - self.aim[:, 2]
-        return depth - np.maximum(stops_above, 0)
+        depth -= np.maximum(stops_above, 0)
+        return depth
 
     @cached_property
     def stances(self) -> list[tuple[int, int]]:

@@ -25,12 +25,16 @@ _MEASURABLE = 0.00005
 _BETWEEN_FRAMES = 0.005  # what counts between the keys of a baked curve, where only motion blur shows it
 _MOVES_HEIGHT = 0.005  # the share of a channel's effect on the foot that must be vertical
 _SIDE_EFFECT = 2  # times the fault, by which a repair may shift a foot that is under way
-_KEYS_BETWEEN_REPORTS = 50
 
 
 class Key(NamedTuple):
     curve: Curve
     number: int
+
+    @property
+    def time(self) -> float:
+        """The scene frame at which it first plays."""
+        return float(self.curve.times[self.number])
 
 
 @dataclass(frozen=True)
@@ -51,7 +55,7 @@ class Tilt:
 def tilted_handles(shot: Shot) -> Iterator[Finding]:
     for tilt in tilts(shot):
         worst_frame = tilt.foot.frames[tilt.worst]
-        seen = f"{'sinks' if tilt.stray < 0 else 'floats'} {shot.distance_text(abs(tilt.stray))}"
+        seen = f"{'sinks' if tilt.stray < 0 else 'floats'} {shot.units.text(abs(tilt.stray))}"
         for key in tilt.keys:
             yield Finding(
                 "error" if abs(tilt.stray) > VISIBLE * tilt.foot.length else "warning",
@@ -71,26 +75,24 @@ def blame(foot: Foot, key: Key) -> str:
     return f"the handles of {whose} {key.curve.label} key at frame {frame} are tilted. Flatten them."
 
 
+def suspect_keys(foot: Foot) -> dict[int, list[Key]]:
+    """The contact keys that are tilted beside a stray of this foot, by sample, in order of time."""
+    suspects: dict[int, list[Key]] = {}
+    for curve in foot.curves:
+        for number in _tilted_beside_a_stray(foot, curve).tolist():
+            suspects.setdefault(int(foot.sample_at(curve.times[number])), []).append(Key(curve, number))
+    return dict(sorted(suspects.items()))
+
+
 _known_tilts: WeakKeyDictionary[Shot, list[Tilt]] = WeakKeyDictionary()  # Two rules ask.
 
 
 def tilts(shot: Shot) -> list[Tilt]:
+    """Those of the suspect keys whose flattening would bring a foot back to its height."""
     if shot not in _known_tilts:
-        _known_tilts[shot] = list(_find_tilts(shot))
+        judged = (_judge(shot, foot, *suspects) for foot in shot.feet for suspects in suspect_keys(foot).items())
+        _known_tilts[shot] = [tilt for tilt in judged if tilt]
     return _known_tilts[shot]
-
-
-def _find_tilts(shot: Shot) -> Iterator[Tilt]:
-    for done, foot in enumerate(shot.feet):
-        suspects: dict[int, list[Key]] = {}
-        for curve in foot.curves:
-            for number in _tilted_beside_a_stray(foot, curve).tolist():
-                suspects.setdefault(int(foot.sample_at(curve.times[number])), []).append(Key(curve, number))
-        for number, (sample, keys) in enumerate(sorted(suspects.items())):
-            if shot.progress and number % _KEYS_BETWEEN_REPORTS == 0:
-                shot.progress((done + number / len(suspects)) / len(shot.feet))
-            if tilt := _judge(shot, foot, sample, keys):
-                yield tilt
 
 
 def pins(shot: Shot) -> Iterator[Edit]:
@@ -102,7 +104,7 @@ def pins(shot: Shot) -> Iterator[Edit]:
                 ending = [c for c in loose if c.keys.automatic[end] and foot.touches[foot.sample_at(c.times[end])]]
                 if not ending:
                     continue
-                levers = shot.leverage(ending[0].times[end], ending, foot)[:, 0]
+                levers = np.array([shot.lever(foot, curve.times[end], curve)[0] for curve in ending])
                 rises = levers[:, 2] * [_looped_rise(curve.keys) for curve in ending]
                 would_tilt = abs(rises.sum()) > max(0.1 * np.abs(rises).sum(), _MEASURABLE * foot.length)
                 for curve, lever in zip(ending, levers, strict=True):
@@ -171,7 +173,7 @@ def _judge(shot: Shot, foot: Foot, sample: int, suspects: list[Key]) -> Tilt | N
     near = foot.sample_at(np.concatenate([curve.times[max(i - 1, 0) : i + 2] for curve, i in suspects]))
     bounds = np.unique([near.min(), sample, near.max()])
     window = slice(bounds[0], bounds[-1] + 1)
-    levers = shot.leverage(suspects[0].curve.times[suspects[0].number], [key.curve for key in suspects], foot)
+    levers = [shot.lever(foot, suspects[0].time, key.curve) for key in suspects]
     shifts = {
         key: key.curve.keys.tilt_effect(key.number, key.curve.clip.action_frames(foot.frames[window]))[:, None, None]
         * lever

@@ -142,7 +142,7 @@ def _is_footfall(shot: Shot, curve: Curve, size: float, out: float, back: float)
         seam, *beside = foot.sample_at(curve.times[[0, 1, -2]])
         passes_down = foot.height[beside].min() < foot.height[seam] - HOVERING * foot.length
         if curve in foot.curves and foot.touches[seam] and not passes_down:
-            lever = shot.leverage(curve.times[0], [curve], foot)[0]
+            lever = shot.lever(foot, curve.times[0], curve)
             like_others = curve in foot.own_curves and _corners(curve.keys).max(initial=0.0) > 0.5 * size
             if like_others or (moves_height(lever) and out * back <= 0):
                 return True

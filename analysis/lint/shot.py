@@ -1,6 +1,5 @@
 """All that the rules look at."""
 
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import compress
@@ -10,12 +9,12 @@ import numpy as np
 from ...geometry.arrays import Floats, length
 from ..faults import Fault
 from ..motion import Motion
+from ..units import Units
 from .curves import Clip, Curve, Part
 from .feet import Foot
 from .mirroring import Twins
 
-# At a scene frame, how far one unit of each curve moves the points of a foot: (curves, points, 3).
-Leverage = Callable[[float, Sequence[Curve], Foot], Floats]
+Levers = dict[tuple[Foot, float, Curve], Floats]  # see `levers.py`; the number is a scene frame
 
 _BELT_ROUNDS = 4  # Which point of a rolling sole is the stillest depends on the belt, so it is found by degrees.
 
@@ -25,13 +24,12 @@ class Shot:
     armature: str
     clips: tuple[Clip, ...]
     curves: tuple[Curve, ...]
-    distance_text: Callable[[float], str]  # words a length
+    units: Units
     motion: Motion | None  # none where no legs were found, or nothing plays
     feet: tuple[Foot, ...]  # in the order of the motion's legs
     stride_frames: float | None
-    twins: Callable[[Part], Twins | None]  # a part with its counterpart on the other side of the body
-    leverage: Leverage
-    progress: Callable[[float], None] | None  # is told the share of the contact keys that have been judged
+    twins: dict[Part, Twins]  # the limbs' parts that have a counterpart on the other side of the body
+    levers: Levers
     scene_range: tuple[int, int]
     skin_faults: tuple[Fault, ...] = ()
 
@@ -61,10 +59,14 @@ class Shot:
     def walks(self) -> bool:
         return self.in_place or (self.motion is not None and leaves_the_spot(self.motion))
 
+    def lever(self, foot: Foot, time: float, curve: Curve) -> Floats:
+        """(points, 3): how far one unit of the curve moves the points of the foot, at a scene frame."""
+        return self.levers[foot, float(time), curve]
+
     def value_text(self, curve: Curve, difference: float) -> str:
         """A difference in a curve's value, as the animator sees it."""
         if curve.prop == "location":
-            return self.distance_text(abs(difference) * curve.weight * (self.motion.leg_length if self.motion else 1))
+            return self.units.text(abs(difference) * curve.weight * (self.motion.leg_length if self.motion else 1))
         if curve.prop.startswith("rotation"):
             return f"{np.degrees(abs(difference)) * (2 if curve.prop == 'rotation_quaternion' else 1):.1f}°"
         return f"{abs(difference):.3g}"

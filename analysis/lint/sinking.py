@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ...geometry.arrays import Floats
 from ...geometry.signals import runs
 from .curves import Curve
 from .feet import Foot
@@ -19,7 +20,7 @@ _PLAINLY = 0.01
 
 def below_floor(shot: Shot) -> Iterator[Finding]:
     for foot in shot.feet:
-        depth = foot.floor - foot.height
+        depth: Floats = foot.floor - foot.height
         dips = [tilt for tilt in tilts(shot) if tilt.foot is foot and tilt.stray < 0]
         explained = np.zeros(len(depth), bool)
         for tilt in sorted(dips, key=lambda tilt: tilt.stray):
@@ -60,7 +61,7 @@ def _sunk(shot: Shot, foot: Foot, sample: int, times: int) -> Finding:
         else "its keys are clear of the floor, but the motion between them is not. Add a key there that lifts it"
     )
     again = f" (the deepest of {times} times)" if times > 1 else ""
-    curve = _most_vertical(shot, foot, worst_frame)
+    curve = _most_vertical(shot, foot)
     return Finding(
         "error" if foot.floor_is_sure and depth > _PLAINLY * foot.length else "warning",
         f"{_seen(shot, foot, sample, depth)}{again}: {advice}.",
@@ -74,10 +75,9 @@ def _sunk(shot: Shot, foot: Foot, sample: int, times: int) -> Finding:
 
 
 def _seen(shot: Shot, foot: Foot, sample: int, depth: float) -> str:
-    return f"{foot.part.name} is {shot.distance_text(depth)} under the floor near frame {foot.frames[sample]:.0f}"
+    return f"{foot.part.name} is {shot.units.text(depth)} under the floor near frame {foot.frames[sample]:.0f}"
 
 
-def _most_vertical(shot: Shot, foot: Foot, time: float) -> Curve | None:
+def _most_vertical(shot: Shot, foot: Foot) -> Curve | None:
     """The location channel of the foot's control that does most for its height."""
-    curves = foot.location_curves
-    return curves[np.abs(shot.leverage(time, curves, foot)[:, 0, 2]).argmax()] if curves else None
+    return max(foot.location_curves, key=lambda curve: abs(shot.lever(foot, foot.frames[0], curve)[0, 2]), default=None)

@@ -80,7 +80,7 @@ def _uneven(shot: Shot, foot: Foot, stances: list[_Stance]) -> Finding:
     return Finding(
         "warning",
         f"{foot.part.name} goes back unevenly while it is planted, {_when(worst, stances)}, so it skates "
-        f"{shot.distance_text(worst.unevenness.max())} under a body that travels steadily: its {curve.label} "
+        f"{shot.units.text(worst.unevenness.max())} under a body that travels steadily: its {curve.label} "
         "curve eases. Make that stretch linear.",
         foot.part,
         curve,
@@ -98,7 +98,7 @@ def _slide(shot: Shot, foot: Foot, stances: list[_Stance], belt: Floats) -> Find
     slide = worst.slide[sample]
     aside = across(slide, unit(belt, foot.gauge.motion.facing[foot.sample_at(worst.frames[0])]))
     partly = foot.is_keyed and length(aside) > _SLIDES * foot.length
-    how = f", {shot.distance_text(float(length(aside)))} of it sideways," if partly else ""
+    how = f", {shot.units.text(float(length(aside)))} of it sideways," if partly else ""
     if shot.in_place and length(aside) > 0.7 * length(slide):
         how, slide = " sideways", aside
         advice = "it does not go straight back. If its control is turned out, key it along the walk, not its own axis"
@@ -110,7 +110,7 @@ def _slide(shot: Shot, foot: Foot, stances: list[_Stance], belt: Floats) -> Find
         advice = "its keys do not hold it in one place. Hold it still, or use Lock Feet"
     return Finding(
         "warning",
-        f"{foot.part.name} slides {shot.distance_text(float(length(slide)))}{how} while it is planted, "
+        f"{foot.part.name} slides {shot.units.text(float(length(slide)))}{how} while it is planted, "
         f"{_when(worst, stances)}: {advice}.",
         foot.part,
         worst_frame=worst.frames[sample],

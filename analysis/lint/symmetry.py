@@ -39,7 +39,7 @@ def asymmetries(shot: Shot) -> Iterator[Finding]:
     limbs = [foot.own_curves for foot in shot.feet if foot.gauge.leg.map.side == "RIGHT"]
     for curves in [*limbs, tuple(curve for curve in shot.curves if curve.part.bone in arms)]:
         parts = dict.fromkeys(curve.part for curve in curves if curve.moves)
-        pairs = [twins for twins in map(shot.twins, parts) if twins]
+        pairs = [shot.twins[part] for part in parts if part in shot.twins]
         sides = {part for twins in pairs for part in (twins.source, twins.twin)}
         if closes(curve for curve in shot.curves if curve.part in sides):
             differences = [each for twins in pairs for each in _differences(shot, twins)]

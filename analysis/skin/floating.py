@@ -73,7 +73,7 @@ def _floating(grounded: GroundedSkin, gaps: Floats, first: float, last: float, w
     climbs = gaps[-1] - gaps[0] > max(grounded.touching, 0.4 * gaps.max())
     seen = "climbs away from its ground, to" if climbs else "floats over its ground, by"
     remedy = "Lower it, or name the ground that it walks on"
-    message = f"The body {seen} {grounded.distance_text(float(gaps.max()))} {when}. {remedy}"
+    message = f"The body {seen} {grounded.units.text(float(gaps.max()))} {when}. {remedy}"
     return Fault("floating", "", message, float(worst_frame), float(gaps.max()))
 
 
@@ -95,6 +95,6 @@ def _drifting_in_height(grounded: GroundedSkin) -> Iterator[Fault]:
     ):
         message = (
             f"The body {'climbs away from' if rise > 0 else 'sinks through'} its ground, planted feet and all, by "
-            f"{grounded.distance_text(abs(rise))} at frame {motion.frames[-1]:.0f}. Level the height of its root"
+            f"{grounded.units.text(abs(rise))} at frame {motion.frames[-1]:.0f}. Level the height of its root"
         )
         yield Fault("floating" if rise > 0 else "sinking", "", message, float(motion.frames[-1]), abs(rise))

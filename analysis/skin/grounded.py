@@ -10,8 +10,8 @@ from ...geometry.rotations import move
 from ...geometry.signals import smooth
 from ...solver.ground import Ground, Level
 from ..contacts import Footing
-from ..faults import DistanceText
 from ..floor import NEAR_FLOOR, level_floor, level_through
+from ..units import Units
 from .probe import SkinMotion
 
 HEADROOM = 0.3  # leg lengths; a surface that is higher above a part is a bridge, not its ground
@@ -30,7 +30,7 @@ class GroundedSkin:
     footing: Footing
     named_ground: Ground | None
     gravity: float  # Blender units a second squared
-    distance_text: DistanceText
+    units: Units
 
     @property
     def leg_length(self) -> float:

@@ -55,7 +55,7 @@ def sinking_parts(grounded: GroundedSkin, found: list[Dip]) -> Iterator[Fault]:
         skin = grounded.skin.probe.skin
         part = f"'{dip.bone}'" if dip.bone else "Skin that no bone moves"
         mesh = "" if dip.is_foot or len(skin.mesh_names) < 2 else f", in the mesh '{skin.mesh_of(dip.vertex)}',"
-        message = f"{part}{mesh} sinks by {grounded.distance_text(dip.depth)} at frame {dip.frame:.0f}"
+        message = f"{part}{mesh} sinks by {grounded.units.text(dip.depth)} at frame {dip.frame:.0f}"
         yield Fault("sinking", dip.bone, message, dip.frame, dip.depth)
 
 

@@ -71,7 +71,7 @@ def swinging_feet(grounded: GroundedSkin) -> Iterator[Fault]:
         frame = float(skin.frames[length(middle - middle[0]).argmax()])
         message = (
             f"{'The feet swing' if swinging.sum() > 1 else f'{bone!r} swings'} by "
-            f"{grounded.distance_text(float(swings[worst]))} under a standing body, most at frame {frame:.0f}, because "
+            f"{grounded.units.text(float(swings[worst]))} under a standing body, most at frame {frame:.0f}, because "
             "the hips are pinned. Key the hips' location, so that they move and the feet stay"
         )
         yield Fault("swinging_feet", bone, message, frame, float(swings[worst]))
@@ -89,7 +89,7 @@ def _touches(grounded: GroundedSkin) -> Bools:
 def _not_stepping(grounded: GroundedSkin, bone: str, steps: Ints, is_down: bool) -> Fault:
     frames, distance = grounded.skin.frames[[steps[0], steps[-1] + 1]], float(length(grounded.body_steps[steps]).sum())
     part = f"'{bone}'" if bone else "Skin that no bone moves"
-    seen = f"is dragged for {grounded.distance_text(distance)}" if is_down else "never lands"
+    seen = f"is dragged for {grounded.units.text(distance)}" if is_down else "never lands"
     is_mapped = any(bone in leg.bones for leg in grounded.skin.motion.bone_map.legs)
     remedy = "Key its steps" if is_mapped else "If it is a foot, make it one in the Rig panel, or key its steps"
     message = f"{part} stands on the floor at rest, and {seen} in frames {frames[0]:.0f} to {frames[1]:.0f}. {remedy}"

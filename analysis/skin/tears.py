@@ -24,5 +24,5 @@ def torn_skin(grounded: GroundedSkin) -> Iterator[Fault]:
         where, remedy = f"on '{stray}'", "Look at the weights there, and at the bone's scale"
     else:
         where, remedy = f"between '{stray}' and '{other}'", "Look at the weights there, and at what moves each bone"
-    message = f"The skin tears {where}, by {grounded.distance_text(growth)} at frame {frame:.0f}. {remedy}"
+    message = f"The skin tears {where}, by {grounded.units.text(growth)} at frame {frame:.0f}. {remedy}"
     yield Fault("torn_skin", stray or other, message, frame, growth)

@@ -15,8 +15,8 @@ from ...scene.console import quiet
 from ...scene.locking import FeetHold, lock_feet, locked_copy, prepare_to_lock_copies
 from ...scene.locking_record import lock_to_replace, locked_name
 from ...scene.outcome import Outcome
-from ...scene.playing import playing_strips
 from ...scene.stored_clips import Keys, StoredClip, active_keys
+from ...scene.strips import playing_strips
 from ..batch import Source, add_inputs, for_each_input
 from ..bvh_writing import is_bvh
 from ..opening import CharacterFile, is_blend
