@@ -7,18 +7,18 @@ be registered. Each does all of its job, or raises `Refusal` and changes nothing
 import bpy as _bpy
 
 from .errors import Refusal
-from .scene import generating as _generating
-from .scene.baking import bake
-from .scene.cycles import make_cycle, make_locomotion_set
-from .scene.exporting import export
-from .scene.key_tools import mirror_foot, protect_keys
-from .scene.linting import fix_curves, lint_curves
-from .scene.locking import lock_feet
-from .scene.mannequin import add_mannequin
-from .scene.measuring import measure
-from .scene.outcome import Outcome
-from .scene.reviewing import review
-from .scene.updating import remove_walk, update_walk
+from .scene.core.outcome import Outcome
+from .scene.game.bake import bake
+from .scene.game.cycles import make_cycle, make_locomotion_set
+from .scene.game.export import export
+from .scene.lint.key_tools import mirror_foot, protect_keys
+from .scene.lint.lint import fix_curves, lint_curves
+from .scene.lock.lock import lock_feet
+from .scene.measure.measure import measure
+from .scene.review.review import review
+from .scene.rig.mannequin import add_mannequin
+from .scene.walk import generate as _generating
+from .scene.walk.update import remove_walk, update_walk
 
 __all__ = [
     "Outcome",

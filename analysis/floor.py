@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..solver.ground import Level
-from .contacts import Footing
-from .motion import Motion
+from ..geometry.ground import Level
+from .contacts.detect import Footing
+from .sampled_motion import Motion
 
 NEAR_FLOOR = 0.1  # leg lengths
 

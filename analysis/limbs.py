@@ -10,7 +10,7 @@ from ..anatomy.skeleton import Skeleton
 from ..anatomy.soles import body_axes
 from ..geometry.arrays import Floats, cross, dot, length, unit
 from ..geometry.rotations import inverse, move, rotate
-from .motion import Motion
+from .sampled_motion import Motion
 
 _STILL_DEGREES = 4.0
 _HEADS_IN_A_LEG = 3.7  # of a grown person

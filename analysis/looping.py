@@ -6,7 +6,7 @@ import numpy as np
 
 from ..geometry import rotations
 from ..geometry.arrays import Floats, Z, length
-from .motion import Motion
+from .sampled_motion import Motion
 
 SAME_POSE, NEARLY_THE_SAME_POSE = 0.004, 0.03  # legs
 LONGEST_LOOP_SECONDS = 30

@@ -4,7 +4,7 @@ import numpy as np
 
 from ..geometry.arrays import Floats, across, dot, length, unit
 from ..geometry.rotations import inverse, move, rotation_of, to_turn_vector
-from .motion import LegMotion
+from .sampled_motion import LegMotion
 
 _THICKNESS = 0.015  # leg lengths; a heel is rounded, and a sole is not known more exactly than this
 _GUESSED_THICKNESS = 0.06

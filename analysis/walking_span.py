@@ -10,9 +10,9 @@ from dataclasses import replace
 import numpy as np
 
 from ..geometry.arrays import Floats, length
-from .contacts import find_footing
-from .motion import Motion
-from .travel import swing_speed
+from .contacts.detect import find_footing
+from .sampled_motion import Motion
+from .stride_and_speed import swing_speed
 
 _IDLE = 0.25  # of the legs' speed as they step; they ease towards a stray key more slowly than this
 _WORTH_CUTTING = 0.15  # of the walk's own length

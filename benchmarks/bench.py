@@ -14,9 +14,10 @@ from bpy.types import Object
 
 import footfall
 from footfall import api
-from footfall.cli.opening import open_character
-from footfall.scene import keys, versions
-from footfall.scene.console import quiet
+from footfall.cli.load import open_character
+from footfall.scene.animation import keys
+from footfall.scene.core import versions
+from footfall.scene.core.console import quiet
 
 BONES, FRAMES, CROWD, ROUNDS = 24, 400, 100, 12
 GROWTH_FRAMES, GROWTH_ROUNDS = 800, 3

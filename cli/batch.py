@@ -11,7 +11,7 @@ from typing import Any
 
 from bpy.types import Object
 
-from .opening import CharacterFile, open_file
+from .load import CharacterFile, open_file
 from .outputs import Outputs
 from .terminal import BAD_INPUT, complain, note
 

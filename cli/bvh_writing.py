@@ -11,7 +11,7 @@ from ..errors import Refusal
 from ..files import staged
 from ..geometry import rotations
 from ..geometry.arrays import Floats, X, length
-from ..scene.sampling import sample_bones
+from ..scene.core.sampling import sample_bones
 from .bvh_file import Bvh, Joint, read_bvh, with_columns
 
 _Y_UP = rotations.transform(rotations.about(X, np.pi / 2), np.zeros(3))  # to Blender's axes

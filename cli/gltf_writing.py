@@ -12,9 +12,9 @@ from mathutils import Matrix, Quaternion, Vector
 
 from ..errors import Refusal
 from ..geometry.arrays import Floats
-from ..scene.keys import pairs_of
-from ..scene.sampling import frames_per_second
-from ..scene.stored_clips import Keys, StoredClip, changed_paths
+from ..scene.animation.keys import pairs_of
+from ..scene.core.sampling import frames_per_second
+from ..scene.game.stored_clips import Keys, StoredClip, changed_paths
 from .gltf_file import Gltf
 
 _TO_Y_UP = Quaternion((1, 0, 0), -np.pi / 2)

@@ -12,8 +12,8 @@ from typing import Any
 import bpy
 from bpy.types import Object
 
-from ..scene import versions
-from ..scene.stored_clips import Keys, StoredClip, active_keys
+from ..scene.core import versions
+from ..scene.game.stored_clips import Keys, StoredClip, active_keys
 from .bvh_file import USUAL_RATES, as_blender_reads, read_bvh
 from .gltf_file import read_gltf, write_gltf
 

@@ -9,8 +9,8 @@ from bpy.types import Object
 
 from ..errors import Refusal
 from ..files import staged
-from ..scene.console import quiet
-from ..scene.exporting import WRITERS, export
+from ..scene.core.console import quiet
+from ..scene.game.export import WRITERS, export
 
 
 class Outputs:

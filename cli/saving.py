@@ -7,16 +7,16 @@ import bpy
 from bpy.types import Object
 
 from ..files import staged
-from ..scene.clips import sample_stored_clips
-from ..scene.console import quiet
-from ..scene.exporting import export_stored, require_description_ours, write_description
-from ..scene.game_parts import GameParts, game_parts
-from ..scene.owner import ROLE
-from ..scene.stored_clips import Keys, StoredClip, changed_paths
+from ..scene.core.console import quiet
+from ..scene.core.owner import ROLE
+from ..scene.game.export import export_stored, require_description_ours, write_description
+from ..scene.game.export_clips import sample_stored_clips
+from ..scene.game.game_parts import GameParts, game_parts
+from ..scene.game.stored_clips import Keys, StoredClip, changed_paths
 from .bvh_writing import is_bvh, write_bvh
 from .gltf_file import is_gltf, read_gltf, write_gltf
 from .gltf_writing import replace_channels
-from .opening import CharacterFile, is_blend
+from .load import CharacterFile, is_blend
 from .outputs import save
 from .terminal import listed, note
 

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
-from ..scene.outcome import Outcome
+from ..scene.core.outcome import Outcome
 
 SUCCESS, FAULT_FOUND, BAD_INPUT = 0, 1, 2
 

@@ -11,22 +11,22 @@ import numpy as np
 from bpy.types import Object
 
 import footfall
-from footfall.analysis.contacts import without_glimpses
+from footfall.analysis.contacts.detect import without_glimpses
 from footfall.geometry.arrays import Floats, Z, cross, vector
 from footfall.review import theme
 from footfall.review.camera import Track, aim, frame
 from footfall.review.canvas import Pixels
-from footfall.review.panels import labelled, render_panel
+from footfall.review.layout import labelled, render_panel
 from footfall.review.png import encode_png
 from footfall.review.props import Prop
-from footfall.review.take import Take
-from footfall.scene import studio as studios
-from footfall.scene.filming import read_take, shooting
-from footfall.scene.grounds import read_ground
-from footfall.scene.lettering import outline
-from footfall.scene.reviewing import CURVES, LOOP, STRIP, review
-from footfall.scene.studio import costume_of, open_studio
-from footfall.scene.versions import playing_curves
+from footfall.review.stride_data import Take
+from footfall.scene.core.versions import playing_curves
+from footfall.scene.review import render_scene as studios
+from footfall.scene.review.render_scene import costume_of, open_studio
+from footfall.scene.review.render_stride import read_take, shooting
+from footfall.scene.review.review import CURVES, LOOP, STRIP, review
+from footfall.scene.review.text_outlines import outline
+from footfall.scene.world.grounds import read_ground
 
 IMAGES = Path(__file__).resolve().parent / "images"
 STYLES = ("NEUTRAL", "BRISK", "TIRED", "SNEAK", "MARCH", "STRUT", "HEAVY", "LIMP")

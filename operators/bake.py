@@ -6,13 +6,13 @@ import bpy
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, PointerProperty, StringProperty
 from bpy.types import Context
 
-from ..scene.baking import bake
-from ..scene.cycles import make_cycle, make_locomotion_set
-from ..scene.saved_walk import walks_of
-from ..scene.walk_settings import PLAIN, redefined
+from ..scene.game.bake import bake
+from ..scene.game.cycles import make_cycle, make_locomotion_set
+from ..scene.state.saved_walk import walks_of
+from ..scene.state.walk_settings import PLAIN, redefined
 from ..solver import gaits
-from ..solver.cycle import DIRECTIONS
-from ..solver.idle import IDLE
+from ..solver.cycles.cycle import DIRECTIONS
+from ..solver.cycles.idle import IDLE
 from .base import CharacterJob
 from .progress import cursor_progress
 

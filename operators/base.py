@@ -8,9 +8,9 @@ from bpy.props import StringProperty
 from bpy.types import Context, Object
 
 from ..errors import Refusal
-from ..scene.outcome import Outcome
-from ..scene.owner import NO_ARMATURE, armature_of, require_armature
-from ..scene.versions import PATH_OPTIONS
+from ..scene.core.outcome import Outcome
+from ..scene.core.owner import NO_ARMATURE, armature_of, require_armature
+from ..scene.core.versions import PATH_OPTIONS
 
 
 def path_keyword(name: str, description: str, subtype: Any = "FILE_PATH") -> Any:

@@ -7,7 +7,7 @@ from bpy.app.handlers import persistent
 from bpy.props import StringProperty
 from bpy.types import Context, Object
 
-from ..scene.strips import playing_strips
+from ..scene.animation.nla import playing_strips
 
 Result = TypeVar("Result")
 

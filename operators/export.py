@@ -7,7 +7,7 @@ import bpy
 from bpy.props import BoolProperty, EnumProperty, StringProperty
 from bpy.types import Context, Event
 
-from ..scene.exporting import WRITERS, export
+from ..scene.game.export import WRITERS, export
 from .base import CharacterJob, path_keyword
 
 _FORMATS = (

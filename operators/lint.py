@@ -9,11 +9,11 @@ from bpy.types import Context, Object
 
 from ..analysis.lint.findings import Finding, count_text
 from ..errors import Refusal
-from ..scene.key_tools import mirror_foot, protect_keys
-from ..scene.linting import Inspection, inspect, mend
-from ..scene.owner import armature_of
-from ..scene.reports import write_report
-from ..scene.revealing import reveal
+from ..scene.core.owner import armature_of
+from ..scene.core.reports import write_report
+from ..scene.lint.key_tools import mirror_foot, protect_keys
+from ..scene.lint.lint import Inspection, inspect, mend
+from ..scene.lint.show_finding import reveal
 from .base import CharacterJob, path_keyword
 from .checks import Results, ground_keyword, redraw
 from .progress import cursor_progress

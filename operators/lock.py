@@ -3,7 +3,7 @@
 from bpy.props import StringProperty
 from bpy.types import Context
 
-from ..scene.locking import lock_feet
+from ..scene.lock.lock import lock_feet
 from .base import CharacterJob
 from .progress import cursor_progress
 

@@ -3,7 +3,7 @@
 from bpy.props import EnumProperty
 from bpy.types import Context
 
-from ..scene.mannequin import add_mannequin
+from ..scene.rig.mannequin import add_mannequin
 from .base import Job
 
 _KINDS = (

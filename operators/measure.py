@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Any
 from bpy.props import BoolProperty, StringProperty
 from bpy.types import Context, Event
 
-from ..analysis.figures import Report
-from ..scene.measuring import measure
-from ..scene.reports import write_report
+from ..analysis.metrics import Report
+from ..scene.core.reports import write_report
+from ..scene.measure.measure import measure
 from .base import CharacterJob, path_keyword
 from .checks import Results, ground_keyword, redraw
 from .progress import cursor_progress

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from bpy.types import Context
 
-from ..scene.progress import Progress
+from ..scene.core.progress import Progress
 
 
 @contextmanager

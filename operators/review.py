@@ -8,9 +8,18 @@ from bpy.props import EnumProperty, IntProperty, PointerProperty
 from bpy.types import Context, Event
 
 from ..errors import Refusal
-from ..scene import skeleton_overlay
-from ..scene.image_editor import show_image
-from ..scene.reviewing import LARGEST_SIZE, SMALLEST_SIZE, STRIP, USUAL_SIZE, Steps, folder_for, review, review_steps
+from ..scene.review import skeleton_overlay
+from ..scene.review.image_editor import show_image
+from ..scene.review.review import (
+    LARGEST_SIZE,
+    SMALLEST_SIZE,
+    STRIP,
+    USUAL_SIZE,
+    Steps,
+    folder_for,
+    review,
+    review_steps,
+)
 from .base import CharacterJob, path_keyword
 from .checks import ground_keyword, panel_ground, redraw
 

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 from bpy.props import IntProperty, StringProperty
 from bpy.types import Context, Object
 
-from ..scene import rigs, saved_rig
-from ..scene.owner import require_editable
-from ..scene.transaction import Transaction, transaction
+from ..scene.core.owner import require_editable
+from ..scene.core.transaction import Transaction, transaction
+from ..scene.rig import rig, saved_bone_map
 from .base import CharacterJob
 
 
@@ -17,7 +17,7 @@ class _MapJob(CharacterJob):
     def run(self, context: Context) -> str:
         armature = self.armature(context)
         require_editable(armature)
-        saved_rig.require_known_format(armature)
+        saved_bone_map.require_known_format(armature)
         with transaction() as change:
             return self.edit(armature, change)
 
@@ -33,8 +33,8 @@ class FOOTFALL_OT_detect_rig(_MapJob):
     bl_options = {"REGISTER", "UNDO"}
 
     def edit(self, armature: Object, change: Transaction) -> str:
-        bone_map = rigs.detect_rig(armature, change)
-        self.warn(tuple(filter(None, (rigs.metarig_hint(armature), *bone_map.doubts))))
+        bone_map = rig.detect_rig(armature, change)
+        self.warn(tuple(filter(None, (rig.metarig_hint(armature), *bone_map.doubts))))
         return f"Found {len(bone_map.legs)} legs and {len(bone_map.arms) or 'no'} arms"
 
 
@@ -45,7 +45,7 @@ class FOOTFALL_OT_map_by_hand(_MapJob):
     bl_label = "Map by Hand"
 
     def edit(self, armature: Object, change: Transaction) -> str:
-        rigs.start_map_by_hand(armature, change)
+        rig.start_map_by_hand(armature, change)
         return "Choose the pelvis and each leg's bones"
 
 
@@ -56,7 +56,7 @@ class FOOTFALL_OT_turn_around(_MapJob):
     bl_label = "Turn Around"
 
     def edit(self, armature: Object, change: Transaction) -> str:
-        rigs.turn_around(armature, change)
+        rig.turn_around(armature, change)
         return "Turned around. Generate the walk again"
 
 
@@ -72,7 +72,7 @@ class FOOTFALL_OT_add_to_map(_MapJob):
         path: StringProperty(options={"HIDDEN"})
 
     def edit(self, armature: Object, change: Transaction) -> str:
-        saved_rig.add_entry(armature, self.path)
+        saved_bone_map.add_entry(armature, self.path)
         return "Added to the bone map"
 
 
@@ -90,7 +90,7 @@ class FOOTFALL_OT_remove_from_map(_MapJob):
         index: IntProperty(options={"HIDDEN"})
 
     def edit(self, armature: Object, change: Transaction) -> str:
-        saved_rig.remove_entry(armature, self.path, self.index)
+        saved_bone_map.remove_entry(armature, self.path, self.index)
         return "Removed from the bone map"
 
 

@@ -5,7 +5,7 @@ from typing import Any
 import bpy
 from bl_operators.presets import AddPresetBase
 
-from ..scene.walk_settings import SLIDERS
+from ..scene.state.walk_settings import SLIDERS
 
 _FOLDER = "footfall/style"
 

@@ -8,13 +8,13 @@ from bpy.props import BoolProperty, StringProperty
 from bpy.types import Context, Event, Object
 
 from ..errors import Refusal
-from ..scene import sequence
-from ..scene.footprints import FootprintRefusal, count_edits, select_only
-from ..scene.generating import generate_walks
-from ..scene.owner import armature_of
-from ..scene.saved_walk import walks_of
-from ..scene.updating import remove_walk, update_walk
-from ..scene.walk_settings import NAMED, PLAIN, redefined
+from ..scene.core.owner import armature_of
+from ..scene.state import walk_sequence
+from ..scene.state.footprints import FootprintRefusal, count_edits, select_only
+from ..scene.state.saved_walk import walks_of
+from ..scene.state.walk_settings import NAMED, PLAIN, redefined
+from ..scene.walk.generate import generate_walks
+from ..scene.walk.update import remove_walk, update_walk
 from .base import CharacterJob, Job
 from .progress import cursor_progress
 
@@ -62,7 +62,7 @@ class FOOTFALL_OT_generate_walk(_WalkJob):
     def invoke(self, context: Context | None, event: Event | None) -> set[Any]:
         assert context
         try:
-            walks = (sequence.walk_to_replace(armature, self.name)[1] for armature in self._armatures(context))
+            walks = (walk_sequence.walk_to_replace(armature, self.name)[1] for armature in self._armatures(context))
             edits = sum(count_edits(walk) for walk in walks if walk)
         except Refusal:
             edits = 0  # Running it reports the refusal.

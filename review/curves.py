@@ -9,7 +9,7 @@ from ..geometry.arrays import Floats
 from ..geometry.signals import resample, runs
 from . import theme
 from .canvas import Canvas, Colour, Font, Pixels, mix
-from .take import Take
+from .stride_data import Take
 
 _WIDTH, _LEFT, _RIGHT = 900, 110, 850
 _TITLE, _FOOT_CHART, _BAR, _BOB_CHART, _TICKS = 44, 230, 24, 120, 26  # heights in pixels

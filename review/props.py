@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..geometry.arrays import Floats, Ints, X, length, vector
+from ..geometry.ground import Ground
 from ..geometry.rotations import basis, move, rotate
-from ..solver.ground import Ground
 from . import theme
 from .camera import Track
-from .figure import Figure
+from .stick_figure import Figure
 
 _TILE_LEGS = 0.4
 HEADROOM_LEGS = 0.6

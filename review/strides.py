@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..analysis.contacts import Footing
-from ..analysis.motion import Motion
+from ..analysis.contacts.detect import Footing
+from ..analysis.sampled_motion import Motion
 from ..geometry.arrays import Floats, dot, length
 
 _LEEWAY = 0.15  # of a stride, within which its end is sought

@@ -9,8 +9,9 @@ from walkers import mannequin
 from footfall import api
 from footfall.geometry.arrays import X, Y
 from footfall.geometry.rotations import about
-from footfall.scene import keys, versions
-from footfall.scene.skins import meshes_of
+from footfall.scene.animation import keys
+from footfall.scene.core import versions
+from footfall.scene.rig.read_skin import meshes_of
 
 
 def baked_walk(kind="BIPED", frames=60, **keywords):

@@ -4,7 +4,7 @@ import numpy as np
 
 from footfall.geometry import rotations
 from footfall.geometry.arrays import X
-from footfall.scene.sampling import sample_bones
+from footfall.scene.core.sampling import sample_bones
 
 
 def write_bvh(armature, path, order, last):

@@ -4,9 +4,10 @@ import bpy
 import numpy as np
 
 from footfall import api
-from footfall.scene import keys, versions
-from footfall.scene.rigs import read_rig
-from footfall.scene.sampling import sample_bones
+from footfall.scene.animation import keys
+from footfall.scene.core import versions
+from footfall.scene.core.sampling import sample_bones
+from footfall.scene.rig.rig import read_rig
 
 LAST = 60
 

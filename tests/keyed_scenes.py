@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import bpy
 from mathutils import Matrix, Vector
 
-from footfall.scene import versions
+from footfall.scene.core import versions
 
 CONTROLS = ("FootBoneIK.L", "FootBoneIK.R")
 FRONT, BACK, PASSING = (0, -0.3, 0), (0, 0.3, 0), (0, 0, 0.2)

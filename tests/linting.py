@@ -4,8 +4,8 @@ import bpy
 import keyed_scenes as scenes
 import numpy as np
 
-from footfall.scene import versions
-from footfall.scene.linting import lint_curves
+from footfall.scene.core import versions
+from footfall.scene.lint.lint import lint_curves
 
 LEFT, RIGHT = scenes.CONTROLS
 

@@ -4,11 +4,11 @@ import bpy
 import numpy as np
 from mathutils import Matrix
 
-from footfall.anatomy.handles import TRAVEL
+from footfall.anatomy.controls.control_map import TRAVEL
 from footfall.anatomy.soles import body_axes, leg_joints
 from footfall.geometry import rotations
 from footfall.geometry.arrays import across, length, unit
-from footfall.scene.posing import handle_channels
+from footfall.scene.animation.pose_to_keys import handle_channels
 
 
 def a_pose(rig):

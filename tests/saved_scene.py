@@ -8,7 +8,7 @@ from scenery import curve, ribbon
 from walkers import mannequin
 
 from footfall import api
-from footfall.scene.saved_walk import FORMAT
+from footfall.scene.state.saved_walk import FORMAT
 
 
 def bare(name):

@@ -5,7 +5,8 @@ import numpy as np
 
 from footfall.geometry.arrays import X
 from footfall.geometry.rotations import about
-from footfall.scene import keys, versions
+from footfall.scene.animation import keys
+from footfall.scene.core import versions
 
 PERIOD = 24
 

@@ -3,7 +3,7 @@
 import bpy
 import numpy as np
 
-from footfall.scene import versions
+from footfall.scene.core import versions
 
 KINDS = ("objects", "meshes", "curves", "armatures", "actions", "collections", "images", "scenes", "materials")
 

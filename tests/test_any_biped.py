@@ -13,8 +13,8 @@ from sketches import build, disguise
 from snapshots import snapshot
 from walkers import mannequin, planted, walk
 
-from footfall.scene.rigs import read_rig
-from footfall.scene.sampling import sample_bones
+from footfall.scene.core.sampling import sample_bones
+from footfall.scene.rig.rig import read_rig
 
 LAST = 40
 SHARED_BIPEDS = (

@@ -16,7 +16,7 @@ from scenery import curve, ribbon
 from snapshots import animation_of, keys_of, snapshot
 from walkers import controls, mannequin, walk
 
-from footfall.scene.skins import meshes_of
+from footfall.scene.rig.read_skin import meshes_of
 
 STEPS, STEPS_A_FILE = int(os.environ.get("FOOTFALL_STEPS", 150)), 25
 ODD_NAME = 'a "b" \\ ходьба 歩 '

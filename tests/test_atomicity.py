@@ -7,7 +7,7 @@ from scenery import curve
 from snapshots import snapshot
 from walkers import controls, key_bone, mannequin, walk
 
-from footfall.scene.transaction import Transaction
+from footfall.scene.core.transaction import Transaction
 
 
 def nothing():

@@ -10,8 +10,10 @@ from snapshots import keys_of, snapshot
 from walkers import controls, joints, key_bone, mannequin, walk
 
 from footfall import api
-from footfall.scene import baking, keys, versions
-from footfall.scene.versions import playing_curves
+from footfall.scene.animation import keys
+from footfall.scene.core import versions
+from footfall.scene.core.versions import playing_curves
+from footfall.scene.game import bake
 
 FRAMES = range(1, 41)
 
@@ -178,8 +180,8 @@ def test_a_failure_at_the_last_step_changes_nothing(scene, monkeypatch, name):
     armature = three_walks()
     key_bone(armature, "head", 70)
     scene.frame_set(25)
-    before, discard = snapshot(), baking.discard_walk
-    monkeypatch.setattr(baking, "discard_walk", lambda *given: discard(*given) or given[1].name == "B" and 1 / 0)
+    before, discard = snapshot(), bake.discard_walk
+    monkeypatch.setattr(bake, "discard_walk", lambda *given: discard(*given) or given[1].name == "B" and 1 / 0)
     with pytest.raises(ZeroDivisionError):
-        baking.bake(armature, name)
+        bake.bake(armature, name)
     assert snapshot() == before

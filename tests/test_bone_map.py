@@ -11,9 +11,9 @@ from walkers import places, planted, walk
 
 from footfall.anatomy import doubts
 from footfall.errors import Refusal
-from footfall.scene import rigs, saved_rig
-from footfall.scene.rigs import read_rig
-from footfall.scene.transaction import transaction
+from footfall.scene.core.transaction import transaction
+from footfall.scene.rig import rig, saved_bone_map
+from footfall.scene.rig.rig import read_rig
 
 
 @pytest.fixture
@@ -39,7 +39,7 @@ def test_a_saved_map_is_the_detected_one_after_reloading(scene, make, tmp_path):
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "rig.blend"))
     bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "rig.blend"))
     armature = bpy.data.objects["Rig"]
-    assert saved_rig.load_map(armature, read_rig(armature).skeleton) == detected
+    assert saved_bone_map.load_map(armature, read_rig(armature).skeleton) == detected
 
 
 def test_reading_saves_nothing(armature):
@@ -67,7 +67,7 @@ def test_an_edited_map_outlives_the_walk(armature, edit):
 def test_a_failed_job_leaves_the_map_as_it_was(armature):
     def fail():
         with pytest.raises(Refusal), transaction() as change:
-            rigs.detect_rig(armature, change)
+            rig.detect_rig(armature, change)
             raise Refusal
 
     fail()
@@ -137,9 +137,9 @@ def test_a_doubt_goes_once_its_part_is_edited(scene):
     armature = build(animals.mech())
     walk.detect_rig()
     armature.footfall_rig.head = "body"
-    assert saved_rig.open_doubts(armature.footfall_rig) == (doubts.KNEES,)
+    assert saved_bone_map.open_doubts(armature.footfall_rig) == (doubts.KNEES,)
     armature.footfall_rig.legs[0].knee = "FORWARD"
-    assert saved_rig.open_doubts(armature.footfall_rig) == ()
+    assert saved_bone_map.open_doubts(armature.footfall_rig) == ()
 
 
 def test_a_map_can_be_made_by_hand(armature):
@@ -187,7 +187,7 @@ def _swap(leg):
         (lambda saved: setattr(saved, "up", (1, 0, 0)), "check Up"),
         (lambda saved: setattr(saved, "forward", (0, 0, 0)), "Facing and Up"),
         (lambda saved: setattr(saved.arms[0], "forearm", ""), "lacks its upper arm or its forearm"),
-        (lambda saved: setattr(saved, "format", saved_rig.FORMAT + 1), "newer Footfall"),
+        (lambda saved: setattr(saved, "format", saved_bone_map.FORMAT + 1), "newer Footfall"),
     ],
 )
 def test_an_unsound_map_is_refused_and_changes_nothing(saved, spoil, message):
@@ -200,7 +200,7 @@ def test_an_unsound_map_is_refused_and_changes_nothing(saved, spoil, message):
 
 
 def test_detecting_never_overwrites_a_newer_format(saved):
-    saved.format = saved_rig.FORMAT + 1
+    saved.format = saved_bone_map.FORMAT + 1
     with pytest.raises(RuntimeError, match="Update Footfall"):
         walk.detect_rig()
 
@@ -227,7 +227,7 @@ def test_a_scale_that_legs_cannot_walk_under_is_refused(armature, scale, message
 
 
 def test_too_many_bones_are_refused(scene, monkeypatch):
-    monkeypatch.setattr(rigs, "MOST_BONES", 10)
+    monkeypatch.setattr(rig, "MOST_BONES", 10)
     build(Sketch().chain("", animals.numbered("b{}", 11), *animals.line((0, 0, 0), (0, 0, 1), 11)), skin=False)
     with pytest.raises(RuntimeError, match="has 11 bones, and the limit is 10"):
         walk.detect_rig()

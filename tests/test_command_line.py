@@ -5,10 +5,10 @@ import bpy
 import pytest
 from sine_walk import sine_walk
 
+from footfall.cli.load import open_character
 from footfall.cli.main import main
-from footfall.cli.opening import open_character
 from footfall.errors import Refusal
-from footfall.scene.exporting import export
+from footfall.scene.game.export import export
 
 BVH = """HIERARCHY
 ROOT Таз

@@ -13,9 +13,9 @@ from walkers import places, walk
 
 from footfall import api
 from footfall.anatomy.soles import sole_of
-from footfall.scene import versions
-from footfall.scene.rigs import read_rig
-from footfall.scene.sampling import sample_bones
+from footfall.scene.core import versions
+from footfall.scene.core.sampling import sample_bones
+from footfall.scene.rig.rig import read_rig
 
 LAST = 40
 

@@ -11,9 +11,10 @@ from snapshots import keys_of, snapshot
 from walkers import hips, joints, key_bone, mannequin, places, walk
 
 from footfall import api
-from footfall.scene import cycles, saved_cycle
-from footfall.scene.edit_mode import editing_bones
-from footfall.scene.versions import playing_curves
+from footfall.scene.core.edit_mode import editing_bones
+from footfall.scene.core.versions import playing_curves
+from footfall.scene.game import cycles
+from footfall.scene.state import saved_cycle
 
 AHEAD, LEFT = np.array([0, -1, 0]), np.array([1, 0, 0])
 

@@ -13,9 +13,9 @@ from mathutils import Matrix
 from sketches import Sketch, build, reshaped, scramble_names, scramble_tails
 
 from footfall.anatomy import doubts
-from footfall.anatomy.edited_map import require_sound
+from footfall.anatomy.validate_map import require_sound
 from footfall.errors import Refusal
-from footfall.scene.rigs import read_rig
+from footfall.scene.rig.rig import read_rig
 
 BODIES = (*people.PEOPLE, *animals.ANIMALS)
 # Where nothing but a name tells: a banner from a head, a centaur's arms from antlers, or tiny arms from fins.

@@ -9,7 +9,7 @@ from snapshots import snapshot
 from walkers import joints, key_bone, mannequin, walk
 
 from footfall import api
-from footfall.scene import versions
+from footfall.scene.core import versions
 
 START = 30
 BEFORE, ALL = np.arange(1, START - 1, 1.5), np.arange(1, 60, 2.5)

@@ -9,10 +9,10 @@ from snapshots import snapshot
 from walkers import controls, mannequin, walk
 
 from footfall import api
-from footfall.scene import versions
-from footfall.scene.actions import is_edited
-from footfall.scene.live import follow_changes, trouble_with
-from footfall.scene.saved_walk import active_walk, character_of
+from footfall.scene.animation.actions import is_edited
+from footfall.scene.core import versions
+from footfall.scene.state.saved_walk import active_walk, character_of
+from footfall.scene.walk.live_update import follow_changes, trouble_with
 
 RELEASE_FILE = str(Path(__file__).parent / "saved" / "format_1.blend")
 

@@ -10,15 +10,15 @@ from validating import khronos_errors, needs_validator
 from walkers import mannequin, sample_skin
 
 from footfall import api
-from footfall.cli.opening import open_character
+from footfall.cli.load import open_character
 from footfall.errors import Refusal
-from footfall.scene import exporting
-from footfall.scene.edit_mode import editing_bones
-from footfall.scene.exporting import export
-from footfall.scene.playing import playing_range
-from footfall.scene.sampling import sample_bones
-from footfall.scene.skins import meshes_of
-from footfall.scene.versions import playing_curves
+from footfall.scene.core.edit_mode import editing_bones
+from footfall.scene.core.sampling import sample_bones
+from footfall.scene.core.versions import playing_curves
+from footfall.scene.game import export as exporting
+from footfall.scene.game.export import export
+from footfall.scene.measure.playback import playing_range
+from footfall.scene.rig.read_skin import meshes_of
 
 FORMATS = pytest.mark.parametrize("suffix", [".glb", ".fbx"])
 

@@ -11,9 +11,9 @@ from snapshots import snapshot
 from validating import khronos_errors, needs_validator
 from walkers import sample_skin
 
-from footfall.cli.opening import open_character
-from footfall.scene.exporting import export
-from footfall.scene.skins import meshes_of
+from footfall.cli.load import open_character
+from footfall.scene.game.export import export
+from footfall.scene.rig.read_skin import meshes_of
 
 FORMATS = pytest.mark.parametrize("suffix", [".glb", ".fbx"])
 LAST = 9  # frame

@@ -11,13 +11,14 @@ from validating import khronos_errors, needs_validator
 from walkers import mannequin
 
 from footfall.cli.gltf_file import read_gltf, write_gltf
+from footfall.cli.load import open_character, open_file
 from footfall.cli.main import main
-from footfall.cli.opening import open_character, open_file
-from footfall.scene import keys, versions
-from footfall.scene.edit_mode import editing_bones
-from footfall.scene.sampling import frames_per_second, sample_bones
-from footfall.scene.shape_keys import shape_weights
-from footfall.scene.skins import meshes_of
+from footfall.scene.animation import keys
+from footfall.scene.core import versions
+from footfall.scene.core.edit_mode import editing_bones
+from footfall.scene.core.sampling import frames_per_second, sample_bones
+from footfall.scene.core.shape_keys import shape_weights
+from footfall.scene.rig.read_skin import meshes_of
 
 LAST = 30
 FALL = "Death, by a name so long that no importer has room for it"

@@ -10,8 +10,8 @@ from snapshots import snapshot
 from walkers import controls, hips, joints, mannequin, places, planted, walk
 
 from footfall import api
-from footfall.scene import live
-from footfall.scene.saved_walk import active_walk, character_of
+from footfall.scene.state.saved_walk import active_walk, character_of
+from footfall.scene.walk import live_update
 
 FRAMES = np.arange(1, 161)
 
@@ -116,21 +116,21 @@ def test_live_update_follows_the_path_and_then_the_footprints_but_never_replaces
     armature, path = mannequin(), curve([(0, 0), (0, -9)])
     walk.generate_walk(frame_end=60, path=path.name)
     character_of(armature).live_update = True
-    assert not live.follow_changes()
+    assert not live_update.follow_changes()
     path.data.splines[0].points[1].co.x = 9
-    assert live.follow_changes()
+    assert live_update.follow_changes()
     assert hips(armature, [60])[0, 0] > 1.5
     footprint = controls("footprint")[3]
     was = places(armature, foot_of(footprint), [mid_stance(footprint)])
     footprint.location.x += 0.1
-    assert live.follow_changes()
+    assert live_update.follow_changes()
     assert (places(armature, foot_of(footprint), [mid_stance(footprint)]) - was)[0, 0] == pytest.approx(0.1, abs=1e-3)
     scene.frame_set(20)
-    assert not live.follow_changes()
+    assert not live_update.follow_changes()
     path.location.x = 1
-    live.follow_changes()
+    live_update.follow_changes()
     assert footprint in controls("footprint")
-    assert "edited footprints are kept" in live.trouble_with(active_walk(armature))
+    assert "edited footprints are kept" in live_update.trouble_with(active_walk(armature))
 
 
 def test_a_drag_keeps_a_footprint_on_the_floor(walker):

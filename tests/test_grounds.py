@@ -3,8 +3,8 @@ import numpy as np
 import pytest
 
 from footfall.errors import Refusal
-from footfall.scene.grounds import find_ground, read_ground
-from footfall.scene.mannequin import add_mannequin
+from footfall.scene.rig.mannequin import add_mannequin
+from footfall.scene.world.grounds import find_ground, read_ground
 
 
 def plane(name="Floor", collection=None, **placement):

@@ -9,8 +9,8 @@ import pytest
 import scenery
 from linting import LEFT, RIGHT, all_keys, changed_since, errors, found, location_path, places
 
-from footfall.scene import versions
-from footfall.scene.rigs import read_rig
+from footfall.scene.core import versions
+from footfall.scene.rig.rig import read_rig
 
 TILTED, BELOW = "tilted-contact-handle", "below-floor"
 

@@ -10,7 +10,7 @@ import pytest
 from linting import LEFT, found
 
 from footfall import api
-from footfall.scene import versions
+from footfall.scene.core import versions
 
 FLIP, OUTSIDE = "knee-flip", "keys-outside-loop"
 

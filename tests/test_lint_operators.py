@@ -11,8 +11,9 @@ from hypothesis import strategies as st
 from linting import LEFT, RIGHT, all_keys, changed_since, errors, found, location_path, places
 
 from footfall.cli.main import main
-from footfall.scene import key_tools, linting, versions
-from footfall.scene.curves import read_keys
+from footfall.scene.animation.read_curves import read_keys
+from footfall.scene.core import versions
+from footfall.scene.lint import key_tools, lint
 
 FIELDS = {
     *("id", "rule", "severity", "object", "bone", "data_path", "index"),
@@ -138,7 +139,7 @@ def test_a_linked_action_is_refused(scene, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("module", "job"), [(linting, "fix_curves"), (key_tools, "protect_keys"), (key_tools, "mirror_foot")]
+    ("module", "job"), [(lint, "fix_curves"), (key_tools, "protect_keys"), (key_tools, "mirror_foot")]
 )
 def test_a_failure_midway_leaves_the_keys_as_they_were(scene, monkeypatch, module, job):
     armature = scenes.dipping_foot()

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from linting import LEFT, RIGHT, all_keys, changed_since, errors, found, location_path, places
 
-from footfall.scene import versions
+from footfall.scene.core import versions
 
 SLIDING, LOOP = "sliding-contact", "open-loop"
 

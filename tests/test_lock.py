@@ -12,10 +12,12 @@ from snapshots import keys_of, snapshot
 from walkers import controls, joints, knee_jolt, mannequin, places
 
 from footfall import api
-from footfall.scene import keys, locking, locking_keys, versions
-from footfall.scene.locking_record import lock_of
-from footfall.scene.posing import basis_channels
-from footfall.scene.sampling import sample_bones
+from footfall.scene.animation import keys
+from footfall.scene.animation.pose_to_keys import basis_channels
+from footfall.scene.core import versions
+from footfall.scene.core.sampling import sample_bones
+from footfall.scene.lock import lock, lock_keys
+from footfall.scene.state.saved_lock import lock_of
 
 FRAMES = range(1, LAST + 1)
 
@@ -385,7 +387,7 @@ def test_refusals_change_nothing(clip, prepare, keywords, message):
 
 @pytest.mark.parametrize("is_update", [False, True])
 @pytest.mark.parametrize(
-    "step", [(locking, "lock"), (locking_keys.Handles, "_miss"), (locking, "remember_rig")], ids=lambda step: step[1]
+    "step", [(lock, "lock"), (lock_keys.Handles, "_miss"), (lock, "remember_rig")], ids=lambda step: step[1]
 )
 def test_a_failure_at_any_stage_changes_nothing(clip, monkeypatch, step, is_update):
     if is_update:

@@ -10,9 +10,9 @@ from clips import baked_walk, spoil
 from walkers import mannequin
 
 from footfall.cli.bvh_file import read_bvh
+from footfall.cli.load import open_character
 from footfall.cli.main import main
-from footfall.cli.opening import open_character
-from footfall.scene.sampling import frames_per_second, sample_bones
+from footfall.scene.core.sampling import frames_per_second, sample_bones
 
 LAST = 30
 FEET = ("toe.L", "toe.R", "foot.L", "foot.R")

@@ -9,9 +9,9 @@ from scenery import curve
 from walkers import joints, mannequin
 
 from footfall import api
+from footfall.cli.load import open_character
 from footfall.cli.main import main
-from footfall.cli.opening import open_character
-from footfall.scene import versions
+from footfall.scene.core import versions
 
 thorough = pytest.mark.thorough
 CAPTURES = [

@@ -9,10 +9,11 @@ from snapshots import snapshot
 from walkers import controls, hips, joints, mannequin
 
 from footfall import api
-from footfall.scene import keys, versions
-from footfall.scene.locking_record import lock_of, saved_skate
-from footfall.scene.saved_cycle import active_cycle
-from footfall.scene.versions import playing_curves
+from footfall.scene.animation import keys
+from footfall.scene.core import versions
+from footfall.scene.core.versions import playing_curves
+from footfall.scene.state.saved_cycle import active_cycle
+from footfall.scene.state.saved_lock import lock_of, saved_skate
 
 SPEED = 1.2
 BEND = [(1, 0), (1, -2), (3, -5), (9, -6)]

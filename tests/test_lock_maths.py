@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from footfall.solver.locking.banded import smoothest
-from footfall.solver.locking.fading import faded
-from footfall.solver.locking.legs import PosedLeg
+from footfall.geometry.offset_decay import faded
+from footfall.solver.locking.banded_least_squares import smoothest
+from footfall.solver.locking.corrective_ik import PosedLeg
 
 
 @pytest.mark.parametrize("count", [3, 4, 5, 16, 37])

@@ -3,8 +3,8 @@ import numpy as np
 import pytest
 from mathutils import Matrix
 
-from footfall.scene import mannequin
-from footfall.scene.sampling import evaluated_points
+from footfall.scene.core.sampling import evaluated_points
+from footfall.scene.rig import mannequin
 
 
 def add(kind="BIPED"):

@@ -10,9 +10,9 @@ import scenery
 from sine_walk import PERIOD, sine_walk
 
 from footfall.cli.main import main
-from footfall.scene import versions
-from footfall.scene.linting import lint_curves
-from footfall.scene.measuring import measure
+from footfall.scene.core import versions
+from footfall.scene.lint.lint import lint_curves
+from footfall.scene.measure.measure import measure
 
 
 def generated(kind="BIPED", **keywords):

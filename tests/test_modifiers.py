@@ -10,9 +10,9 @@ from snapshots import snapshot
 from walkers import mannequin
 
 from footfall import api
-from footfall.scene.sampling import scrubbing
-from footfall.scene.skeletons import read_skeleton
-from footfall.scene.skins import meshes_of
+from footfall.scene.core.sampling import scrubbing
+from footfall.scene.rig.read_skeleton import read_skeleton
+from footfall.scene.rig.read_skin import meshes_of
 
 
 def boxed(skin):

@@ -9,7 +9,7 @@ from test_solver import styles
 from walkers import controls, hips, joints, key_speed, knee_jolt, mannequin, places, planted, walk
 
 from footfall import api
-from footfall.scene.walk_settings import SLIDERS
+from footfall.scene.state.walk_settings import SLIDERS
 from footfall.solver import gaits
 
 

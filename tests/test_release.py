@@ -13,7 +13,7 @@ from walkers import controls, joints, places, planted, walk
 
 from footfall import api
 from footfall.cli.main import _parser
-from footfall.scene.saved_walk import FORMAT, character_of
+from footfall.scene.state.saved_walk import FORMAT, character_of
 
 HERE = Path(__file__).parent
 BOOKKEEPING = {"rna_type", "format", "detected", "is_for_walks"}

@@ -12,15 +12,15 @@ from sine_walk import PERIOD, sine_walk
 from strips import strip_of
 
 from footfall.cli.main import main
+from footfall.geometry.mesh_ground import Terrain
 from footfall.geometry.rotations import move, undo_rigid
 from footfall.review import theme
 from footfall.review.curves import draw_curves
 from footfall.review.props import tile_size, tiled_floor
 from footfall.review.strides import find_strides
-from footfall.scene import reviewing, skeleton_overlay, studio
-from footfall.scene.filming import read_take, shooting
-from footfall.scene.lettering import outline
-from footfall.solver.terrain import Terrain
+from footfall.scene.review import render_scene, review, skeleton_overlay
+from footfall.scene.review.render_stride import read_take, shooting
+from footfall.scene.review.text_outlines import outline
 
 FILES = ["curves.png", "loop.gif", "report.json", "strip.png"]
 
@@ -96,7 +96,7 @@ def test_a_long_skirt_does_not_hide_the_legs(scene):
     armature = sine_walk(frames=50)
     bpy.ops.mesh.primitive_cone_add(radius1=0.6, radius2=0.2, depth=1, location=(0, 0, 0.5))
     bpy.context.object.parent = armature
-    assert bpy.context.object in studio.costume_of(armature)
+    assert bpy.context.object in render_scene.costume_of(armature)
     upper, _ = np.vsplit(strip_of(armature, read_take(armature), size=80), 2)
     for shins in np.hsplit(upper[52:66], 8):
         assert coloured(shins, "LEFT").any() and coloured(shins, "RIGHT").any()
@@ -178,15 +178,15 @@ def test_a_failure_midway_leaves_nothing_behind(scene, walker, tmp_path, monkeyp
         raise MemoryError
 
     before = state(scene)
-    monkeypatch.setattr("footfall.review.panels.render_panel", fail)
+    monkeypatch.setattr("footfall.review.layout.render_panel", fail)
     with pytest.raises(MemoryError):
-        reviewing.review(walker, tmp_path / "out", size=32)
+        review.review(walker, tmp_path / "out", size=32)
     assert state(scene) == before and not list(tmp_path.iterdir())
 
 
 def test_stopping_keeps_the_earlier_review(scene, walker, tmp_path):
     (tmp_path / "curves.png").write_text("earlier")
-    before, steps = state(scene), reviewing.review_steps(walker, tmp_path, "SIDE", 32, "")
+    before, steps = state(scene), review.review_steps(walker, tmp_path, "SIDE", 32, "")
     while len(bpy.data.scenes) == 1:
         next(steps)
     steps.close()
@@ -207,7 +207,7 @@ def test_stopping_keeps_the_earlier_review(scene, walker, tmp_path):
 def test_refusals_come_before_any_rendering(scene, tmp_path, monkeypatch, keywords, message):
     bpy.ops.footfall.add_mannequin()
     scene.frame_end = 10
-    monkeypatch.delattr(studio, "Studio")
+    monkeypatch.delattr(render_scene, "Studio")
     with pytest.raises(RuntimeError, match=message):
         bpy.ops.footfall.review(**{"directory": str(tmp_path / "out")} | keywords)
     assert not list(tmp_path.iterdir())

@@ -7,8 +7,8 @@ from scenery import curve, hills, leader, mark, mesh, ribbon, stairs
 from walkers import controls, hips, joints, knee_jolt, mannequin, places, planted, walk
 
 from footfall import api
-from footfall.scene.paths import polyline_of
-from footfall.scene.transaction import transaction
+from footfall.scene.core.transaction import transaction
+from footfall.scene.world.paths import polyline_of
 
 WINDING = [(0, 0), (1.5, -3), (-1.5, -6), (1, -9), (3, -12)]
 

@@ -6,9 +6,9 @@ from sine_walk import sine_walk
 from walkers import sample_skin
 
 from footfall.errors import Refusal
-from footfall.scene.playing import playing_range
-from footfall.scene.sampling import MOST_FRAMES, evaluated_points, sample_bones
-from footfall.scene.skins import meshes_of
+from footfall.scene.core.sampling import MOST_FRAMES, evaluated_points, sample_bones
+from footfall.scene.measure.playback import playing_range
+from footfall.scene.rig.read_skin import meshes_of
 
 
 def test_samples_are_what_blender_evaluates_between_frames(scene):

@@ -8,7 +8,7 @@ from walkers import mannequin
 
 from footfall import api
 from footfall.geometry.arrays import X
-from footfall.scene.skins import meshes_of
+from footfall.scene.rig.read_skin import meshes_of
 
 BY_THE_SKIN = {"dragged", "never_lands", "floating", "airborne", "torn_skin", "swinging_feet", "sinking"}
 

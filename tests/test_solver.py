@@ -11,17 +11,17 @@ from hypothesis import strategies as st
 from footfall import api
 from footfall.geometry import rotations
 from footfall.geometry.arrays import X, Y, length
-from footfall.scene.placement import read_placement
-from footfall.scene.walk_settings import PLAIN
-from footfall.solver.course import Place
-from footfall.solver.ground import Level
-from footfall.solver.linkage import Linkage
-from footfall.solver.motion import solve_motion
-from footfall.solver.pace import Manner
-from footfall.solver.plan import plan_walk
-from footfall.solver.refitting import Edit, refit
-from footfall.solver.routing import Journey
-from footfall.solver.solving import solve
+from footfall.geometry.ground import Level
+from footfall.scene.rig.placement import read_placement
+from footfall.scene.state.walk_settings import PLAIN
+from footfall.solver.body.leg_ik import Linkage
+from footfall.solver.planning.apply_edits import Edit, refit
+from footfall.solver.planning.cadence import Manner
+from footfall.solver.planning.path import Place
+from footfall.solver.planning.plan import plan_walk
+from footfall.solver.planning.plan_trajectory import Journey
+from footfall.solver.posing.incremental import solve
+from footfall.solver.posing.solve import solve_motion
 from footfall.solver.style import Style
 from footfall.solver.timeline import Timeline
 

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from footfall.geometry.box_tree import BoxTree
-from footfall.solver.terrain import Terrain
+from footfall.geometry.mesh_ground import Terrain
 
 
 def terrain(*quads):

@@ -10,9 +10,9 @@ from scenery import curve, leader, mark, ribbon
 from walkers import controls, joints, key_speed, mannequin
 
 from footfall import api
-from footfall.scene import live
-from footfall.scene.saved_walk import active_walk, character_of
-from footfall.scene.walk_settings import CARRIAGE, NAMED, PLAIN, SLIDERS
+from footfall.scene.state.saved_walk import active_walk, character_of
+from footfall.scene.state.walk_settings import CARRIAGE, NAMED, PLAIN, SLIDERS
+from footfall.scene.walk import live_update
 from footfall.solver.style import PRESETS
 
 FRAMES = np.arange(1, 41, 3)
@@ -87,14 +87,14 @@ def test_live_update_leaves_a_setting_while_footprints_are_edited_and_follows_it
     api.update_walk(armature)
     played = joints(armature, FRAMES)
     character_of(armature).live_update = True
-    live.follow_changes()
+    live_update.follow_changes()
     change(armature, key, value)
-    assert live.follow_changes()
-    assert key in left_in(live.trouble_with(active_walk(armature)))
+    assert live_update.follow_changes()
+    assert key in left_in(live_update.trouble_with(active_walk(armature)))
     assert joints(armature, FRAMES) == pytest.approx(played, abs=1e-4)
 
     footprint.location.x = laid
-    assert live.follow_changes()
+    assert live_update.follow_changes()
     followed = joints(armature, FRAMES)
     api.generate_walk(armature)
     assert joints(armature, FRAMES) == pytest.approx(followed, abs=1e-4)

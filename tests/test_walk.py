@@ -8,7 +8,7 @@ from snapshots import keys_of, snapshot
 from walkers import controls, hips, joints, key_bone, mannequin, places, planted, walk
 
 from footfall import api
-from footfall.scene.versions import curve_maker
+from footfall.scene.core.versions import curve_maker
 
 
 def test_a_walk_goes_straight_ahead_at_the_asked_speed_on_planted_feet(scene):

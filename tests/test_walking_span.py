@@ -8,7 +8,7 @@ import scenery
 from linting import found, places
 
 from footfall import api
-from footfall.scene import versions
+from footfall.scene.core import versions
 
 
 def over_a_long_strip(armature, bone):

@@ -4,7 +4,7 @@ import bpy
 import numpy as np
 
 from footfall import api
-from footfall.scene.sampling import evaluated_points, sample_bones, scrubbing, visit
+from footfall.scene.core.sampling import evaluated_points, sample_bones, scrubbing, visit
 
 walk = bpy.ops.footfall
 

@@ -5,7 +5,7 @@ import textwrap
 import bpy
 from bpy.types import Context, Object, UILayout
 
-from ..scene.owner import armature_of
+from ..scene.core.owner import armature_of
 
 _PIXELS_PER_LETTER = 6.4
 _MARGIN_PIXELS = 75

@@ -3,7 +3,7 @@
 from bpy.types import Context, UILayout
 
 from ..operators.checks import GROUND, panel_ground
-from ..scene.playing import walk_range
+from ..scene.measure.playback import walk_range
 from .base import active_armature, paragraph
 
 

@@ -15,11 +15,11 @@ from ..operators.bake import (
     panel_settings,
 )
 from ..operators.export import FOOTFALL_OT_export
-from ..scene import saved_cycle
-from ..scene.sampling import frames_per_second
-from ..scene.saved_walk import active_walk
-from ..scene.sequence import generated_walks
-from ..scene.units import speed_text
+from ..scene.core.sampling import frames_per_second
+from ..scene.core.units import speed_text
+from ..scene.state import saved_cycle
+from ..scene.state.saved_walk import active_walk
+from ..scene.state.walk_sequence import generated_walks
 from .base import SidebarPanel, active_armature
 
 

@@ -8,10 +8,10 @@ from bpy.types import Context, UILayout
 
 from ..operators.lock import KEYWORDS, FOOTFALL_OT_lock_feet
 from ..operators.walk import FOOTFALL_OT_remove_walk, FOOTFALL_OT_update_walk
-from ..scene.locking_record import is_current, lock_of, saved_skate
-from ..scene.saved_walk import Walk, settings_of
-from ..scene.sequence import generated_walks
-from ..scene.units import length_text
+from ..scene.core.units import length_text
+from ..scene.state.saved_lock import is_current, lock_of, saved_skate
+from ..scene.state.saved_walk import Walk, settings_of
+from ..scene.state.walk_sequence import generated_walks
 from .base import SidebarPanel, active_armature
 
 

@@ -4,10 +4,10 @@ from typing import Any
 
 from bpy.types import Context, UILayout
 
-from ..analysis.figures import Report, summary
+from ..analysis.metrics import Report, summary
 from ..operators.checks import panel_ground
 from ..operators.measure import FOOTFALL_OT_measure, FOOTFALL_OT_save_figures, reports
-from ..scene.units import length_text
+from ..scene.core.units import length_text
 from .base import SidebarPanel, active_armature, paragraph
 from .checks import draw_ground, results_column
 

@@ -5,8 +5,8 @@ from typing import Any
 from bpy.types import Context
 
 from ..operators.review import FOOTFALL_OT_review, FOOTFALL_OT_toggle_skeleton, panel_settings
-from ..scene import skeleton_overlay
-from ..scene.reviewing import CURVES, LOOP
+from ..scene.review import skeleton_overlay
+from ..scene.review.review import CURVES, LOOP
 from .base import SidebarPanel, active_armature
 from .checks import draw_ground
 

@@ -7,8 +7,8 @@ from bpy.types import Context, Object, UILayout
 
 from ..errors import Refusal
 from ..operators import rig as operators
-from ..scene import saved_rig
-from ..scene.rigs import metarig_hint
+from ..scene.rig import saved_bone_map
+from ..scene.rig.rig import metarig_hint
 from .base import SidebarPanel, active_armature, paragraph
 
 _LABEL_SHARE = 0.34
@@ -32,10 +32,10 @@ class FOOTFALL_PT_rig(SidebarPanel):
         assert context and self.layout
         layout, armature = self.layout, active_armature(context)
         assert armature
-        saved = saved_rig.saved_rig(armature)
+        saved = saved_bone_map.saved_rig(armature)
         for note in _notes(armature):
             paragraph(layout, context, note, "ERROR")
-        if saved and saved.format > saved_rig.FORMAT:
+        if saved and saved.format > saved_bone_map.FORMAT:
             return
         layout.operator(operators.FOOTFALL_OT_detect_rig.bl_idname, icon="ARMATURE_DATA")
         if not saved or not (saved.format or saved.legs):
@@ -48,11 +48,11 @@ class FOOTFALL_PT_rig(SidebarPanel):
 
 def _notes(armature: Object) -> list[str]:
     try:
-        saved_rig.require_known_format(armature)
+        saved_bone_map.require_known_format(armature)
     except Refusal as refusal:
         return [str(refusal)]
-    saved = saved_rig.saved_rig(armature)
-    return list(filter(None, (metarig_hint(armature), *(saved_rig.open_doubts(saved) if saved else ()))))
+    saved = saved_bone_map.saved_rig(armature)
+    return list(filter(None, (metarig_hint(armature), *(saved_bone_map.open_doubts(saved) if saved else ()))))
 
 
 def _heading(armature: Object, saved: Any) -> str:

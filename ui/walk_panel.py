@@ -13,11 +13,12 @@ from ..operators.walk import (
     FOOTFALL_OT_update_walk,
     selected_armatures,
 )
-from ..scene import live, sequence
-from ..scene.owner import NO_ARMATURE, ROLE
-from ..scene.saved_walk import active_walk, character_of, settings_of
-from ..scene.versions import playing_curves
-from ..scene.walk_settings import SLIDERS
+from ..scene.core.owner import NO_ARMATURE, ROLE
+from ..scene.core.versions import playing_curves
+from ..scene.state import walk_sequence
+from ..scene.state.saved_walk import active_walk, character_of, settings_of
+from ..scene.state.walk_settings import SLIDERS
+from ..scene.walk import live_update
 from .base import SidebarPanel, active_armature, paragraph
 
 _NEXT_WALK_FRAMES = 100
@@ -59,7 +60,7 @@ class FOOTFALL_PT_walk(SidebarPanel):
             row = layout.row(align=True)
             row.operator(FOOTFALL_OT_update_walk.bl_idname, icon="FILE_REFRESH")
             row.prop(character, "live_update", toggle=True)
-            if character.live_update and (trouble := live.trouble_with(walk)):
+            if character.live_update and (trouble := live_update.trouble_with(walk)):
                 paragraph(layout, context, trouble, "ERROR")
             if walk.frame_end > context.scene.frame_end:
                 paragraph(layout, context, "The walk outlasts the scene", "INFO")
@@ -70,7 +71,11 @@ def _walk_list(layout: UILayout, armature: Object, character: Any) -> None:
     row = layout.row()
     row.template_list(FOOTFALL_UL_walks.__name__, "", character, "walks", character, "active_index", rows=2)
     buttons, start = row.column(align=True), max(walk.frame_end for walk in character.walks) + 1
-    following = {"name": sequence.free_name(armature), "frame_start": start, "frame_end": start + _NEXT_WALK_FRAMES - 1}
+    following = {
+        "name": walk_sequence.free_name(armature),
+        "frame_start": start,
+        "frame_end": start + _NEXT_WALK_FRAMES - 1,
+    }
     _button(buttons, FOOTFALL_OT_generate_walk, "", "ADD", **following)
     _button(buttons, FOOTFALL_OT_remove_walk, "", "REMOVE")
 

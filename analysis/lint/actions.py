@@ -6,11 +6,11 @@ from functools import partial
 import numpy as np
 
 from ...geometry.arrays import dot, unit
+from .context import Shot
 from .curves import Curve, Part, by_property
 from .findings import Edit, Finding, frame_text
 from .keys import CONSTANT, Keys
 from .prominence import seen_on_curve
-from .shot import Shot
 
 _PLAINLY = np.radians(270)  # a shorter turn between two keys could be a spin that is meant
 

@@ -11,7 +11,7 @@ from ...geometry.rotations import translation
 from ...geometry.signals import runs
 from ..slip import slip
 from .curves import Curve, Part
-from .gauges import Gauge
+from .foot_probes import Gauge
 
 TOUCHING = 0.015  # leg lengths over the floor, within which a key is a contact key
 HOVERING = 0.06  # leg lengths; a foot that rises more between two contact keys takes a step

@@ -14,11 +14,11 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from ...geometry.arrays import Bools, Floats, Ints, length
+from .context import Shot
 from .curves import DENSE, SLIGHT, Curve, by_property
 from .feet import HOVERING, Foot
 from .findings import Edit, Finding, frame_text
 from .keys import AUTOMATIC, BEZIER, LEFT, RIGHT, Keys
-from .shot import Shot
 
 VISIBLE = 0.001  # leg lengths
 _MEASURABLE = 0.00005

@@ -8,10 +8,10 @@ from ...anatomy.soles import leg_joints
 from ...geometry.arrays import Floats, cross, dot, length, unit
 from ...geometry.signals import runs
 from ..limbs import measure_limbs
+from .context import Shot
 from .curves import Part
 from .feet import Foot
 from .findings import Finding
-from .shot import Shot
 
 _STRAIGHT = 2.5  # degrees of knee
 _SNAP = 60  # degrees a second; a leg that straightens more gently is only standing up

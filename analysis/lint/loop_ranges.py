@@ -7,9 +7,9 @@ import numpy as np
 
 from ...geometry.arrays import Floats
 from ..walking_span import likely_ends
+from .context import Shot
 from .curves import SLIGHT, Clip, Curve, Part, by_property, travels
 from .findings import Finding, SetRange, frame_text
-from .shot import Shot
 
 Span = tuple[float, float]  # the first and the last frame, in an action's own time
 

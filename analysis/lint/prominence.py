@@ -6,9 +6,9 @@ import numpy as np
 
 from ...anatomy.soles import family
 from ...geometry.arrays import length
+from .context import Shot
 from .curves import Curve, Part
 from .findings import Finding
-from .shot import Shot
 
 _A_LIMB = 0.3  # leg lengths; the eye follows a part less, the shorter it is than this
 _MOST_NAMED = 3

@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from .actions import quaternion_flips, unassigned_slots
+from .context import Shot
 from .findings import Finding
 from .handles import VISIBLE, tilted_handles
 from .limbs import knee_flips, knee_pops, still_limbs
 from .loop_ranges import keys_outside_loops
 from .prominence import folded, prominence
 from .seams import open_loops
-from .shot import Shot
 from .sinking import below_floor
 from .skin import skin_rule
 from .sliding import sliding_contacts

@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from ...geometry.arrays import Floats
+from .context import Shot
 from .curves import SLIGHT, Curve, by_property, closes, seam_gaps, seam_sign, travels
 from .feet import HOVERING
 from .findings import Edit, Finding, Severity, frame_text
@@ -14,7 +15,6 @@ from .handles import moves_height
 from .keys import BEZIER, CONSTANT, LEFT, RIGHT, Keys
 from .loop_ranges import loop_within
 from .prominence import seen_on_curve
-from .shot import Shot
 
 _KINK = 0.0005  # leg lengths a frame
 _HITCH_SHOWS = 0.25  # as plainly as a jump by the distance that the hitch loses in a frame

@@ -7,11 +7,11 @@ import numpy as np
 
 from ...geometry.arrays import Floats
 from ...geometry.signals import runs
+from .context import Shot
 from .curves import Curve
 from .feet import Foot
 from .findings import Finding
 from .handles import VISIBLE, Tilt, blame, tilts
-from .shot import Shot
 
 # In leg lengths. A sole that rolls is known less exactly than a control's place, and a made-up sole hardly at all.
 _KEYED, _BAKED, _GUESSED = 0.004, 0.02, 0.06

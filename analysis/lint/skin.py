@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Iterator
 
+from .context import Shot
 from .curves import Part
 from .findings import Finding, Severity
-from .shot import Shot
 
 _WHOLE_BODY = 0.5  # leg lengths: how plainly a fault with no size of its own is seen
 

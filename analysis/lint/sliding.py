@@ -8,11 +8,11 @@ import numpy as np
 
 from ...geometry.arrays import Floats, across, dot, length, unit
 from ..slip import path_of
+from .context import Shot
 from .curves import Curve
 from .feet import Foot
 from .findings import Edit, Finding
 from .keys import Keys
-from .shot import Shot
 
 _SLIDES = 0.005  # leg lengths
 _STROKE = 0.1  # leg lengths that a control must go in a stance, to be what carries the foot back

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...geometry.arrays import Floats, dot, length
+from .context import Shot
 from .curves import SLIGHT, Curve, by_property, closes, travels
 from .findings import Finding, frame_text
 from .keys import Keys
 from .mirroring import Twins
 from .prominence import seen_on_curve
-from .shot import Shot
 
 _MEANT = 0.5  # of the motion itself: sides that differ by more were keyed to differ, as in a gallop or a side step
 _LOCAL = 0.15  # of the cycle: a baked curve has a key to blame only if all the rest of it matches

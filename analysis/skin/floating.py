@@ -8,7 +8,7 @@ from ...geometry.arrays import Floats, length
 from ...geometry.signals import runs
 from ..faults import Fault
 from ..floor import NEAR_FLOOR
-from ..motion import BALL
+from ..sampled_motion import BALL
 from .grounded import GroundedSkin
 
 _LONGER_THAN_A_JUMP_SECONDS = 1.5

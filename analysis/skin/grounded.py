@@ -6,10 +6,10 @@ from functools import cached_property
 import numpy as np
 
 from ...geometry.arrays import Floats, Ints, length
+from ...geometry.ground import Ground, Level
 from ...geometry.rotations import move
 from ...geometry.signals import smooth
-from ...solver.ground import Ground, Level
-from ..contacts import Footing
+from ..contacts.detect import Footing
 from ..floor import NEAR_FLOOR, level_floor, level_through
 from ..units import Units
 from .probe import SkinMotion

@@ -10,7 +10,7 @@ import numpy as np
 from ...anatomy.skeleton import Skin
 from ...anatomy.soles import body_axes, family
 from ...geometry.arrays import Floats, Ints, Z, cross, length
-from ..motion import Motion
+from ..sampled_motion import Motion
 from .patches import SLICES, Patch, standing_patches
 
 _CELLS_ALONG_THE_BODY = 8

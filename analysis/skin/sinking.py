@@ -7,7 +7,7 @@ import numpy as np
 
 from ...anatomy.soles import family
 from ..faults import Fault
-from ..motion import Motion
+from ..sampled_motion import Motion
 from .grounded import GroundedSkin
 from .patches import SLICES
 

@@ -7,7 +7,7 @@ import numpy as np
 from ...geometry.arrays import Bools, Ints, dot, length, unit
 from ...geometry.signals import runs
 from ..faults import Fault
-from ..travel import swing_speed
+from ..stride_and_speed import swing_speed
 from .grounded import GroundedSkin
 
 _UNDER_WAY = 0.25  # of the body's usual speed

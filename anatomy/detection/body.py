@@ -10,8 +10,8 @@ from ...errors import NoLegs, Refusal
 from ...geometry.arrays import Floats, across, cross, length, unit
 from .. import doubts
 from ..bone_map import SIDES, BoneMap, LegMap
-from ..edited_map import require_sound
 from ..skeleton import Skeleton
+from ..validate_map import require_sound
 from .arms import choose_arms, parse_arm
 from .facing import SURE, central_bones, forward_votes, own_up, possible_ups
 from .legs import Leg, find_blade, find_toes, knee_direction, parse_leg, with_thigh, without_blade

@@ -6,10 +6,10 @@ With any of the walk's flags, and for a glTF, FBX or BVH file, which cannot hold
 from argparse import ArgumentParser, Namespace
 
 from ...errors import Refusal
-from ...scene.baking import bake
-from ...scene.saved_walk import walks_of
+from ...scene.game.bake import bake
+from ...scene.state.saved_walk import walks_of
 from ..batch import Source, add_inputs, for_each_input
-from ..opening import is_blend
+from ..load import is_blend
 from ..outputs import require_savable
 from ..saving import save_generated
 from ..terminal import SUCCESS, tell

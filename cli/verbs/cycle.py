@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 from ...errors import Refusal
 from ...operators.bake import CYCLE, SET
-from ...scene.cycles import make_cycle, make_locomotion_set
+from ...scene.game.cycles import make_cycle, make_locomotion_set
 from ..batch import Source, add_inputs, add_real_height, for_each_input
 from ..flags import add_keyword_flags, flag_of, given_keywords, operator
 from ..outputs import require_savable

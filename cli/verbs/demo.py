@@ -4,12 +4,12 @@ from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from pathlib import Path
 
 from ...mannequins import FIGURES
-from ...scene.console import quiet
-from ...scene.generating import generate_walks
-from ...scene.mannequin import add_mannequin
-from ...scene.measuring import measure
-from ...scene.reviewing import review
-from ..opening import empty_scene
+from ...scene.core.console import quiet
+from ...scene.measure.measure import measure
+from ...scene.review.review import review
+from ...scene.rig.mannequin import add_mannequin
+from ...scene.walk.generate import generate_walks
+from ..load import empty_scene
 from ..outputs import save
 from ..terminal import FAULT_FOUND, SUCCESS, progress
 from .measure import print_figures

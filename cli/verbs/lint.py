@@ -7,8 +7,8 @@ from argparse import ArgumentParser, Namespace
 
 from ...analysis.lint.findings import Finding, count_text
 from ...errors import Refusal
-from ...scene.linting import inspect, mend
-from ...scene.reports import write_report
+from ...scene.core.reports import write_report
+from ...scene.lint.lint import inspect, mend
 from ..batch import Source, add_inputs, for_each_input
 from ..outputs import require_savable
 from ..saving import save_edited

@@ -11,15 +11,15 @@ import bpy
 
 from ...errors import Refusal
 from ...operators.lock import KEYWORDS
-from ...scene.console import quiet
-from ...scene.locking import FeetHold, lock_feet, locked_copy, prepare_to_lock_copies
-from ...scene.locking_record import lock_to_replace, locked_name
-from ...scene.outcome import Outcome
-from ...scene.stored_clips import Keys, StoredClip, active_keys
-from ...scene.strips import playing_strips
+from ...scene.animation.nla import playing_strips
+from ...scene.core.console import quiet
+from ...scene.core.outcome import Outcome
+from ...scene.game.stored_clips import Keys, StoredClip, active_keys
+from ...scene.lock.lock import FeetHold, lock_feet, locked_copy, prepare_to_lock_copies
+from ...scene.state.saved_lock import lock_to_replace, locked_name
 from ..batch import Source, add_inputs, for_each_input
 from ..bvh_writing import is_bvh
-from ..opening import CharacterFile, is_blend
+from ..load import CharacterFile, is_blend
 from ..outputs import require_savable
 from ..saving import save_locked
 from ..terminal import SUCCESS, listed, progress, tell

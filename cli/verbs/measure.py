@@ -5,10 +5,10 @@ Exits with 1 if a foot slides or sinks visibly, or a limb hangs still.
 
 from argparse import ArgumentParser, Namespace
 
-from ...analysis.figures import Report, summary
-from ...scene.measuring import measure
-from ...scene.reports import write_report
-from ...scene.units import length_text
+from ...analysis.metrics import Report, summary
+from ...scene.core.reports import write_report
+from ...scene.core.units import length_text
+from ...scene.measure.measure import measure
 from ..batch import Source, add_inputs, for_each_input
 from ..terminal import FAULT_FOUND, SUCCESS
 

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from ...scene.reviewing import STRIP, review
+from ...scene.review.review import STRIP, review
 from ..batch import Source, add_inputs, for_each_input
 from ..flags import add_keyword_flags, given_keywords, operator
 from ..terminal import SUCCESS, progress

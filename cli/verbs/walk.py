@@ -8,12 +8,12 @@ from typing import Any
 
 import bpy
 
-from ...scene.generating import generate_walks
-from ...scene.sampling import frames_per_second
-from ...scene.saved_walk import active_walk
+from ...scene.core.sampling import frames_per_second
+from ...scene.state.saved_walk import active_walk
+from ...scene.walk.generate import generate_walks
 from ..batch import Source, add_inputs, add_real_height, for_each_input
 from ..flags import add_keyword_flags, given_keywords, operator
-from ..opening import is_blend
+from ..load import is_blend
 from ..outputs import require_savable
 from ..saving import save_generated
 from ..terminal import SUCCESS, tell

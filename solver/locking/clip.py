@@ -4,17 +4,17 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...analysis.contacts import Contact, Footing, find_footing
+from ...analysis.contacts.detect import Contact, Footing, find_footing
+from ...analysis.contacts.phases import find_grips
+from ...analysis.contacts.underside import is_known, slips
 from ...analysis.floor import level_floor
 from ...analysis.looping import LONGEST_LOOP_SECONDS, loop_step, thrice
-from ...analysis.motion import Motion
+from ...analysis.sampled_motion import Motion
 from ...geometry import rotations
 from ...geometry.arrays import Floats, Z, length
+from ...geometry.ground import Ground
 from ...geometry.signals import resample, smooth
-from ..course import Course
-from ..ground import Ground
-from .grips import find_grips
-from .underside import is_known, slips
+from ..planning.path import Course
 
 
 @dataclass(frozen=True)

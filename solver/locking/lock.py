@@ -5,21 +5,21 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...analysis.contacts import usual_samples
-from ...analysis.motion import BALL, LegMotion, Motion
+from ...analysis.contacts.detect import usual_samples
+from ...analysis.contacts.phases import find_grips
+from ...analysis.contacts.underside import is_known
+from ...analysis.sampled_motion import BALL, LegMotion, Motion
 from ...geometry import rotations
 from ...geometry.arrays import Floats, Z, length
+from ...geometry.ground import Ground
 from ...geometry.signals import ramp, smooth_above
-from ..ground import Ground
 from .clip import Clip
-from .edits import Edit, edited, repeated
-from .feet import Plant, corrected, plant_of, shifted, steadied
-from .grips import find_grips
-from .leading import lead
-from .legs import PosedLeg
+from .corrective_ik import PosedLeg
+from .grounding import clearance, settled
+from .match_edits import Edit, edited, repeated
 from .pelvis import Pelvis
-from .settling import clearance, settled
-from .underside import is_known
+from .pin_feet import Plant, corrected, plant_of, shifted, steadied
+from .root_offset import lead
 
 _HOLD_BLUR = 0.04  # of a contact's usual time
 _NEARLY_HELD = 0.7  # a foot that is landing, leaving, or being lifted clear of the floor

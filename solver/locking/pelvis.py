@@ -9,13 +9,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...analysis.motion import Motion
+from ...analysis.sampled_motion import Motion
 from ...geometry import rotations
 from ...geometry.arrays import Bools, Floats, Z, cross, dot, length, unit
 from ...geometry.signals import ramp, smooth_above
-from .banded import smoothest
-from .leading import hips_ahead, is_long
-from .legs import PosedLeg
+from .banded_least_squares import smoothest
+from .corrective_ik import PosedLeg
+from .root_offset import hips_ahead, is_long
 
 # Amounts that are about equally visible. Accelerations are per contact's time squared.
 _OFFSET, _OFFSET_ACCELERATION = (0.006, 0.006, 0.009, 0.05), (0.7, 0.7, 1.0, 1.5)  # along X, Y and Z, and in pitch

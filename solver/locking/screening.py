@@ -5,8 +5,8 @@ In a fall, a lunge or a jump the animator may mean a foot to slide, and holding 
 
 import numpy as np
 
-from ...analysis.contacts import Footing, find_footing
-from ...analysis.motion import Motion
+from ...analysis.contacts.detect import Footing, find_footing
+from ...analysis.sampled_motion import Motion
 from ...anatomy.bone_map import BoneMap
 from ...anatomy.skeleton import Skeleton
 from ...anatomy.soles import body_axes, family

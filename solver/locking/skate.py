@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...analysis.motion import LegMotion, Motion
+from ...analysis.contacts.underside import ankle_of, ball_of, is_known, slips
+from ...analysis.sampled_motion import LegMotion, Motion
 from ...analysis.slip import drift
 from ...geometry.rotations import undo_rigid
 from .clip import Clip, carried
-from .feet import Plant, corrected
-from .underside import ankle_of, ball_of, is_known, slips
+from .pin_feet import Plant, corrected
 
 
 def skate_before_and_after(clip: Clip, plants: Sequence[Plant], after: Motion) -> tuple[float, float]:

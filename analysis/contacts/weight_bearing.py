@@ -1,0 +1,88 @@
+"""Which contacts bear weight. A foot also pauses in the air, and scuffs the ground, and to lock those would do harm."""
+
+from bisect import bisect
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from ...geometry.arrays import Bools, Floats, length
+from ...geometry.signals import runs
+from ..sampled_motion import Motion
+from ..stride_and_speed import swing_speed, velocity
+from .detect import Contact, usual_samples
+from .underside import ball_of
+
+RESTING = 0.38  # legs a second
+
+_RESTING_OF_SWING = 0.18
+_STRIDE = 0.6  # legs
+_SHORTEST_SECONDS = 0.07
+_LOW = 0.03  # legs
+_SCUFF = 0.45  # of a usual contact
+_BRIEF_SECONDS = 0.15
+_BOBBING = 0.035  # legs
+_LEAP = 0.15  # legs
+
+
+def borne(motion: Motion, contacts: Sequence[Contact], belt: Floats) -> list[Contact]:
+    """None at all for a body that flies, swims or falls on the spot."""
+    travels = length(velocity(motion.hips, motion.rate)[:, :2] - belt[:, :2]) > RESTING * motion.leg_length
+    if all(_only_hovers(motion, contact, bool(travels[contact.start])) for contact in contacts):
+        return []
+    brief, kept, ground = _SCUFF * usual_samples(contacts), [], np.cumsum(belt, axis=0) / motion.rate
+    for index, leg in enumerate(motion.legs):
+        own, places = [contact for contact in contacts if contact.leg == index], ball_of(leg) - ground
+        speeds = length(velocity(places, motion.rate))
+        rests = speeds < resting_speed(places, speeds, leg.length)
+        for number, contact in enumerate(own):
+            beside = own[max(number - 1, 0) : number] + own[number + 1 : number + 2]
+            scuffs = not rests[contact.start : contact.end].any() and _is_brief_beside(contact, beside, brief)
+            kept += [] if scuffs or _hangs(motion, contact, beside) else [contact]
+        kept += _overlooked(motion, index, rests, contacts)
+    return sorted(kept, key=lambda contact: contact.start)
+
+
+def resting_speed(places: Floats, speeds: Floats, leg_length: float) -> float:
+    """Below which a ball with this track is at rest. It is less for one that strides in slow motion."""
+    strides = length(np.ptp(places, axis=0)) > _STRIDE * leg_length
+    return min(RESTING * leg_length, _RESTING_OF_SWING * swing_speed(speeds) if strides else np.inf)
+
+
+def _overlooked(motion: Motion, index: int, rests: Bools, contacts: Sequence[Contact]) -> Iterator[Contact]:
+    """A ball that rests as low as the contacts around it is down too, such as in a step that the clip cuts short."""
+    leg, starts = motion.legs[index], [contact.start for contact in contacts]
+    down = np.zeros(len(rests), bool)
+    for contact in contacts:
+        down[contact.start : contact.end] |= contact.leg == index
+    for start, end in runs(rests):
+        if end - start >= _SHORTEST_SECONDS * motion.rate and not down[max(start - 1, 0) : end + 1].any():
+            at, height = bisect(starts, start), float(np.median(leg.lowest[start:end]))
+            if height < max(contact.height for contact in contacts[max(at - 2, 0) : at + 2]) + _LOW * leg.length:
+                yield Contact(index, start, end, None, height)
+
+
+def _only_hovers(motion: Motion, contact: Contact, travels: bool) -> bool:
+    """The foot just turns round at the bottom of a bob, or bobs all along without ever landing."""
+    samples = contact.end - contact.start
+    if samples == len(motion.frames):
+        return _rise(motion, contact) > _BOBBING * motion.leg_length
+    return samples < _BRIEF_SECONDS * motion.rate and not travels
+
+
+def _is_brief_beside(contact: Contact, others: Sequence[Contact], brief: float) -> bool:
+    gaps = (
+        max(other.start - contact.end, contact.start - other.end) for other in others if other.end - other.start > brief
+    )
+    return contact.end - contact.start <= brief and any(gap < brief for gap in gaps)
+
+
+def _hangs(motion: Motion, contact: Contact, others: Sequence[Contact]) -> bool:
+    """At the top of a leap, which unlike the top of a box does not keep the foot at one height."""
+    is_high = len(others) == 2 and contact.height > max(other.height for other in others) + _LEAP * motion.leg_length
+    return is_high and _rise(motion, contact) > _BOBBING * motion.leg_length
+
+
+def _rise(motion: Motion, contact: Contact) -> float:
+    """Of the sole's lowest point, without the landing and the leaving."""
+    trim = (contact.end - contact.start) // 6
+    return float(np.ptp(motion.legs[contact.leg].lowest[contact.start + trim : contact.end - trim]))

@@ -1,0 +1,130 @@
+"""The figures of a walk, ours or not, and the faults that they show. docs/measure.md explains each field."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from ..geometry.arrays import length
+from .contacts.detect import Contact, Footing, usual_samples, whole_contacts, without_glimpses
+from .faults import Fault
+from .limbs import head_length, measure_limbs
+from .sampled_motion import Motion
+from .skin.grounded import LEAST_WALK
+from .skin.verdict import Verdict
+from .slip import drift, slip
+
+Report = dict[str, Any]
+
+_EASING = 0.1  # of a contact, at each end: the foot is still landing, or already leaving
+_VISIBLE_DRIFT = 0.005  # legs: 4 mm on a person
+
+
+def walk_report(name: str, motion: Motion, footing: Footing, skin: Verdict) -> Report:
+    head = head_length(motion.skeleton, motion.bone_map, motion.leg_length)
+
+    def both_units(field: str, size: float | None) -> Report:
+        return {field: size, f"{field}_heads": size and size / head}
+
+    contacts = without_glimpses(whole_contacts(footing), len(motion.frames))
+    drifts = _drifts(motion, footing, contacts)
+    timing, dip = _timing(motion, footing), skin.deepest_foot
+    report = {
+        "format": 1,
+        "armature": name,
+        "frame_start": round(motion.frames[0]),
+        "frame_end": round(motion.frames[-1]),
+        "fps": motion.fps,
+        "head_length": head,
+        "leg_length": motion.leg_length,
+        "in_place": footing.in_place,
+        **both_units("drift", max(drifts, default=None)),
+        **timing,
+        **both_units("step_length", timing["step_length"]),
+        **both_units("sink", max(0.0, dip.depth) if dip else None),
+        "sink_frame": dip.frame if dip and dip.depth > 0 else None,
+        "sink_foot": dip.bone if dip and dip.depth > 0 else None,
+        "contacts": [
+            {
+                "foot": motion.legs[contact.leg].name,
+                "frame_start": float(motion.frames[contact.start]),
+                "frame_end": float(motion.frames[0] + (contact.end - 1) * (motion.frames[1] - motion.frames[0])),
+                **both_units("drift", size),
+            }
+            for contact, size in zip(contacts, drifts, strict=True)
+        ],
+        "limbs": [asdict(limb) for limb in measure_limbs(motion)],
+    }
+    faults = (*skin.faults, *_faults_of_the_bones(report))
+    return report | {"faults": [{"kind": f.kind, "bone": f.bone or None, "message": f.message} for f in faults]}
+
+
+def _drifts(motion: Motion, footing: Footing, contacts: Sequence[Contact]) -> list[float]:
+    """How far each foot strays while it is down. In place, it is against a belt that runs evenly."""
+    belt_step = footing.belt.mean(axis=0) / motion.rate if footing.in_place else 0.0
+    # A guessed sole rises and falls as the foot rolls, and that is no sliding.
+    slips = [slip(leg, belt_step) * (1, 1, not leg.sole_is_guessed) for leg in motion.legs]
+    usual = usual_samples(contacts)
+    drifts = []
+    for contact in contacts:
+        steps = slips[contact.leg].take(range(contact.start, contact.end - 1), axis=0, mode="wrap")
+        easing = min(max(round(motion.rate / motion.fps), round(_EASING * min(len(steps), usual))), len(steps) // 3)
+        drifts.append(drift(steps[easing : len(steps) - easing]))
+    return drifts
+
+
+def _timing(motion: Motion, footing: Footing) -> Report:
+    """Over whole strides where there are any, so that a part of one does not tip the shares."""
+    landings = [contact for contact in footing.contacts if contact.start > 0]
+    by_leg = [[contact.start for contact in landings if contact.leg == leg] for leg in range(len(motion.legs))]
+    marks = max(by_leg, key=len)
+    strides: float = len(marks) - 1
+    if footing.loops or strides < 1 or (footing.period and np.ptp(motion.frames[marks]) < 0.7 * footing.period):
+        marks = [0, len(motion.frames) - 1]
+        is_cycle = footing.loops or len(landings) >= len(motion.legs) / 2
+        strides = float(np.ptp(motion.frames)) / footing.period if footing.period and is_cycle else 0
+    down, seconds = footing.down[marks[0] : marks[-1]], (marks[-1] - marks[0]) / motion.rate
+    places = motion.hips - np.cumsum(footing.belt, axis=0) / motion.rate * footing.in_place
+    distance = float(length(np.diff(places[marks, :2], axis=0)).sum())
+    return {
+        "stance": float(down.mean()),
+        "double_support": float(np.mean(down.sum(axis=1) >= 2)),
+        "flight": float(np.mean(~down.any(axis=1))),
+        "speed": distance / seconds,
+        "cadence": float(2 * strides * 60 / seconds),
+        "step_length": float(distance / (2 * strides)) if strides else None,
+    }
+
+
+def _faults_of_the_bones(report: Report) -> Iterator[Fault]:
+    if not report["contacts"]:
+        yield Fault("no_contacts", "", "No foot ever rests on the ground")
+    for foot in dict.fromkeys(contact["foot"] for contact in report["contacts"]):
+        worst = max((each for each in report["contacts"] if each["foot"] == foot), key=lambda each: each["drift"])
+        if worst["drift"] > _VISIBLE_DRIFT * report["leg_length"]:
+            frames = f"frames {worst['frame_start']:.0f} to {worst['frame_end']:.0f}"
+            yield Fault("sliding", foot, f"'{foot}' slides by {worst['drift_heads']:.3f} heads in {frames}")
+    walks = 2 * (report["step_length"] or 0) > LEAST_WALK * report["leg_length"]
+    for limb in report["limbs"]:
+        if limb["still"] and walks:
+            name = f"{limb['side'].lower()} {limb['kind']}"
+            yield Fault("still_limb", limb["bone"], f"The {name}, '{limb['bone']}', hangs still")
+
+
+def summary(report: Report, units: Callable[[float], str]) -> list[tuple[str, str]]:
+    """The main figures as labels and values. `units` words a length."""
+
+    def size(field: str, digits: int) -> str:
+        return "-" if report[field] is None else f"{report[f'{field}_heads']:.{digits}f} heads, {units(report[field])}"
+
+    return [
+        ("Drift", size("drift", 4)),
+        ("Sinking", size("sink", 4) if report["sink"] is not None else "Name the ground to check it"),
+        ("Step", size("step_length", 2)),
+        ("Speed", f"{units(report['speed'])}/s{', in place' if report['in_place'] else ''}"),
+        ("Cadence", f"{report['cadence']:.0f} steps a minute"),
+        ("Stance", f"{report['stance']:.0%}"),
+        ("Double support", f"{report['double_support']:.0%}"),
+        *([("Flight", f"{report['flight']:.0%}")] if report["flight"] else []),
+    ]

@@ -1,0 +1,1 @@
+"""Keys, actions and NLA strips."""

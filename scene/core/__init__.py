@@ -1,0 +1,1 @@
+"""What every job needs of Blender: transactions, sampling, versions, units and caches."""

@@ -1,0 +1,1 @@
+"""Bake, cycles and export."""

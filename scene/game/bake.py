@@ -1,0 +1,196 @@
+"""Bake: walks become plain keys in one action, and their controls go."""
+
+import math
+from functools import partial
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Action, NlaStrip, Object
+
+from ...errors import Refusal
+from ..animation.actions import keyed_action, retire, seal
+from ..animation.keys import Channel
+from ..animation.nla import add_strip, add_track, move_strip, playing_strips, remove_strip, unmute_strip
+from ..core.outcome import Outcome
+from ..core.owner import require_editable
+from ..core.progress import Progress
+from ..core.sampling import MOST_FRAMES
+from ..core.transaction import Transaction, transaction
+from ..core.versions import curves_of, playing_curves
+from ..rig.static_channels import ACTION_INFLUENCE
+from ..state import earlier_animation, nla_stack, walk_sequence
+from ..state.ik_helper_rig import constraint_name
+from ..state.saved_cycle import leave_cycle, make_active
+from ..state.saved_lock import release_lock
+from ..state.saved_walk import Walk, require_known_format, require_walk, walks_of
+from ..walk.write import discard_walk
+from .sample_to_keys import graft_keys, record
+
+BAKED = "Footfall Baked"  # the NLA track of walks that were baked while later ones are still live
+_OUR_TRACKS = (earlier_animation.BENEATH, BAKED, nla_stack.WALKS)
+
+
+def bake(armature: Object, name: str = "", *, progress: Progress | None = None) -> Outcome:
+    """All of the character's walks, or the named one and those that it follows.
+
+    The new action is made active, with the animator's keys merged in. While later walks are still live, it plays from
+    an NLA track beneath them instead.
+    """
+    require_known_format(armature)
+    if not walks_of(armature):
+        raise Refusal(f"'{armature.name}' has no walk to bake. Press Generate Walk or Lock Feet first")
+    require_editable(armature)
+    nla_stack.require_playable(armature)
+    live, last = walk_sequence.generated_walks(armature), require_walk(armature, name)
+    if last.kind == "LOCK" and (name or not live):
+        return _bake_lock(armature)
+    walks = live[: live.index(last) + 1] if name else live
+    names = " and ".join(f"'{walk.name}'" for walk in walks)
+    with transaction() as change:
+        strips = _playing(armature, walks, change)
+        baker = _bake_shot if len(walks) == len(live) else _bake_beneath
+        action = baker(armature, walks, strips, change, progress)
+        if not name:
+            release_lock(armature, change)  # One that played beneath the walks.
+        for walk in walks:
+            discard_walk(armature, walk, change)  # Its warnings are of lost edits, and here they live on in the bake.
+    return Outcome(f"Baked {names} into the action '{action.name}'")
+
+
+def shot_frames(armature: Object) -> tuple[int, int] | None:
+    """From the first walk to the end of all that plays with it, baked or not. None where there never was a walk."""
+    animation, playing = armature.animation_data, playing_strips(armature.animation_data)
+    tracks = list(animation.nla_tracks) if animation else []
+    firsts = (
+        i + (track.name == earlier_animation.BENEATH) for i, track in enumerate(tracks) if track.name in _OUR_TRACKS
+    )
+    if (lowest := next(firsts, None)) is None:
+        return None
+    moving = [
+        track
+        for track in tracks[lowest:]
+        if track.name not in (earlier_animation.UNKEYED, earlier_animation.BAKED_UNKEYED)
+    ]
+    spans = [(s.frame_start, s.frame_end) for track in moving for s in track.strips if s in playing]
+    if curves := playing_curves(animation):
+        scene, (start, end) = bpy.context.scene, animation.action.frame_range[:]
+        spans.append((start, max(end, scene.frame_end) if any(curve.modifiers for curve in curves) else end))
+    if not spans:
+        return None
+    first, last = math.floor(min(start for start, _ in spans)), math.ceil(max(end for _, end in spans))
+    if last - first >= MOST_FRAMES:
+        raise Refusal(
+            f"'{armature.name}' plays for {last - first + 1:,} frames, and the limit is {MOST_FRAMES:,}. "
+            "Move the keys that are far from its walks"
+        )
+    return first, last
+
+
+def _bake_lock(armature: Object) -> Outcome:
+    """A locked clip is plain keys already."""
+    with transaction() as change:
+        warnings = release_lock(armature, change)
+    return Outcome("Baked the locked clip: its footprints are gone, and its keys stay", tuple(warnings))
+
+
+def _playing(armature: Object, walks: list[Walk], change: Transaction) -> list[NlaStrip]:
+    """The walks' strips, playing again if they were muted."""
+    leave_cycle(armature, change)
+    strips = []
+    for walk in walks:
+        track, strip = next(
+            (pair for pair in nla_stack.walk_strips(armature) if pair[1].action == walk.action), (None, None)
+        )
+        if track is None or strip is None:
+            raise Refusal(f"'{walk.name}' has lost its NLA strip, so it has no keys to bake. Press Update Walk first")
+        change.set(track, "mute", False)
+        if track.is_solo:  # Or the bake would leave out the keys on top.
+            change.set(track, "is_solo", False)
+        unmute_strip(track, strip, change)
+        strips.append(strip)
+    change.set(armature.animation_data, "use_nla", True)
+    return strips
+
+
+def _bake_shot(
+    armature: Object, walks: list[Walk], strips: list[NlaStrip], change: Transaction, progress: Progress | None
+) -> Action:
+    animation: Any = armature.animation_data
+    earlier = [(track, strip) for track in animation.nla_tracks if track.name == BAKED for strip in track.strips]
+    players = [*strips, *(strip for _, strip in earlier), animation]
+    action = _recorded(armature, walks, players, shot_frames(armature) or _frames_of(strips), change, progress)
+    if own := playing_curves(animation):
+        graft_keys(curves_of(action), own, animation.action.frame_range[0])
+    for track, strip in earlier:
+        retire(strip.action, change)
+        remove_strip(track, strip, change)
+    if action.frame_range[0] > bpy.context.scene.frame_start:
+        for track in earlier_animation.unkeyed_tracks(armature):
+            change.set(track, "name", earlier_animation.BAKED_UNKEYED)  # So it outlasts the walks.
+    make_active(armature, action, change)
+    change.on_success(partial(_play_on_top, armature))
+    return action
+
+
+def _bake_beneath(
+    armature: Object, walks: list[Walk], strips: list[NlaStrip], change: Transaction, progress: Progress | None
+) -> Action:
+    """The walks' track becomes the baked one, and the later walks move up to a new one."""
+    animation: Any = armature.animation_data
+    if playing_curves(animation) and (animation.action_blend_type, animation.action_influence) != ("REPLACE", 1):
+        raise Refusal("Your keys are blended over all of the walks, so one cannot be baked alone. Bake them all")
+    frames = _frames_of(strips)
+    action = _recorded(armature, walks, strips, frames, change, progress)
+    seal(action, _baked_name(walks), change)
+    track = animation.nla_tracks.get(nla_stack.WALKS)
+    if track is None:
+        raise Refusal(
+            f"The NLA track '{nla_stack.WALKS}' is gone. Bake all of the walks, or press Update Walk for each"
+        )
+    if modified := [strip.name for strip in track.strips if strip.modifiers and strip not in strips]:
+        raise Refusal(f"The NLA strip '{modified[0]}' would lose its modifiers. Bake that walk too, or remove them")
+    extrapolation = strips[0].extrapolation
+    change.set(track, "name", BAKED)
+    above = add_track(animation, nla_stack.WALKS, change, above=track)
+    for strip in list(track.strips):
+        if strip in strips:
+            remove_strip(track, strip, change)
+        else:
+            move_strip(strip, track, above, change)
+    add_strip(track, walks[-1].name, action, None, frames, change).extrapolation = extrapolation
+    return action
+
+
+def _recorded(
+    armature: Object,
+    walks: list[Walk],
+    players: list[Any],
+    frames: tuple[int, int],
+    change: Transaction,
+    progress: Progress | None,
+) -> Action:
+    paths = dict.fromkeys(curve.data_path for player in players for curve in playing_curves(player))
+    ties = [constraint_name(walk) for walk in walks]
+    channels = record(armature, paths, ties, np.arange(frames[0], frames[1] + 1.0), progress)
+    if ACTION_INFLUENCE in paths:  # The other keys hold its effect already.
+        channels.append(Channel(ACTION_INFLUENCE, np.array(frames[:1], float), np.ones((1, 1))))
+    return keyed_action(_baked_name(walks), armature, channels, change)
+
+
+def _baked_name(walks: list[Walk]) -> str:
+    return f"{walks[-1].name[:50]} Baked"
+
+
+def _frames_of(strips: list[NlaStrip]) -> tuple[int, int]:
+    return math.floor(min(each.frame_start for each in strips)), math.ceil(max(each.frame_end for each in strips))
+
+
+def _play_on_top(armature: Object) -> None:
+    """What played before the first walk goes on doing so, unless none of it is left to see."""
+    animation: Any = armature.animation_data
+    animation.action_blend_type, animation.action_influence = "REPLACE", 1.0
+    for track in animation.nla_tracks:
+        if track.name == earlier_animation.BENEATH and animation.action.frame_range[0] <= bpy.context.scene.frame_start:
+            track.mute = True
+    animation.action_extrapolation = "HOLD_FORWARD" if playing_strips(animation) else "HOLD"

@@ -1,0 +1,189 @@
+"""Make Cycle and Make Locomotion Set."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import partial
+
+import bpy
+import numpy as np
+from bpy.types import Action, Object
+
+from ...errors import Refusal
+from ...solver import gaits
+from ...solver.body.body import Body
+from ...solver.cycles.cycle import DIRECTIONS, Cycle, running, solve_cycle
+from ...solver.cycles.idle import IDLE, solve_idle
+from ...solver.footfalls import OutOfReach
+from ...solver.planning.cadence import Manner
+from ..animation.actions import is_edited
+from ..animation.keys import Channel
+from ..animation.nla import playing_strips
+from ..core.outcome import Outcome
+from ..core.sampling import frames_per_second
+from ..core.transaction import Transaction, transaction
+from ..core.units import speed_text
+from ..core.versions import playing_curves
+from ..rig.placement import Placement
+from ..rig.rig import remember_rig
+from ..rig.root_bone import add_root as add_root_bone
+from ..rig.root_bone import has_root
+from ..rig.static_channels import held_channels
+from ..state import saved_cycle, walk_sequence
+from ..state.saved_lock import release_lock
+from ..state.saved_walk import settings_of
+from ..state.walk_settings import Settings, defaults, manner_of, read_settings, with_keywords
+from ..walk.read_inputs import staging
+from .cycle_keys import cycle_action
+
+LOOP_SUFFIX = "-loop"
+
+_TIMING = ("gait", "speed", "step_length", "stance", "phases")
+_OFFER = "Turn on Add Root Bone (add_root) to give it one"
+_LONGEST_NAME_BYTES = 59  # Blender's limit, less the .001 that it may add
+
+
+@dataclass(frozen=True)
+class _Workshop:
+    """A character that is ready to be given cycles."""
+
+    placement: Placement
+    held: list[Channel]
+    root_motion: bool
+    change: Transaction
+    warnings: tuple[str, ...]
+
+    def write(self, name: str, cycle: Cycle) -> Action:
+        if len(name.encode()) > _LONGEST_NAME_BYTES:
+            raise Refusal(f"The name '{name}' is too long for an action. Shorten it")
+        return cycle_action(name, self.placement, self.held, cycle, self.root_motion, self.change)
+
+
+def make_cycle(
+    armature: Object,
+    *,
+    name: str = "",
+    gait: str = gaits.AUTO,
+    speed: float = 0.0,
+    direction: str = "FORWARD",
+    style: str = "",
+    root_motion: bool = False,
+    add_root: bool = False,
+) -> Outcome:
+    """One seamless stride from frame 0, in a new action that is made active.
+
+    What is not given comes from the character's walk, if it has one, or else is natural to its body.
+    """
+    if direction not in DIRECTIONS:
+        raise Refusal(f"There is no direction named '{direction}'. Choose one of {', '.join(DIRECTIONS)}")
+    if not 0 <= speed < np.inf:
+        raise Refusal(f"A cycle cannot have a speed of {speed}. Give one above 0, or 0 for the natural one")
+    settings = _timed(_settings(armature, style), gait, speed, direction)
+    with _workshop(armature, root_motion, add_root) as shop:
+        body = shop.placement.body
+        cycle = _solve(body, manner_of(settings, len(body.legs)), settings["speed"], direction)
+        action = shop.write(name or _title(cycle.gait, direction), cycle)
+        saved_cycle.enter_cycle(armature, action, shop.change)
+    pace = f" at {speed_text(cycle.speed)}" if cycle.speed else ""
+    return Outcome(f"{action.name}: {cycle.last_frame} frames{pace}", shop.warnings)
+
+
+def make_locomotion_set(
+    armature: Object,
+    *,
+    name: str = "",
+    walk_speed: float = 0.0,
+    run_speed: float = 0.0,
+    diagonals: bool = False,
+    loop_suffix: bool = False,
+    style: str = "",
+    root_motion: bool = False,
+    add_root: bool = False,
+) -> Outcome:
+    """Idle, and a walk and a run in each direction, with the walk forwards made active. `name` starts their names.
+
+    It replaces the character's earlier set of that name, but for cycles that have been edited or put to use.
+    """
+    settings, set_name = _settings(armature, style), f"{armature.name}/{name}"
+    with _workshop(armature, root_motion, add_root) as shop:
+        body = shop.placement.body
+        walk = Manner(gaits.named(gaits.AUTO, len(body.legs)).name, style=manner_of(settings, len(body.legs)).style)
+        run, natural_run_speed = running(body, walk)
+        cycles = {_title(IDLE): _solve(body, replace(walk, gait=IDLE), 0.0, "FORWARD")}
+        for label, manner, speed in (("WALK", walk, walk_speed), ("RUN", run, run_speed or natural_run_speed)):
+            for direction in list(DIRECTIONS)[:: 1 if diagonals else 2]:
+                cycles[_title(label, direction)] = _solve(body, manner, speed, direction, speed_is_forwards=True)
+        old = [each for each in bpy.data.actions if each.get(saved_cycle.SET) == set_name and not each.library]
+        prefix, suffix = f"{name}_" if name else "", LOOP_SUFFIX if loop_suffix else ""
+        actions = {title: shop.write(prefix + title + suffix, cycle) for title, cycle in cycles.items()}
+        for action in actions.values():
+            action[saved_cycle.SET] = set_name
+        saved_cycle.enter_cycle(armature, actions[_title("WALK", "FORWARD")], shop.change)
+        kept = [warning for action in old for warning in _retire(action, shop.change)]
+    return Outcome(f"Made {len(actions)} cycles", (*shop.warnings, *kept))
+
+
+def _settings(armature: Object, style: str) -> Settings:
+    saved = settings_of(walk_sequence.walk_to_replace(armature, "")[1])
+    return with_keywords(read_settings(saved) if saved else defaults(), {"style": style} if style else {})
+
+
+def _timed(walk: Settings, gait: str, speed: float, direction: str) -> Settings:
+    """The walk's timing suits only its own gait, and its step only its own speed, forwards."""
+    is_same_gait = gait == gaits.AUTO or gait == walk["gait"]
+    dropped = _TIMING if not is_same_gait else ("step_length",) if speed else ()
+    settings = walk | {key: defaults()[key] for key in dropped}
+    if direction != "FORWARD":
+        settings |= {"speed": 0.0, "step_length": 0.0}
+    return settings | ({} if is_same_gait else {"gait": gait}) | ({"speed": speed} if speed else {})
+
+
+@contextmanager
+def _workshop(armature: Object, root_motion: bool, add_root: bool) -> Iterator[_Workshop]:
+    had_walk = bool(walk_sequence.generated_walks(armature))
+    with transaction() as change:
+        warnings = release_lock(armature, change)
+        saved_cycle.put_object_back(armature, change)
+        with staging([armature], change) as read:
+            placement = read(armature, np.zeros(1)).placement
+            if add_root and not has_root(placement.rig):
+                warnings.append(f"Added the root bone '{add_root_bone(placement, change)}'")
+                placement = read(armature, np.zeros(1)).placement
+            if root_motion and not has_root(placement.rig):
+                warnings.append(f"'{armature.name}' has no root bone, so its hips carry the travel. {_OFFER}")
+            held = held_channels(placement.rig, _animated_paths(armature), np.zeros(1))
+        remember_rig(armature, placement.rig, change)
+        warnings += ["The walk is muted. Update Walk plays it again"] if had_walk else []
+        yield _Workshop(placement, held, root_motion, change, (*placement.warnings, *warnings))
+
+
+def _animated_paths(armature: Object) -> set[str]:
+    """What the cycle must hold still. The active action is leaving, and need not leave the object pinned."""
+    animation = armature.animation_data
+    leaving = {curve.data_path for curve in playing_curves(animation) if curve.data_path.startswith("pose.")}
+    return leaving | {curve.data_path for strip in playing_strips(animation) for curve in playing_curves(strip)}
+
+
+def _solve(body: Body, manner: Manner, speed: float, direction: str, speed_is_forwards: bool = False) -> Cycle:
+    if manner.gait == IDLE:
+        return solve_idle(body, manner, frames_per_second())
+    try:
+        return solve_cycle(body, manner, speed, direction, frames_per_second(), speed_is_forwards)
+    except OutOfReach:
+        raise Refusal(
+            f"The legs cannot reach such steps ({_title(manner.gait, direction)}). Use a lower speed or less crouch"
+        ) from None
+
+
+def _title(gait: str, direction: str = "") -> str:
+    return (gait if gait == IDLE else f"{gait}_{direction}").title()
+
+
+def _retire(action: Action, change: Transaction) -> list[str]:
+    """A cycle of the set that is being replaced."""
+    if not is_edited(action) and action.users == action.use_fake_user:
+        change.discard(action)
+        return []
+    change.on_success(partial(action.pop, saved_cycle.SET))
+    change.set(action, "name", f"{action.name[:50]} (old)")
+    return [f"'{action.name}' was edited or is in use, so it is kept beside the new set"]

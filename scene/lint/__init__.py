@@ -1,0 +1,1 @@
+"""Lint Curves, and its repairs."""

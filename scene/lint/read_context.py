@@ -1,0 +1,170 @@
+"""Gathers what the linter looks at: the curves, the evaluated feet, and which curves move which foot."""
+
+import math
+from collections.abc import Sequence
+
+import bpy
+import numpy as np
+from bpy.types import Object
+
+from ...analysis.contacts.detect import Footing, find_footing, without_glimpses
+from ...analysis.faults import Fault
+from ...analysis.lint.context import Shot, leaves_the_spot
+from ...analysis.lint.curves import Curve, Part
+from ...analysis.lint.feet import Foot, Track
+from ...analysis.lint.floors import stand
+from ...analysis.lint.foot_probes import Gauge, World
+from ...analysis.sampled_motion import Motion
+from ...analysis.stride_and_speed import leads
+from ...anatomy.soles import leg_joints
+from ...errors import Refusal
+from ...geometry.arrays import Floats, length
+from ...geometry.ground import Ground
+from ..animation.read_curves import Animation, read_animation
+from ..core.progress import Progress, stage
+from ..core.sampling import MOST_FRAMES, scrubbing
+from ..core.units import scene_units
+from ..measure.playback import first_real_frame, most_samples_a_frame, sample_motion, walk_range
+from ..measure.skin_checks import check_skin
+from ..measure.walking_span import walking_span
+from ..rig.ik_legs import has_pole, ik_target, rig_with_legs
+from ..rig.rig import Rig
+from .mirror_pairs import limb_twins
+from .probing import feet_moved_by, measure_levers, sample_parts
+
+_REACHED = 0.05  # leg lengths from the ankle, within which an IK target must come to count as the foot's
+
+
+def read_shot(
+    armature: Object, ground: Ground | None = None, progress: Progress | None = None, *, with_skin: bool = False
+) -> tuple[Shot, Animation]:
+    """The plain records that the rules look at, and the Blender data that they were read from.
+
+    `with_skin` also judges the evaluated skin, which takes longer and which no repair needs.
+    """
+    scene, render = bpy.context.scene, bpy.context.scene.render
+    if render.frame_map_old != render.frame_map_new:
+        raise Refusal("Time Stretching moves the keys off their frames. Turn it off in Output Properties > Frame Range")
+    rig = rig_with_legs(armature)
+    animation = read_animation(armature, _rest_leg_length(rig) if rig else 1.0)
+    curves, clips = tuple(animation.fcurves), tuple(animation.players)
+    plays = any(len(curve.times) > 1 for curve in curves)
+    if not plays and not any(clip.lacks_slot for clip in clips):
+        raise Refusal(_why_nothing_plays(armature, animation))
+    with scrubbing(list(animation.objects.values())):
+        motion, stride = None, None
+        feet: tuple[Foot, ...] = ()
+        faults: tuple[Fault, ...] = ()
+        if rig and plays:
+            motion = sample_motion(rig, _frames(rig, curves), stage(progress, 0.0, 0.4))
+            footing = find_footing(motion)
+            feet, stride = (
+                _feet(armature, animation, motion, footing, ground, stage(progress, 0.4, 0.55)),
+                footing.period,
+            )
+            if with_skin:
+                faults = check_skin(rig, motion, footing, ground, stage(progress, 0.55, 0.75)).faults
+        levers = measure_levers(animation, feet, stage(progress, 0.75, 1.0))
+    shot = Shot(
+        armature=armature.name,
+        clips=clips,
+        curves=curves,
+        units=scene_units(),
+        motion=motion,
+        feet=feet,
+        stride_frames=stride,
+        twins=limb_twins(rig, animation, feet) if rig else {},
+        levers=levers,
+        scene_range=(scene.frame_start, scene.frame_end),
+        skin_faults=faults,
+    )
+    return shot, animation
+
+
+def _why_nothing_plays(armature: Object, animation: Animation) -> str:
+    if not animation.players:
+        return f"'{armature.name}' has no action. Key a walk, or assign an action"
+    action = next(iter(animation.players)).action
+    if not animation.fcurves:
+        return f"The action '{action}' has no keys that move '{armature.name}'. Key a walk, or assign another action"
+    return f"The action '{action}' has a single key on each curve, which is a pose and not a walk. Key more frames"
+
+
+def _rest_leg_length(rig: Rig) -> float:
+    joints = [leg_joints(rig.skeleton, leg) for leg in rig.bone_map.legs]
+    return float(np.mean([length(np.diff(each, axis=0)).sum() for each in joints]))
+
+
+def _frames(rig: Rig, curves: Sequence[Curve]) -> Floats:
+    """Wherever the keys play; a cycle plays throughout the scene as well. An active walk stands for all strips."""
+    scene, walk = bpy.context.scene, walk_range(rig.armature)
+    spans: list[float] = [*(walk or ())]
+    for curve in curves:
+        if len(curve.times) > 1 and not (walk and curve.clip.is_strip):
+            played = np.clip([curve.times.min(), curve.times.max()], *curve.clip.span)
+            if curve.clip.has_manual_range and not curve.clip.is_strip:
+                played = np.clip(played, *curve.clip.frame_range)
+            endless = curve.clip.span if curve.clip.is_strip else (scene.frame_start, scene.frame_end)
+            spans += [*played, *(endless if curve.repeats else ())]
+    first, last = min(spans), max(spans)
+    if not any(curve.is_dense for curve in curves):  # An import at another frame rate ends between frames.
+        first, last = math.floor(first + 1e-3), math.ceil(last - 1e-3)
+    if last - first > MOST_FRAMES:
+        raise Refusal(f"The keys span {last - first:,.0f} frames, and the limit is {MOST_FRAMES:,}. Split the action")
+    first, last = walking_span(rig, (first, max(last, first + 1)))
+    if last - first > 3 and any(curve.is_dense for curve in curves):
+        first = first_real_frame(rig, first, last)
+    per_frame = min(4, most_samples_a_frame(last - first))
+    return np.linspace(first, last, round((last - first) * per_frame) + 1)
+
+
+def _feet(
+    armature: Object,
+    animation: Animation,
+    motion: Motion,
+    footing: Footing,
+    ground: Ground | None,
+    progress: Progress | None,
+) -> tuple[Foot, ...]:
+    targets = [ik_target(armature, leg.map) for leg in motion.legs]
+    world = {Part(armature.name, bone): matrices for bone, matrices in motion.world.items()}
+    world |= sample_parts(animation, [part for part in targets if part and part not in world], motion.frames, progress)
+    gauges = [_gauge(armature, animation, motion, i, target, world) for i, target in enumerate(targets)]
+    moved, tracks = feet_moved_by(animation, gauges, motion), []
+    contacts, lead = without_glimpses(footing.contacts, len(motion.frames)), leads(motion, footing.belt)
+    for i, gauge in enumerate(gauges):
+        points = gauge.points(world)
+        under = ground.under(points, 0.5 * gauge.leg.length)[0] if ground else 0.0
+        curves = tuple(curve for curve in animation.fcurves if curve.moves and i in moved.get(curve.part, ()))
+        tracks.append(
+            Track(
+                gauge,
+                points,
+                heights=np.nan_to_num(points[..., 2] - under, nan=gauge.leg.length),  # Past the ground's edge is air.
+                aim=world[gauge.target][:, :3, 3] if gauge.target else None,
+                curves=curves,
+                own_curves=tuple(curve for curve in curves if moved[curve.part] == {i}),
+                rests=[(contact.start, contact.end) for contact in contacts if contact.leg == i],
+                lead=lead[:, i],
+            )
+        )
+    return stand(tracks, ground is not None, leaves_the_spot(motion))
+
+
+def _gauge(armature: Object, animation: Animation, motion: Motion, i: int, target: Part | None, world: World) -> Gauge:
+    leg = motion.legs[i]
+    foot = armature.pose.bones.get(leg.map.foot)
+    is_keyed = any(curve.part == (armature.name, leg.map.foot) for curve in animation.fcurves)
+    hangs = foot is None or not (
+        is_keyed or foot.constraints or leg.map.segments[-1] not in motion.skeleton.ancestors(foot.name)
+    )
+    miss = length(world[target][:, :3, 3] - leg.joints[:, -1]).min() if target else np.inf
+    is_followed = miss < _REACHED * leg.length
+    return Gauge(
+        motion,
+        leg,
+        armature.name,
+        target if is_followed else None,
+        bool(hangs and is_followed),
+        has_pole(armature, leg.map),
+    )

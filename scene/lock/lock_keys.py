@@ -1,0 +1,241 @@
+"""Puts a lock's corrections on the bones that take keys, on top of what the animator gave them.
+
+Only what must move differently from its parent is keyed, so a foot's roll control, a tweak or an arm keeps its curves.
+The result is sampled, and what a rig's constraints have left undone is corrected again.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Action, Object
+
+from ...analysis.sampled_motion import Motion
+from ...anatomy.controls.control_map import TRAVEL, Handle, Harness
+from ...anatomy.controls.find_controls import fit_harness
+from ...geometry import rotations
+from ...geometry.arrays import Floats, length
+from ...solver.locking.lock import Lock
+from ..animation import keys
+from ..animation.keys import Channel
+from ..animation.pose_to_keys import basis_channels, object_channels
+from ..core import versions
+from ..core.progress import Progress
+from ..core.properties import read_property
+from ..core.sampling import frames_per_second, sample_bones, scrubbing, visit
+from ..rig.read_constraints import read_linkage
+from ..rig.rig import Rig
+
+OBJECT = ""
+
+_BODY = "\0body"  # what a handle rides when that is neither a leg nor the travel; no bone has this name
+_ROUNDS = 4
+_EXACT = 1e-4  # legs
+_SINGLE_PRECISION = 1e-6
+
+
+@dataclass(frozen=True)
+class Poses:
+    frames: Floats
+    world: dict[str, Floats]  # (frames, 4, 4) by bone
+    basis: dict[str, Floats]  # of the handles
+
+
+@dataclass(frozen=True)
+class _Unlocked:
+    """The poses as they were: in the frames that are locked, and in those outside them."""
+
+    inside: Poses
+    outside: Poses
+    t_pose_frames: int  # how many of those outside come first, and take no correction
+
+    def around(self, owner: Any, bone: str, locked: Floats) -> tuple[Floats, Floats]:
+        """All the frames in order, and the bone's basis at each, given that at the locked ones."""
+        nearer_end = np.where(self.outside.frames < self.inside.frames[0], 0, -1)
+        corrections = np.linalg.inv(_local(owner, self.inside.basis[bone][nearer_end])) @ locked[nearer_end]
+        corrections[: self.t_pose_frames] = np.eye(4)
+        outside = _local(owner, self.outside.basis[bone]) @ corrections
+        frames = np.r_[self.outside.frames, self.inside.frames]
+        order = frames.argsort()
+        return frames[order], np.concatenate([outside, locked])[order]
+
+
+class Handles:
+    """The handles of a rig as the clip has it: in FK, in IK, or now one and now the other."""
+
+    def __init__(self, rig: Rig, frames: Floats) -> None:
+        self.rig, bone_map = rig, rig.bone_map
+        rig.harness  # noqa: B018 - refuses a character that cannot be posed
+        self._leg_bones = [bone for leg in bone_map.legs for bone in leg.bones if bone != leg.blade]
+        self._root = TRAVEL if bone_map.pelvis else _BODY
+        found, switches = _handles_in_use(rig, frames)
+        self._tracked = {
+            each.bone: each.rides for each in found if each.rides in (*self._leg_bones, bone_map.pelvis) and each.rides
+        }
+        self._handles = {each.bone: replace(each, rides=self._part(each.rides)) for each in found}
+        parts = {bone: each.rides for bone, each in self._handles.items()}
+        parts |= {} if bone_map.pelvis else {OBJECT: _BODY}
+        self._keyed = [each for each in self._handles.values() if each.rides != parts.get(each.carrier)]
+        if not bone_map.pelvis:
+            self._keyed.insert(0, Handle(OBJECT, _BODY, OBJECT, translates=True))
+        bones = [rig.armature.pose.bones[bone] for bone in (*self._leg_bones, *self._tracked)]
+        owners = tuple(f"{bone.path_from_id()}.constraints" for bone in bones)
+        self.cuts = {
+            path: value
+            for path, value in switches.items()
+            if path.startswith(owners) and read_property(rig.armature, path) != [value]
+        }  # the constraints that would undo the keys, and how to turn each off
+
+    @property
+    def paths(self) -> set[str]:
+        """The properties that may be keyed."""
+        owners = [_owner(self.rig.armature, each.bone) for each in self._keyed]
+        still = np.eye(4)[None]
+        return {
+            *self.cuts,
+            *(each.data_path for owner in owners for each in _basis_channels(owner, np.zeros(1), still, True)),
+        }
+
+    def sample(self, frames: Floats, progress: Progress | None = None) -> Poses:
+        armature, keyed = self.rig.armature, [each.bone for each in self._keyed]
+        posed = armature.pose.bones
+        rows = [posed.find(bone) if bone != OBJECT else len(posed) for bone in keyed]
+        every: Any = np.empty((len(posed) + 1, 4, 4), np.float32)  # the bones, and then the object
+        columns = np.empty((len(keyed), len(frames), 4, 4), np.float32)
+
+        def read_bases(index: int) -> None:
+            posed.foreach_get("matrix_basis", every[:-1].reshape(-1))
+            if OBJECT in keyed:
+                every[-1] = armature.matrix_basis.transposed()
+            columns[:, index] = every[rows]
+
+        world = sample_bones(
+            armature, (self.rig.bone_map.pelvis, *self._leg_bones, *keyed), frames, progress, read_bases
+        )
+        return Poses(frames, world, dict(zip(keyed, columns.swapaxes(2, 3), strict=True)))
+
+    def motion(self, poses: Poses) -> Motion:
+        world = {bone: poses.world[bone] for bone in (OBJECT, self.rig.bone_map.pelvis, *self._leg_bones)}
+        return Motion(self.rig.skeleton, self.rig.bone_map, poses.frames, frames_per_second(), world)
+
+    def write(
+        self, action: Action, before: Poses, lock: Lock, opening: Floats, idle: Floats, progress: Progress | None
+    ) -> tuple[Poses, float]:
+        """Keys the lock. Gives the poses that result, and how far the feet are from their goals.
+
+        The `opening` frames, a capture's T-pose, stay as they were. The `idle` frames before and after the walk play
+        as they did, with the correction that its nearer end has.
+        """
+        unlocked = _Unlocked(before, self.sample(np.r_[opening, idle]), len(opening))
+        corrections = lock.legs | {TRAVEL: lock.travel, _BODY: lock.body}
+        goals = {bone: corrections[bone] @ before.world[bone] for bone in self._leg_bones}
+        if (lock.travel == np.eye(4)).all():
+            self._keyed = [handle for handle in self._keyed if handle.rides != TRAVEL]
+        for handle in self._keyed:
+            watched = self._tracked.get(handle.bone, handle.bone)
+            goals[watched] = corrections[handle.rides] @ before.world[watched]
+        now, size = before, self.motion(before).leg_length
+        if self.cuts:
+            _replace(action, [Channel(path, before.frames, np.array([[value]])) for path, value in self.cuts.items()])
+            now = self.sample(before.frames, progress)
+        tolerance = _EXACT * size + _SINGLE_PRECISION * max(
+            float(np.abs(goal[:, :3, 3]).max()) for goal in goals.values()
+        )
+        miss = np.inf
+        for _ in range(_ROUNDS):
+            _replace(action, self._channels(now, goals, unlocked))
+            now, last_miss = self.sample(before.frames, progress), miss
+            miss = self._miss(now, goals, 0.1 * size)
+            if miss < tolerance or miss > 0.7 * last_miss:
+                break
+        return now, miss
+
+    def _part(self, bone: str) -> str:
+        return bone if bone in self._leg_bones else self._root if bone == TRAVEL else _BODY
+
+    def _channels(self, now: Poses, goals: dict[str, Floats], unlocked: _Unlocked) -> list[Channel]:
+        shifts: dict[str, Floats] = {}
+        for handle in self._keyed:
+            watched = self._tracked.get(handle.bone, handle.bone)
+            shifts[handle.bone] = _shift(now.world[watched], goals[watched])
+        channels = []
+        for handle in self._keyed:
+            carrier = handle.carrier
+            while carrier != OBJECT and carrier not in shifts:
+                carrier = self._handles[carrier].carrier
+            carried = shifts[carrier] if carrier in shifts and handle.bone != OBJECT else np.eye(4)
+            world, owner = now.world[handle.bone], _owner(self.rig.armature, handle.bone)
+            change = np.linalg.inv(world) @ rotations.undo_rigid(carried) @ shifts[handle.bone] @ world
+            frames, basis = unlocked.around(owner, handle.bone, _local(owner, now.basis[handle.bone]) @ change)
+            channels += _basis_channels(owner, frames, basis, handle.translates)
+        return channels
+
+    def _miss(self, now: Poses, goals: dict[str, Floats], foot_size: float) -> float:
+        feet = [bone for leg in self.rig.bone_map.legs for bone in (leg.foot or leg.segments[-1], *leg.toes)]
+        shifts = [(_shift(now.world[bone], goals[bone]), now.world[bone][:, :3, 3]) for bone in feet]
+        moves = (length(rotations.move(shift, head) - head) for shift, head in shifts)
+        turns = (foot_size * np.abs(shift[:, :3, :3] - np.eye(3)) for shift, _ in shifts)
+        return max(float(each.max()) for each in (*moves, *turns))
+
+
+def _handles_in_use(rig: Rig, frames: Floats) -> tuple[list[Handle], dict[str, float]]:
+    """Those of each setting that the rig's switches take during the clip, and all the switches."""
+    armature = rig.armature
+    harnesses = [fit_harness(rig.skeleton, rig.bone_map, read_linkage(armature, ()))]
+    curves = versions.playing_curves(armature.animation_data)
+    switches = [
+        curve for curve in curves if curve.data_path in harnesses[0].switches or curve.data_path.endswith("influence")
+    ]
+    if switches:
+        settings = np.array([[curve.evaluate(frame) for curve in switches] for frame in frames.tolist()])
+        purest = np.abs(settings - np.rint(settings)).sum(axis=1).argsort(kind="stable")
+        chosen = purest[np.unique(np.rint(settings[purest]), axis=0, return_index=True)[1]]
+        with scrubbing([armature]):
+            harnesses = [
+                fit_harness(rig.skeleton, rig.bone_map, read_linkage(armature, ())) for _ in visit(frames[chosen])
+            ]
+    handles = {each.bone: each for harness in harnesses for each in (*harness.handles, *_hocks(rig, harness))}
+    return list(handles.values()), {path: value for each in harnesses for path, value in each.switches.items()}
+
+
+def _hocks(rig: Rig, harness: Harness) -> Iterator[Handle]:
+    """Taken to go with the foot's control. Where they do not, the next round makes it good."""
+    for leg in rig.bone_map.legs:
+        carrier = next((handle.bone for handle in harness.handles if handle.rides == leg.foot), OBJECT)
+        hocks = (hock for hock in harness.hocks if hock.rides in leg.bones)
+        yield from (Handle(hock.bone, hock.rides, carrier, translates=False) for hock in hocks)
+
+
+def _owner(armature: Object, bone: str) -> Any:
+    return armature if bone == OBJECT else armature.pose.bones[bone]
+
+
+def _shift(now: Floats, goal: Floats) -> Floats:
+    """The rigid move from one to the other, even where a rig stretches its bones."""
+    axes = [rotations.basis(each[:, :3, 0], each[:, :3, 1]) for each in (now, goal)]
+    return rotations.carrying(axes[1] @ rotations.inverse(axes[0]), now[:, :3, 3], goal[:, :3, 3])
+
+
+def _local(owner: Any, basis: Floats) -> Floats:
+    """With the location along the bone's own axes, as `basis_channels` wants it."""
+    if isinstance(owner, bpy.types.Object) or owner.bone.use_local_location:
+        return basis
+    return rotations.transform(basis[:, :3, :3], basis[:, :3, 3] @ np.array(owner.bone.matrix))
+
+
+def _basis_channels(owner: Any, frames: Floats, basis: Floats, translates: bool) -> list[Channel]:
+    turns, places = rotations.rotation_of(basis), basis[:, :3, 3]
+    if isinstance(owner, bpy.types.Object):
+        return object_channels(owner, frames, turns, places)
+    return basis_channels(owner, frames, rotations.transform(turns, places), translates)
+
+
+def _replace(action: Action, channels: list[Channel]) -> None:
+    """The old curves go whole, for the new keys already hold the work of their modifiers."""
+    curves, paths = versions.curves_of(action), {channel.data_path for channel in channels}
+    for curve in [curve for curve in curves if curve.data_path in paths]:
+        curves.remove(curve)
+    keys.write(action, channels)
+    action.update_tag()

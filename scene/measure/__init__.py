@@ -1,0 +1,1 @@
+"""What a character plays, sampled and judged."""

@@ -1,0 +1,23 @@
+"""Samples a character and gives the figures of its walk."""
+
+from bpy.types import Object
+
+from ...analysis.contacts.detect import find_footing
+from ...analysis.metrics import Report, walk_report
+from ..core.progress import Progress, stage
+from ..rig.rig import read_rig
+from .playback import playing_ground, playing_span, sample_playing
+from .skin_checks import check_skin
+from .walking_span import walking_span
+
+
+def measure(armature: Object, *, ground: str = "", progress: Progress | None = None) -> Report:
+    """The figures of what the armature plays, as the manual lists them. The scene is left as it was.
+
+    Sinking is measured against the mesh or collection that `ground` names, or else the active walk's ground, or else
+    the level floor. `progress` is told the share that is done.
+    """
+    named, rig = playing_ground(armature, ground), read_rig(armature)
+    motion = sample_playing(rig, walking_span(rig, playing_span(armature)), stage(progress, 0.0, 0.6))
+    footing = find_footing(motion)
+    return walk_report(armature.name, motion, footing, check_skin(rig, motion, footing, named, stage(progress, 0.6, 1)))

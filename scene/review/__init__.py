@@ -1,0 +1,1 @@
+"""Review's pictures, and the skeleton overlay."""

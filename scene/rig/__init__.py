@@ -1,0 +1,1 @@
+"""A character's skeleton, skin, constraints and bone map."""

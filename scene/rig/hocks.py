@@ -1,0 +1,86 @@
+"""Keys for a control rig's hock controls. A constraint holds these until the walk's last frame; then their keys do."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Action, Object, PoseBone
+from mathutils import Matrix
+
+from ...geometry.arrays import Floats
+from ..animation import keys
+from ..animation.keys import Channel
+from ..animation.pose_to_keys import basis_channels
+from ..core import versions
+from ..core.sampling import frame_kept, posed, scrubbing, visit
+from .rig import Rig
+
+
+def resting_hocks(rig: Rig, frames: Floats) -> list[Channel]:
+    return [channel for bone in _hocks(rig) for channel in basis_channels(bone, frames, np.eye(4)[None], True)]
+
+
+def hand_over_hocks(rig: Rig, action: Action, last_frame: int) -> None:
+    """Keys them as they stand just before the constraint lets go. The walk's action must be playing."""
+    if not (bones := _hocks(rig)):
+        return
+    moment = max(1e-3, 2 * float(np.spacing(np.float32(abs(last_frame)))))
+    with frame_kept():
+        bpy.context.scene.frame_set(last_frame - 1, subframe=1 - moment)
+        bases = [_basis(bone, bone.matrix) for bone in bones]
+        for bone, basis in zip(bones, bases, strict=True):
+            keys.write(action, basis_channels(bone, np.array([last_frame]), np.array([basis]), True))
+        action.update_tag()
+
+
+def _hocks(rig: Rig) -> list[PoseBone]:
+    keyed = {handle.bone for handle in rig.harness.handles}
+    return [rig.armature.pose.bones[hock.bone] for hock in rig.harness.hocks if hock.bone not in keyed]
+
+
+def hock_channels(
+    rig: Rig, moves: Mapping[str, Floats], frames: Floats, other_channels: list[Channel]
+) -> list[Channel]:
+    """Keys on these frames, with no constraint, found by playing the other channels. `moves` are from rest."""
+    if not (bones := _hocks(rig)):
+        return []
+    armature, skeleton, channels = rig.armature, rig.skeleton, resting_hocks(rig, frames)
+    rides = {hock.bone: hock.rides for hock in rig.harness.hocks}
+    to_pose = np.linalg.inv(skeleton.world)
+    poses = [to_pose @ moves[rides[bone.name]] @ skeleton.rest[skeleton.index[bone.name]] for bone in bones]
+    most_on_a_leg = max(sum(rides[bone.name] in leg.segments for bone in bones) for leg in rig.bone_map.legs)
+    with posed(armature), scrubbing([armature]), _trying(armature) as draft:
+        keys.write(draft, other_channels)
+        for _ in range(most_on_a_leg):  # One of a leg's hocks may carry the next.
+            keys.write(draft, channels)
+            draft.update_tag()
+            bases: Any = np.empty((len(bones), len(frames), 4, 4))
+            for i in visit(frames):
+                bases[:, i] = [_basis(bone, Matrix(pose[i].tolist())) for bone, pose in zip(bones, poses, strict=True)]
+            pairs = zip(bones, bases, strict=True)
+            channels = [channel for bone, basis in pairs for channel in basis_channels(bone, frames, basis, True)]
+    return channels
+
+
+def _basis(bone: PoseBone, pose: Matrix) -> Matrix:
+    basis: Matrix = bone.id_data.convert_space(pose_bone=bone, matrix=pose, from_space="POSE", to_space="LOCAL")
+    return Matrix.LocRotScale(basis.translation, basis.to_quaternion(), None)
+
+
+@contextmanager
+def _trying(armature: Object) -> Iterator[Action]:
+    """An empty action that plays alone for a while."""
+    with ExitStack() as restore:
+        if armature.animation_data is None:
+            restore.callback(armature.animation_data_clear)
+        animation: Any = armature.animation_data or armature.animation_data_create()
+        draft = versions.new_action("Draft", armature)
+        restore.callback(bpy.data.actions.remove, draft)
+        restore.callback(versions.assign, animation, animation.action, versions.slot_of(animation))
+        for name, value in (("use_nla", False), ("action_influence", 1.0), ("action_blend_type", "REPLACE")):
+            restore.callback(setattr, animation, name, getattr(animation, name))
+            setattr(animation, name, value)
+        versions.assign(animation, draft)
+        yield draft

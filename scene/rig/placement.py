@@ -1,0 +1,120 @@
+"""A character as it stands on the current frame: its body, its size, its floor, and where a walk would start."""
+
+from dataclasses import dataclass
+
+import bpy
+import numpy as np
+from bpy.types import Object
+
+from ...anatomy.controls.control_map import TRAVEL
+from ...geometry import rotations
+from ...geometry.arrays import Floats, Y, length, vector
+from ...solver.body.body import Body
+from ...solver.body.from_skeleton import height_of, stand
+from ...solver.planning.path import Place
+from .rig import Rig, read_rig
+
+_GRAVITY_M_S2 = 9.81
+_LIKELY_HEIGHTS_M = (0.05, 10.0)
+_NEAR = 0.15  # leg lengths
+
+
+@dataclass(frozen=True)
+class Placement:
+    rig: Rig
+    body: Body
+    footing: Floats  # (4, 4) body space -> world space: the spot of floor that the rest pose stands on
+    start: Place
+    warnings: tuple[str, ...]
+
+
+def read_placement(armature: Object) -> Placement:
+    rig = read_rig(armature)
+    height_m = height_of(rig.skeleton, rig.bone_map) * _metres_per_unit(rig)
+    body = stand(rig.skeleton, rig.bone_map, gravity_for(rig))
+    resting = _place_of(body, np.eye(4), _floor(rig, body))
+    footing = rotations.transform(rotations.yawed(resting.heading), resting.position)
+    warnings = (*rig.bone_map.doubts, *rig.harness.warnings, *_cautions(rig, height_m))
+    return Placement(rig, body, footing, _start(rig, body, resting), warnings)
+
+
+def gravity_for(rig: Rig) -> float:
+    """In Blender units a second squared, for a character of this real height."""
+    return _GRAVITY_M_S2 / _metres_per_unit(rig)
+
+
+def _metres_per_unit(rig: Rig) -> float:
+    if rig.real_height_m:
+        return rig.real_height_m / height_of(rig.skeleton, rig.bone_map)
+    return bpy.context.scene.unit_settings.scale_length
+
+
+def _cautions(rig: Rig, height_m: float) -> list[str]:
+    name, cautions = rig.armature.name, []
+    if not (rig.real_height_m or _LIKELY_HEIGHTS_M[0] < height_m < _LIKELY_HEIGHTS_M[1]):
+        cautions.append(
+            f"'{name}' is {height_m:.3g} m tall, and walks at the pace of that size. "
+            "If it was imported in other units, set its Real Height in the Rig panel"
+        )
+    if rig.armature.data.pose_position == "REST":
+        cautions.append(
+            f"'{name}' is shown in Rest Position. Choose Pose Position in its Skeleton panel to see it walk"
+        )
+    return cautions
+
+
+def _floor(rig: Rig, body: Body) -> float:
+    """Most rigs have their origin on the floor, whatever their rest pose does; the others have their feet there."""
+    origin, near = float(rig.skeleton.world[2, 3]), _NEAR * body.leg_length
+    rest, posed = _soles_height(rig, body, posed=False), _soles_height(rig, body, posed=True)
+    if abs(origin) < 0.05 * near:
+        return 0.0
+    if min(abs(origin - rest), abs(origin - posed)) < near:
+        return origin
+    if min(abs(rest), abs(posed)) < near:
+        return 0.0
+    return rest if abs(rest - posed) < near else origin
+
+
+def _soles_height(rig: Rig, body: Body, posed: bool) -> float:
+    heights = []
+    for leg in body.legs:
+        move = _posed_move(rig, leg.foot_bone or leg.links[-1].bone) if posed else np.eye(4)
+        heights.append(
+            rotations.move(move @ np.linalg.inv(leg.foot.to_foot @ body.from_rest), leg.foot.skin)[:, 2].min()
+        )
+    return float(min(heights))
+
+
+def _start(rig: Rig, body: Body, resting: Place) -> Place:
+    """Where the root bone or the hips have been taken to. A pose on the spot, such as an idle, does not count."""
+    floor, hips = float(resting.position[2]), _posed_move(rig, body.pelvis.bone)
+    roots = [handle.bone for handle in rig.harness.handles if handle.rides == TRAVEL]
+    for root in (_posed_move(rig, bone) for bone in roots):
+        if root[2, 2] > 0.99 and not np.allclose(root, np.eye(4), atol=1e-4):
+            raised, soles = float(rotations.move(root, resting.position)[2]), _soles_height(rig, body, posed=True)
+            is_upstairs = abs(raised - floor) > _NEAR * body.leg_length > abs(soles - raised)
+            resting = _place_of(body, root, raised if is_upstairs else floor)
+            break
+    posed = _place_of(body, hips, float(resting.position[2]))
+    has_left = length(posed.position - resting.position) > 0.5 * body.leg_length
+    return posed if has_left or np.cos(posed.heading - resting.heading) < 0.35 else resting
+
+
+def _place_of(body: Body, move: Floats, floor: float) -> Place:
+    """Under the hind hips, when the body is moved so from rest."""
+    to_world = move @ rotations.undo_rigid(body.from_rest)
+    x, y, _ = rotations.move(to_world, body.hips)
+    # The line of the hips says where a body faces even when it is bent double.
+    right, forward = to_world[:3, 0], to_world[:3, :3] @ Y
+    heading = np.arctan2(right[1], right[0]) if abs(right[2]) < 0.9 else rotations.heading_of(forward)
+    return Place(vector(x, y, floor), float(heading))
+
+
+def _posed_move(rig: Rig, bone: str) -> Floats:
+    """From rest to the present pose, in world space."""
+    if not bone:
+        return np.eye(4)
+    posed = rig.skeleton.world @ np.array(rig.armature.pose.bones[bone].matrix)
+    move: Floats = posed @ np.linalg.inv(rig.skeleton.rest[rig.skeleton.index[bone]])
+    return move

@@ -1,0 +1,138 @@
+"""A character as the rest of Footfall sees it: its skeleton, which bone is what, and which bones take keys."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Object
+
+from ...anatomy.bone_map import SIDES, BoneMap, LegMap
+from ...anatomy.controls.control_map import Harness
+from ...anatomy.controls.find_controls import fit_harness
+from ...anatomy.detection import detect
+from ...anatomy.skeleton import Skeleton
+from ...errors import Refusal
+from ...geometry.arrays import Y, Z
+from ...geometry.rotations import keeps_shape
+from ..core import versions
+from ..core.cache import Latest
+from ..core.transaction import Transaction
+from . import saved_bone_map
+from .read_constraints import read_linkage
+from .read_skeleton import read_skeleton
+
+MOST_BONES = 5000
+
+_harness = Latest()
+
+
+@dataclass(frozen=True)
+class Rig:
+    armature: Object
+    skeleton: Skeleton
+    bone_map: BoneMap
+    real_height_m: float = 0.0  # the user's word on how tall the character is; 0 takes its size literally
+
+    @cached_property
+    def harness(self) -> Harness:
+        """Refuses a character that can be looked at but not posed."""
+        _require_even_scale(self.armature, self.skeleton)
+        hips = (leg.segments[0] for leg in self.bone_map.legs)
+        linkage, skeleton = read_linkage(self.armature, hips), self.skeleton
+        shape = (each.tobytes() for each in (skeleton.rest, skeleton.tails, skeleton.parents, skeleton.deforms))
+        given = self.bone_map, linkage, skeleton.names, *shape
+        return _harness.get(given, lambda: fit_harness(skeleton, self.bone_map, linkage))
+
+
+def read_rig(armature: Object) -> Rig:
+    """With the saved bone map, or else a detected one. Saves nothing."""
+    skeleton, saved = _read_usable_skeleton(armature), saved_bone_map.saved_rig(armature)
+    bone_map = saved_bone_map.load_map(armature, skeleton) or detect(skeleton)
+    if hint := metarig_hint(armature):
+        bone_map = replace(bone_map, doubts=(hint, *bone_map.doubts))
+    return Rig(armature, skeleton, bone_map, saved.real_height_m if saved else 0.0)
+
+
+def remember_rig(armature: Object, rig: Rig, change: Transaction) -> None:
+    """Fills the saved map if it is empty or out of date. `forget_rig` takes it away again."""
+    if not saved_bone_map.has_map(armature):
+        saved, hint = saved_bone_map.saved_rig(armature), metarig_hint(armature)
+        bone_map = replace(rig.bone_map, doubts=tuple(doubt for doubt in rig.bone_map.doubts if doubt != hint))
+        saved_bone_map.save_map(
+            armature, bone_map, change, is_for_walks=not saved or not saved.format or saved.is_for_walks
+        )
+
+
+def forget_rig(armature: Object, change: Transaction) -> None:
+    """For when the last walk goes. A map that the user asked for or edited stays."""
+    saved_bone_map.forget_map(armature, change)
+
+
+def detect_rig(armature: Object, change: Transaction) -> BoneMap:
+    """Detects afresh, in place of the saved map."""
+    saved_bone_map.require_known_format(armature)
+    bone_map = detect(_read_usable_skeleton(armature))
+    saved_bone_map.save_map(armature, bone_map, change)
+    return bone_map
+
+
+def start_map_by_hand(armature: Object, change: Transaction) -> None:
+    """Saves a map with two blank legs, for a body that stands upright and faces the front view."""
+    skeleton = _read_usable_skeleton(armature)
+    forward, up = skeleton.in_armature(-Y), skeleton.in_armature(Z)
+    legs = tuple(LegMap(side, ("", ""), "", (), forward) for side in SIDES)
+    saved_bone_map.save_map(armature, BoneMap(forward, up, "", (), (), "", legs), change, is_users=True)
+
+
+def turn_around(armature: Object, change: Transaction) -> None:
+    """Reverses the facing. The head and the tail then change ends too, unless the user has chosen the bones."""
+    rig = read_rig(armature)
+    remember_rig(armature, rig, change)
+    ahead = rig.skeleton.world[:3, :3] @ rig.bone_map.forward
+    if saved_bone_map.edited_parts(armature) <= {"forward"}:
+        try:
+            saved_bone_map.save_map(armature, detect(rig.skeleton, facing=-ahead), change, is_users=True)
+        except Refusal:
+            pass  # A map that was made by hand has only its facing to turn.
+        else:
+            return
+    change.set(saved_bone_map.saved_rig(armature), "forward", rig.skeleton.in_armature(-ahead))
+
+
+def metarig_hint(armature: Object) -> str:
+    generated: Any = versions.add_on_property(armature.data, "rigify_target_rig")
+    if not isinstance(generated, Object) or generated.name not in bpy.context.scene.objects:
+        return ""
+    return (
+        f"'{armature.name}' is a Rigify metarig. You probably want the rig generated from it: select '{generated.name}'"
+    )
+
+
+def _read_usable_skeleton(armature: Object) -> Skeleton:
+    data: Any = armature.data
+    if len(data.bones) > MOST_BONES:
+        raise Refusal(
+            f"'{armature.name}' has {len(data.bones):,} bones, and the limit is {MOST_BONES:,}. "
+            "Move hair, cloth or other characters into armatures of their own"
+        )
+    skeleton = read_skeleton(armature)
+    sizes = np.linalg.svd(np.nan_to_num(skeleton.world[:3, :3]), compute_uv=False)
+    if sizes.min() <= 1e-6 * sizes.max():
+        raise Refusal(f"'{armature.name}' is scaled to nothing along an axis. Give it and its parents a scale above 0")
+    return skeleton
+
+
+def _require_even_scale(armature: Object, skeleton: Skeleton) -> None:
+    """Legs would change length as they turned, or the walk would come out inside out."""
+    axes = skeleton.world[:3, :3]
+    if not keeps_shape(axes):
+        scaled = armature
+        while scaled.parent and min(scaled.scale[:]) > 0 and keeps_shape(np.diag(scaled.scale[:])):
+            scaled = scaled.parent
+        fault = "a mirrored (negative) scale" if np.linalg.det(axes) < 0 else "a non-uniform scale"
+        raise Refusal(
+            f"'{scaled.name}' has {fault} ({', '.join(f'{each:.4g}' for each in scaled.scale[:])}), which legs cannot "
+            "walk under. Give it one positive scale on all axes, or use Object > Apply > Scale"
+        )

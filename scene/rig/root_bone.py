@@ -1,0 +1,60 @@
+"""The bone that carries a cycle's travel."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+from bpy.types import Object
+
+from ...anatomy.controls.control_map import TRAVEL
+from ...errors import Refusal
+from ...geometry import rotations
+from ...geometry.arrays import Y, length
+from ..core.edit_mode import editing_bones
+from ..core.transaction import Transaction
+from .placement import Placement
+from .rig import Rig
+
+
+def has_root(rig: Rig) -> bool:
+    """Whether some bone beneath the hips carries them."""
+    handles = {handle.bone: handle for handle in rig.harness.handles}
+    handle = next((each for each in handles.values() if each.rides and each.rides == rig.bone_map.pelvis), None)
+    while handle and handle.rides != TRAVEL:
+        handle = handles.get(handle.carrier)
+    return handle is not None
+
+
+def add_root(placement: Placement, change: Transaction) -> str:
+    """On the floor, as the parent of the topmost bones. It has the armature's axes, so old keys mean what they did."""
+    rig, size = placement.rig, placement.body.hip_height
+    _require_rootable(rig)
+    origin, floor = rig.skeleton.world[:3, 3], placement.footing[:3, 3]
+    is_underfoot = abs(origin[2] - floor[2]) < 0.01 * size and length(origin - floor) < size + placement.body.span
+    head = np.zeros(3) if is_underfoot else rotations.move(np.linalg.inv(rig.skeleton.world), floor)
+    with editing_bones(rig.armature) as bones:
+        topmost = [bone for bone in bones if bone.parent is None]
+        root = bones.new("root" if "root" not in bones else "root_motion")
+        root.head, root.tail = head.tolist(), (head + 0.3 * size / length(rig.skeleton.world[:3, 1]) * Y).tolist()
+        root.use_deform, name = False, str(root.name)
+        for bone in topmost:
+            bone.use_connect, bone.parent = False, root
+    change.on_failure(partial(_remove_bone, rig.armature, name))
+    return name
+
+
+def _require_rootable(rig: Rig) -> None:
+    armature = rig.armature
+    data: Any = armature.data
+    if not rig.bone_map.pelvis:
+        cause = "its hips are the armature object itself. Give it a pelvis bone"
+    elif data.library or data.override_library:
+        cause = "its bones are linked from another file. Add the bone there"
+    else:
+        return
+    raise Refusal(f"'{armature.name}' cannot be given a root bone, for {cause}, or turn off Add Root Bone")
+
+
+def _remove_bone(armature: Object, name: str) -> None:
+    with editing_bones(armature) as bones:
+        bones.remove(bones[name])

@@ -1,0 +1,210 @@
+"""The hidden armature that holds a walk's feet between frames, and the constraints that tie the character to it.
+
+Keys on a leg's bones are exact on whole frames only. For each leg, this armature has
+- a foot that follows the leg's target, with heel, tip and ball pivots, so that the part on the ground cannot move;
+- a clean leg from the character's hip to that foot, with an IK constraint and the exact pose keyed beneath it
+  (an imported bone's tail, which IK aims, is often nowhere near the next joint);
+- riders, placed as the character's own bones are, for those bones to copy.
+A leg that has IK of its own gets only the foot, and any segments below that IK, for its controls to copy.
+"""
+
+import zlib
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Object
+from mathutils import Matrix
+
+from ...anatomy.controls.control_map import Handle, Hock
+from ...geometry import rotations
+from ...geometry.arrays import Floats, Y, vector
+from ...solver.body.body import Body, Leg
+from ..core.cache import Latest
+from ..core.edit_mode import editing_bones
+from ..core.owner import COLLECTION
+from ..core.transaction import Transaction
+from ..rig.rig import Rig
+from .control_objects import add_control, adopt, control_name, controls_of, discard_controls
+from .saved_walk import Walk
+
+_SHAPE = "footfall_shape"
+_LEG = "footfall_leg"
+CONSTRAINT_PREFIX = "Footfall "
+
+_layout = Latest()
+
+
+@dataclass(frozen=True)
+class _Bone:
+    name: str
+    parent: str
+    head: Floats = field(default_factory=lambda: np.zeros(3))
+    tail: Floats | None = None  # without it, the bone's axes are those of the armature
+    pose: Floats | None = None
+
+
+@dataclass(frozen=True)
+class LegRig:
+    helper: Object
+    targets: list[Object]
+    followers: list[str]  # the character's bones that copy a rider
+
+
+def bone_name(leg: int, part: str | int) -> str:
+    return f"{leg} {part}"
+
+
+def constraint_name(walk: Walk) -> str:
+    return f"{CONSTRAINT_PREFIX}{walk.serial}"
+
+
+def fit_leg_rig(walk: Walk, rig: Rig, body: Body, change: Transaction) -> tuple[LegRig, list[str]]:
+    """Keeps the one that the walk has, if it still fits. Also returns warnings."""
+    bones, riders, shape = _layout.get((body, rig.harness), lambda: _lay_out(rig, body))
+    had_one = walk.action is not None
+    helpers = controls_of(walk, "helper", expected=had_one)
+    targets = sorted(controls_of(walk, "target", expected=had_one * len(body.legs)), key=lambda obj: obj[_LEG])
+    warnings = []
+    if [obj.get(_SHAPE) for obj in helpers] != [shape] or len(targets) != len(body.legs):
+        warnings = discard_controls(helpers + targets, change)
+        targets = [_add_target(walk, body, number, change) for number in range(len(body.legs))]
+        helpers = [_add_helper(walk, bones, change)]
+        helpers[0][_SHAPE] = shape
+        _constrain_helper(helpers[0], rig, body, targets)
+    tie(rig.armature, constraint_name(walk), helpers[0], riders, change)
+    return LegRig(helpers[0], targets, list(riders)), warnings
+
+
+def _lay_out(rig: Rig, body: Body) -> tuple[list[_Bone], dict[str, str], str]:
+    bones: list[_Bone] = []
+    riders: dict[str, str] = {}
+    for number, leg in enumerate(body.legs):
+        own_bones, own_riders = _leg_bones(rig, body, number, leg)
+        bones, riders = bones + own_bones, riders | own_riders
+    return bones, riders, _fingerprint(bones, riders)
+
+
+def tie(armature: Object, name: str, helper: Object | None, riders: dict[str, str], change: Transaction) -> None:
+    """Gives these bones, and no others, a constraint of this name that copies their rider."""
+    first: Any = None
+    for bone in armature.pose.bones:
+        constraint: Any = bone.constraints.get(name)
+        if bone.name not in riders:
+            if constraint:
+                change.on_success(partial(bone.constraints.remove, constraint))
+            continue
+        if constraint is None:
+            # Renaming a constraint searches all of the file's animation, so only the first is renamed.
+            first = constraint = bone.constraints.copy(first) if first else bone.constraints.new("COPY_TRANSFORMS")
+            change.on_failure(partial(bone.constraints.remove, constraint))
+            constraint.influence = 0
+            if constraint.name != name:
+                constraint.name = name
+        if (constraint.target, constraint.subtarget) != (helper, riders[bone.name]):
+            change.set(constraint, "subtarget", riders[bone.name])
+            change.set(constraint, "target", helper)
+
+
+def _leg_bones(rig: Rig, body: Body, number: int, leg: Leg) -> tuple[list[_Bone], dict[str, str]]:
+    """The foot's bones are laid out in foot space, and the leg's in body space."""
+    name, foot = partial(bone_name, number), leg.foot
+    heel, tip, ball = (
+        vector(0, pivot.real, pivot.imag) for pivot in (foot.heel_pivot, foot.tip_pivot, foot.ball_pivot)
+    )
+    bones = [
+        _Bone(name("foot"), ""),
+        _Bone(name("heel"), name("foot"), heel),
+        _Bone(name("tip"), name("heel"), tip),
+        _Bone(name("ball"), name("tip"), ball),
+    ]
+    seats = {leg.foot_bone: (name("ball"), foot.to_foot)} | dict.fromkeys(leg.toe_bones, (name("tip"), foot.to_foot))
+    if number not in rig.harness.ik_legs:
+        joints, last = leg.linkage.joints, len(leg.links) - 1
+        bones += [
+            _Bone(name("goal"), name("ball"), foot.ankle),
+            _Bone(name("anchor"), ""),
+            _Bone(name("body"), name("anchor"), pose=np.linalg.inv(_standing(rig, body, leg.links[0].parent))),
+            *(_Bone(name(i), name(i - 1 if i else "body"), joints[i], joints[i + 1]) for i in range(last + 1)),
+            # On the goal itself, free of the IK's rounding, but never so far that a dragged target pulls it off.
+            _Bone(name("ankle"), name(last), joints[-1]),
+            _Bone(name("toes"), name("ankle"), joints[-1] + ball - foot.ankle),
+        ]
+        hung = rotations.translation(joints[-1] - foot.ankle) @ foot.to_foot
+        seats = {leg.foot_bone: (name("ankle"), hung)} | dict.fromkeys(leg.toe_bones, (name("toes"), hung))
+        seats |= {link.bone: (name(i), np.eye(4)) for i, link in enumerate(leg.links)}
+    below, joints = name("ball"), leg.linkage.joints - leg.linkage.joints[-1] + foot.ankle
+    for i, link in reversed(list(enumerate(leg.links))):
+        if any(hock.rides == link.bone for hock in rig.harness.hocks):
+            bones.append(_Bone(name(f"hock {i}"), below, joints[i + 1]))
+            below = bones[-1].name
+            seats[link.bone] = below, rotations.translation(foot.ankle - leg.linkage.joints[-1])
+    riders: dict[str, str] = {}
+    controls: list[Handle | Hock] = [*rig.harness.handles, *rig.harness.hocks]
+    for handle in controls:
+        if handle.rides and handle.rides in seats and handle.bone not in riders:
+            seat, from_body = seats[handle.rides]
+            riders[handle.bone] = name(f"rider {len(riders)}")
+            bones.append(_Bone(riders[handle.bone], seat, pose=from_body @ _standing(rig, body, handle.bone)))
+    return bones, riders
+
+
+def _standing(rig: Rig, body: Body, bone: str) -> Floats:
+    """A bone's matrix in body space; with no name, the armature object's."""
+    return body.from_rest @ (rig.skeleton.rest[rig.skeleton.index[bone]] if bone else rig.skeleton.world)
+
+
+def _fingerprint(bones: list[_Bone], riders: dict[str, str]) -> str:
+    numbers = np.concatenate(
+        [part.ravel() for bone in bones for part in (bone.head, bone.tail, bone.pose) if part is not None]
+    )
+    return f"{zlib.crc32(repr(riders).encode(), zlib.crc32(np.rint(numbers * 1e6).astype(np.int64).data)):08x}"
+
+
+def _add_target(walk: Walk, body: Body, number: int, change: Transaction) -> Object:
+    pair = f" {number // 2 + 1}" if len(body.legs) > 2 else ""
+    target = add_control(walk, "target", f"Target{pair}.{'LR'[number % 2]}", change)
+    target[_LEG], target.rotation_mode = number, "QUATERNION"
+    target.empty_display_type, target.empty_display_size = "SPHERE", 0.04 * body.leg_length
+    return target
+
+
+def _add_helper(walk: Walk, bones: list[_Bone], change: Transaction) -> Object:
+    data = change.named(bpy.data.armatures.new, control_name(walk, "Legs"))
+    helper = change.named(bpy.data.objects.new, control_name(walk, "Legs"), data)
+    size = 0.1 * max(float(np.abs(bone.head).max()) for bone in bones) + 1e-3
+    with editing_bones(helper) as made:
+        for bone in bones:
+            new = made.new(bone.name)
+            new.head, new.tail = bone.head.tolist(), (bone.head + size * Y if bone.tail is None else bone.tail).tolist()
+            new.parent, new.use_deform = made.get(bone.parent), False
+    for bone in bones:
+        if bone.pose is not None:
+            helper.pose.bones[bone.name].matrix_basis = Matrix(bone.pose.tolist())
+    adopt(walk, "helper", helper)  # Only now, or Edit Mode would evaluate the character that it points to.
+    helper[COLLECTION] = walk.id_data  # Appending the character then brings its walks along.
+    helper.property_overridable_library_set(f'["{COLLECTION}"]', True)
+    helper.hide_viewport = helper.hide_select = True
+    return helper
+
+
+def _constrain_helper(helper: Object, rig: Rig, body: Body, targets: list[Object]) -> None:
+    def constrain(bone: str, kind: Any, target: Object, subtarget: str = "") -> Any:
+        constraint: Any = helper.pose.bones[bone].constraints.new(kind)
+        constraint.target, constraint.subtarget = target, subtarget
+        return constraint
+
+    for number, (leg, target) in enumerate(zip(body.legs, targets, strict=True)):
+        name = partial(bone_name, number)
+        constrain(name("foot"), "COPY_TRANSFORMS", target)
+        for pivot in ("heel", "tip", "ball"):
+            helper.pose.bones[name(pivot)].rotation_mode = "XYZ"
+        if number not in rig.harness.ik_legs:
+            constrain(name("anchor"), "COPY_TRANSFORMS", rig.armature, leg.links[0].parent)
+            ik = constrain(name(len(leg.links) - 1), "IK", helper, name("goal"))
+            ik.chain_count, ik.use_stretch = len(leg.links), False
+            constrain(name("ankle"), "COPY_TRANSFORMS", helper, name("goal"))
+            constrain(name("ankle"), "LIMIT_DISTANCE", helper, name(0)).distance = 1.0001 * leg.linkage.length
+            constrain(name("toes"), "COPY_ROTATION", helper, name("tip"))

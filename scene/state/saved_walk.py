@@ -1,0 +1,160 @@
+"""What a .blend remembers of a character's walks.
+
+It is kept on the collection that holds the character's controls, not on the armature. So it is always local, even
+for a library override, and a duplicate of the character does not think that it owns the original's walks.
+"""
+
+from typing import Any
+
+import bpy
+from bpy.props import (
+    BoolProperty,
+    CollectionProperty,
+    EnumProperty,
+    FloatProperty,
+    IntProperty,
+    PointerProperty,
+    StringProperty,
+)
+from bpy.types import Action, Collection, FCurve, Object
+
+from ...errors import Refusal
+from ..core.owner import ROLE, SERIAL, armature_of
+from ..core.versions import playing_curves
+from .walk_settings import FootfallWalkSettings
+
+FORMAT = 1
+
+Walk = Any  # a FootfallWalk; Blender's properties are invisible to the type checker
+
+
+class FootfallWalk(bpy.types.PropertyGroup):
+    __annotations__ = {
+        "serial": IntProperty(),
+        "kind": EnumProperty(items=[("WALK", "Walk", ""), ("LOCK", "Locked clip", "")]),
+        "frame_start": IntProperty(),  # as last solved; the settings may have been edited since
+        "frame_end": IntProperty(),
+        "settings": PointerProperty(type=Object),
+        "action": PointerProperty(type=Action),  # the keys that Footfall made
+        "source": PointerProperty(type=Action),  # a locked clip's original
+    }
+
+
+class FootfallCharacter(bpy.types.PropertyGroup):
+    __annotations__ = {
+        "format": IntProperty(),
+        "armature": PointerProperty(type=Object),
+        "walks": CollectionProperty(type=FootfallWalk),
+        "active_index": IntProperty(name="Active Walk", options=set()),
+        "live_update": BoolProperty(
+            name="Live Update",
+            description="Solve again whenever a footprint, the path or a setting changes",
+            options=set(),
+        ),
+        "before": StringProperty(),  # JSON: how the armature was before its first walk; see `layers`
+    }
+
+
+def _frame(name: str, description: str) -> Any:
+    return FloatProperty(name=name, description=description, step=100, precision=1, options=set())
+
+
+class FootfallFootprint(bpy.types.PropertyGroup):
+    __annotations__ = {
+        "frame_down": _frame("Lands", "The frame on which the foot lands here"),
+        "frame_up": _frame("Lifts", "The frame on which the foot leaves"),
+    }
+
+
+def collection_of(armature: Object) -> Collection | None:
+    collections: Any = bpy.data.collections
+    return next(
+        (each for each in collections if each.is_property_set("footfall") and each.footfall.armature == armature), None
+    )
+
+
+def character_of(armature: Object) -> Any:
+    """The FootfallCharacter, or None where the armature has no walks."""
+    collection: Any = collection_of(armature)
+    return collection.footfall if collection else None
+
+
+def require_known_format(armature: Object) -> None:
+    character = character_of(armature)
+    if character and character.format > FORMAT:
+        raise Refusal(
+            f"The walks of '{armature.name}' were saved by a newer Footfall (format {character.format}). "
+            "Update Footfall"
+        )
+
+
+def walks_of(armature: Object) -> list[Walk]:
+    character = character_of(armature)
+    return list(character.walks) if character else []
+
+
+def active_walk(armature: Object) -> Walk | None:
+    """The walk of the active footprint or other control, or else the one chosen in the panel."""
+    character, active = character_of(armature), bpy.context.view_layer.objects.active
+    if not character or not character.walks:
+        return None
+    serial = active.get(SERIAL) if active and active.get(ROLE) and armature_of(active) == armature else None
+    chosen = character.walks[min(max(character.active_index, 0), len(character.walks) - 1)]
+    return next((walk for walk in character.walks if walk.serial == serial), chosen)
+
+
+def find_walk(armature: Object, name: str) -> Walk | None:
+    """No name means the active walk."""
+    require_known_format(armature)
+    return next((walk for walk in walks_of(armature) if walk.name == name), None) if name else active_walk(armature)
+
+
+def require_walk(armature: Object, name: str) -> Walk:
+    walk, names = find_walk(armature, name), [walk.name for walk in walks_of(armature)]
+    if walk is None and names:
+        raise Refusal(f"'{armature.name}' has no walk named '{name}'. Choose one of {', '.join(names)}")
+    if walk is None:
+        raise Refusal(f"'{armature.name}' has no walk. Press Generate Walk or Lock Feet first")
+    return walk
+
+
+def settings_of(walk: Walk | None) -> Any:
+    """The FootfallWalkSettings, or None where there is no walk or its settings empty was deleted."""
+    return walk.settings.footfall_walk if walk and walk.settings else None
+
+
+def speed_keys(walk: Walk | None) -> FCurve | None:
+    """The curve of the walk's Speed, if it is keyed and not muted."""
+    curves = playing_curves(walk.settings.animation_data) if walk and walk.settings else []
+    keyed = (curve for curve in curves if curve.data_path == "footfall_walk.speed" and len(curve.keyframe_points))
+    return next((curve for curve in keyed if not curve.mute), None)
+
+
+def walk_ground(armature: Object) -> Object | Collection | None:
+    """What the active walk walks on, if not the level floor."""
+    settings = settings_of(active_walk(armature))
+    return (settings.ground_object or settings.ground_collection) if settings else None
+
+
+def _active_settings(obj: Object) -> Any:
+    armature = armature_of(obj)
+    return settings_of(active_walk(armature)) if armature else None
+
+
+CLASSES = (FootfallWalkSettings, FootfallWalk, FootfallCharacter, FootfallFootprint)
+_PROPERTIES = (
+    (Collection, "footfall", PointerProperty(type=FootfallCharacter)),
+    (Object, "footfall_walk", PointerProperty(type=FootfallWalkSettings)),
+    (Object, "footfall_footprint", PointerProperty(type=FootfallFootprint)),
+    (Object, "footfall_settings", property(_active_settings)),
+)
+
+
+def register() -> None:
+    for owner, name, definition in _PROPERTIES:
+        setattr(owner, name, definition)
+
+
+def unregister() -> None:
+    for owner, name, _ in _PROPERTIES:
+        delattr(owner, name)

@@ -1,0 +1,147 @@
+"""The settings that a walk was last solved with, and which of the changes since then Update Walk can apply.
+
+Most settings decide where the footprints go, and some of those shape the body too. Update Walk lays no footprints, so
+it would apply such a setting by half. It goes on with the value that the footprints were laid with instead.
+"""
+
+import json
+import zlib
+from dataclasses import dataclass, replace
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.app.handlers import persistent
+from bpy.types import Collection, FCurve, Object
+
+from ..animation.action_details import curve_checksum
+from ..core.owner import ROLE
+from ..core.transaction import Transaction, transaction
+from ..core.versions import playing_curves
+from .control_objects import store
+from .saved_walk import FORMAT, Walk, settings_of, speed_keys
+from .walk_settings import CARRIAGE, NAMED, PLAIN, SLIDERS, Settings, defaults, read_settings
+
+_RECORD = "solved_with"  # on a walk's entry
+_SHAPED = ("speed", "path", "end_mark")  # the settings that have a checksum
+
+
+@dataclass(frozen=True)
+class Record:
+    """A walk's settings in a form that can be saved and compared."""
+
+    values: dict[str, Any]  # of the plain settings, by keyword
+    checksums: dict[str, int]  # of the path, the end mark and the speed's keys, for those that there are
+    ground: Object | Collection | None
+
+    @property
+    def settings(self) -> Settings:
+        """Without the path and the end mark, which only laying footprints needs."""
+        return defaults() | self.values | {"ground": self.ground}
+
+    @property
+    def states(self) -> dict[str, object]:
+        """What to compare, by keyword. A keyed speed's checksum replaces its value, which changes with the frame."""
+        return self.values | {key: self.checksums.get(key, self.values.get(key)) for key in _SHAPED}
+
+    def changes_since(self, earlier: "Record") -> list[str]:
+        """Keywords, in the order of the table of settings."""
+        before = earlier.states
+        keywords = [key for key, state in self.states.items() if state != before.get(key, state)]
+        return keywords + ["ground"] * (self.ground != earlier.ground)
+
+
+def record_of(walk: Walk, settings: Settings) -> Record:
+    """Of these settings, with the speed keys that the walk has now. Numbers are rounded as Blender saves them."""
+    values = {key: settings[key] for key in PLAIN}
+    values |= {key: float(np.float32(value)) for key, value in values.items() if isinstance(value, float)}
+    checksums = {key: shape_checksum(settings[key], walk) for key in ("path", "end_mark") if settings[key]}
+    if keyed := speed_keys(walk):
+        checksums["speed"] = curve_checksum(keyed)
+    return Record(values, checksums, settings["ground"])
+
+
+def save_record(walk: Walk, record: Record, change: Transaction) -> None:
+    text = json.dumps({"values": record.values, "checksums": record.checksums})
+    store(walk, {_RECORD: {"text": text, "ground": record.ground}}, change)
+
+
+def for_update(walk: Walk) -> tuple[Record, list[str]]:
+    """What to solve the walk's footprints with, and the keywords of the changes that are left for Generate Walk."""
+    solved, saved = _last_record(walk), settings_of(walk)
+    if saved is None:
+        return solved, []
+    wanted = record_of(walk, read_settings(saved))
+    changed = wanted.changes_since(solved)
+    if any(key in SLIDERS and key not in CARRIAGE for key in changed):
+        return solved, changed  # A style is one whole: a sneak's crouch does not suit an upright walk's steps.
+    applied = {key: wanted.values[key] for key in changed if key in (*CARRIAGE, "style")}
+    return replace(solved, values=solved.values | applied), [key for key in changed if key not in applied]
+
+
+def left_for_generate(keywords: list[str]) -> list[str]:
+    """A warning that names these settings as the panel does, if there are any."""
+    if not keywords:
+        return []
+    names = ", ".join(NAMED[key][0] if key in NAMED else PLAIN[key].keywords["name"] for key in keywords)
+    whole = ". The style's sliders are applied together" if any(key in CARRIAGE for key in keywords) else ""
+    return [f"Left for Generate Walk, which lays new footprints: {names}{whole}"]
+
+
+def shape_checksum(obj: Object, walk: Walk) -> int:
+    """Changes when a path or a mark is moved, reshaped or keyed, or anything that carries it is. The frame does not
+    change it, and nor does the walk itself."""
+    movers, armature = [obj], walk.id_data.footfall.armature
+    for mover in movers:  # It grows meanwhile.
+        targets = (getattr(constraint, "target", None) for constraint in mover.constraints)
+        movers += [each for each in (mover.parent, *targets) if each and each not in movers]
+    shapes = [(_place_of(each), _splines_of(each)) for each in movers if each != armature and not each.get(ROLE)]
+    return zlib.crc32(repr(shapes).encode())
+
+
+def _place_of(obj: Object) -> object:
+    animation = obj.animation_data
+    strips = [strip for track in animation.nla_tracks for strip in track.strips] if animation else []
+    curves: list[FCurve] = [curve for player in (animation, *strips) for curve in playing_curves(player)]
+    keyed = [curve_checksum(curve) for curve in curves if not curve.data_path.startswith("pose.")]
+    is_animated = keyed or (animation and animation.drivers)
+    return keyed if is_animated else [row[:] for row in obj.matrix_basis]  # type: ignore[attr-defined]
+
+
+def _splines_of(obj: Any) -> object:
+    return [
+        (
+            (spline.type, spline.use_cyclic_u, spline.use_endpoint_u, spline.order_u),
+            [point.co[:] for point in spline.points],
+            [(*point.co, *point.handle_left, *point.handle_right) for point in spline.bezier_points],
+        )
+        for spline in (obj.data.splines if obj.type == "CURVE" else ())
+    ]
+
+
+def _last_record(walk: Walk) -> Record:
+    if saved := walk.get(_RECORD):
+        parts = json.loads(saved["text"])
+        return Record(parts["values"], parts["checksums"], saved.get("ground"))
+    # Footfall's first release kept no record, and the settings as they stand are the best guess.
+    settings = read_settings(settings_of(walk)) if walk.settings else defaults()
+    return record_of(walk, settings | {"frame_start": walk.frame_start, "frame_end": walk.frame_end})
+
+
+@persistent  # type: ignore[untyped-decorator]
+def _record_older_walks(*_: object) -> None:
+    """As their file is opened, before any setting can be changed."""
+    collections: Any = bpy.data.collections
+    characters = [each.footfall for each in collections if each.is_property_set("footfall") and not each.library]
+    with transaction() as change:
+        for walk in (walk for character in characters if character.format <= FORMAT for walk in character.walks):
+            if walk.kind == "WALK" and walk.get(_RECORD) is None:
+                save_record(walk, _last_record(walk), change)
+
+
+def register() -> None:
+    bpy.app.handlers.load_post.append(_record_older_walks)
+
+
+def unregister() -> None:
+    bpy.app.handlers.load_post.remove(_record_older_walks)

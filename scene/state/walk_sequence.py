@@ -1,0 +1,92 @@
+"""Several walks on one armature: their names, their frames, and how each takes over from the one before."""
+
+from itertools import count
+
+import numpy as np
+from bpy.types import Object
+
+from ...errors import Refusal
+from ...geometry.arrays import length
+from ...solver.body.body import Body
+from ...solver.planning.plan import Plan
+from ...solver.posing.handover import Posture
+from ...solver.timeline import Timeline
+from ..core.sampling import MOST_FRAMES
+from .saved_plan import first_solved_frame, load_plan, load_posture
+from .saved_walk import Walk, find_walk, walks_of
+
+_LAST_BLENDER_FRAME = 1_048_574
+_LONGEST_NAME_BYTES = 63
+
+
+def generated_walks(armature: Object, but: Walk | None = None) -> list[Walk]:
+    """In order of time."""
+    walks = (walk for walk in walks_of(armature) if walk.kind == "WALK" and walk != but)
+    return sorted(walks, key=lambda walk: walk.frame_start)
+
+
+def walk_to_replace(armature: Object, name: str) -> tuple[str, Walk | None]:
+    """No name means the active walk, or a first one."""
+    if len(name.encode()) > _LONGEST_NAME_BYTES:
+        raise Refusal(f"The name '{name}' is too long for an NLA strip. Shorten it")
+    walk = find_walk(armature, name)
+    if walk and walk.kind != "WALK":
+        if name:
+            raise Refusal(f"'{name}' is a locked clip. Give the walk another name")
+        walk = next(iter(generated_walks(armature)), None)
+    return walk.name if walk else name or free_name(armature), walk
+
+
+def free_name(armature: Object) -> str:
+    taken = {walk.name for walk in walks_of(armature)}
+    return next(name for name in ("Walk" if n == 1 else f"Walk {n}" for n in count(1)) if name not in taken)
+
+
+def claim_frames(armature: Object, old: Walk | None, start: int, end: int) -> int:
+    """The frame to solve from: one early where another walk ends there, so that there is no jump between them."""
+    if end <= start:
+        raise Refusal(f"Frames {start} to {end} are an empty range. Put the end after the start")
+    if end - start >= MOST_FRAMES:
+        raise Refusal(f"A walk can last {MOST_FRAMES:,} frames, not {end - start + 1:,}. Split it into several")
+    if max(-start, end) > _LAST_BLENDER_FRAME:
+        raise Refusal(f"Blender has no frames beyond {_LAST_BLENDER_FRAME:,}. Move the walk")
+    others = generated_walks(armature, but=old)
+    for other in others:
+        if start < other.frame_end and first_solved_frame(other) < end:
+            raise Refusal(
+                f"Frames {start} to {end} overlap '{other.name}' ({other.frame_start} to {other.frame_end}). "
+                "Choose other frames, or that walk's name to replace it"
+            )
+    return start - any(other.frame_end == start - 1 for other in others)
+
+
+def handover_to(armature: Object, old: Walk | None, first_frame: int, body: Body) -> tuple[Plan | None, Posture | None]:
+    """The plan, with its end as time 0, and the last posture of the last walk that ends by this frame."""
+    earlier = [walk for walk in generated_walks(armature, but=old) if walk.frame_end <= first_frame]
+    if not earlier:
+        return None, None
+    (plan, timeline), posture = load_plan(earlier[-1], as_edited=True), load_posture(earlier[-1])
+    if len(plan.footfalls) != len(body.legs):
+        return None, None
+    return plan.from_time(timeline.duration_s), posture if body.pelvis.bone in posture.moves else None
+
+
+def posture_before(armature: Object, walk: Walk, plan: Plan, body: Body) -> Posture | None:
+    """Only while this walk's plan still starts where the one before it ends."""
+    earlier, posture = handover_to(armature, walk, first_solved_frame(walk), body)
+    return posture if earlier and _are_joined(earlier, plan) else None
+
+
+def left_behind(armature: Object, old: Walk | None, plan: Plan, timeline: Timeline) -> list[str]:
+    """A warning if the next walk does not start where this plan ends."""
+    later = [walk for walk in generated_walks(armature, but=old) if walk.frame_start >= timeline.last_frame]
+    if not later or _are_joined(plan.from_time(timeline.duration_s), load_plan(later[0], as_edited=True)[0]):
+        return []
+    return [f"'{later[0].name}' no longer starts where this walk ends. Generate it again"]
+
+
+def _are_joined(earlier: Plan, later: Plan) -> bool:
+    """Whether each foot is in the same place at time 0."""
+    pairs = zip(earlier.footfalls, later.footfalls, strict=False)
+    gaps = [length(ours.rough_path(np.zeros(1)) - theirs.rough_path(np.zeros(1))) for ours, theirs in pairs]
+    return bool(np.max(gaps) < 1e-4 * max(1.0, float(np.abs(later.route.position).max())))

@@ -1,0 +1,193 @@
+"""A walk's settings: the same table makes `generate_walk`'s keywords and the properties of the settings empty."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, fields
+from math import isfinite, radians
+from typing import Any
+
+import bpy
+from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, PointerProperty, StringProperty
+from bpy.types import Collection, Object
+
+from ...errors import Refusal
+from ...solver import gaits
+from ...solver.planning.cadence import Manner
+from ...solver.style import PRESETS, Style
+from ..core.owner import ROLE
+from ..world.grounds import find_ground
+
+Settings = dict[str, Any]  # by keyword; `path`, `end_mark` and `ground` are Blender data or None
+
+SLIDERS = tuple(field.name for field in fields(Style))
+CARRIAGE = ("bounce", "sway", "foot_lift", "lean", "slouch", "crouch", "arm_swing", "elbow_bend")  # move no footprint
+_SHORTEST_STANCE = 0.15
+
+
+def _slider(key: str, name: str, description: str, low: float, high: float, subtype: Any = "FACTOR") -> tuple[str, Any]:
+    default = getattr(Style, key)
+    return key, FloatProperty(name=name, description=description, default=default, min=low, max=high, subtype=subtype)
+
+
+def _items(names: Any) -> list[tuple[str, str, str]]:
+    """A saved file holds an item's place in the list, so new items go at its end."""
+    return [(name, name.title(), "") for name in names]
+
+
+PLAIN: dict[str, Any] = {
+    "frame_start": IntProperty(name="Start", description="The walk's first frame", default=1),
+    "frame_end": IntProperty(name="End", description="The walk's last frame", default=250),
+    "gait": EnumProperty(
+        name="Gait", description="Auto chooses by speed and body", items=_items((gaits.AUTO, *gaits.NAMES))
+    ),
+    "speed": FloatProperty(
+        name="Speed", min=0, unit="VELOCITY",
+        description="0 is this body's natural pace. It can be keyframed, and then 0 stands",
+    ),
+    "step_length": FloatProperty(
+        name="Step Length", min=0, unit="LENGTH", step=1,
+        description="From one foot to the other. 0 follows from the speed",
+    ),
+    "stance": FloatProperty(
+        name="Stance", min=0, max=0.9, subtype="FACTOR",
+        description="The share of a stride that a foot is down. 0 is the gait's own",
+    ),
+    "phases": StringProperty(
+        name="Phases",
+        description="When in the stride each foot lands, from 0 to 1, in pairs from back to front, left first: "
+        "0, 0.5, 0.25, 0.75. Empty is the gait's own",
+    ),
+    "from_standing": BoolProperty(name="From Standing", description="Start from rest, instead of in mid-stride"),
+    "to_standing": BoolProperty(name="To Standing", description="Come to rest by the last frame"),
+    "style": EnumProperty(name="Style", description="Sets all of the style's sliders", items=_items(PRESETS)),
+    **dict([
+        _slider("pace", "Pace", "How much faster than usual the natural speed is", 0.3, 1.6),
+        _slider("stride", "Stride", "How much longer than usual the natural steps are", 0.5, 1.4),
+        _slider("bounce", "Bounce", "How much the body rises and falls", 0, 2.5),
+        _slider("sway", "Sway", "How much the hips swing, turn and roll", 0, 2.5),
+        _slider("step_width", "Step Width", "How far apart the feet land", 0, 3),
+        _slider("toe_out", "Toe Out", "How far the feet point outwards", radians(-20), radians(35), "ANGLE"),
+        _slider("foot_lift", "Foot Lift", "How high the feet are lifted", 0, 4),
+        _slider("lean", "Lean", "How far the body leans forwards", radians(-15), radians(40), "ANGLE"),
+        _slider("slouch", "Slouch", "From chest out and chin up, to shoulders slumped and head hung", -1, 1),
+        _slider("crouch", "Crouch", "How deeply the legs stay bent", 0, 1),
+        _slider("arm_swing", "Arm Swing", "How far the arms swing", 0, 3),
+        _slider("elbow_bend", "Elbow Bend", "How much further the elbows bend", radians(-20), radians(90), "ANGLE"),
+        _slider("limp", "Limp", "Below 0 the left leg is sore, and above 0 the right", -1, 1),
+        _slider("variation", "Variation", "How much one step differs from the next", 0, 1),
+    ]),
+    "seed": IntProperty(name="Seed", description="Another number gives other variations", min=0),
+}  # fmt: skip
+
+NAMED = {
+    "path": ("Path", "A curve to follow, or an animated object to keep up with. Without one, straight ahead"),
+    "end_mark": ("End Mark", "An object to stop at by the last frame, facing along its -Y"),
+    "ground": ("Ground", "A mesh or a collection to walk on. Without one, the level floor"),
+}
+
+
+def redefined(definition: Any, **changes: Any) -> Any:
+    return definition.function(**(definition.keywords | changes))
+
+
+def _apply_style(settings: Any, context: Any) -> None:
+    for slider, value in asdict(PRESETS[settings.style]).items():
+        setattr(settings, slider, value)
+
+
+def _pointer(key: str, kind: Any, accepts: Any) -> Any:
+    name, description = NAMED[key]
+    return PointerProperty(name=name, description=description, type=kind, poll=lambda _, data: accepts(data))
+
+
+class FootfallWalkSettings(bpy.types.PropertyGroup):
+    # Only the speed is read over time, so only the speed takes keys.
+    __annotations__ = {
+        key: redefined(each, options={"ANIMATABLE"} if key == "speed" else set()) for key, each in PLAIN.items()
+    } | {
+        "style": redefined(PLAIN["style"], options=set(), update=_apply_style),
+        "path": _pointer("path", Object, lambda obj: not obj.get(ROLE)),
+        "end_mark": _pointer("end_mark", Object, lambda obj: not obj.get(ROLE)),
+        "ground_object": _pointer("ground", Object, lambda obj: obj.type == "MESH" or obj.instance_collection),
+        "ground_collection": _pointer("ground", Collection, lambda collection: True),
+    }
+
+
+def defaults() -> Settings:
+    scene = bpy.context.scene
+    plain = {key: _default(key) for key in PLAIN}
+    return plain | dict.fromkeys(NAMED) | {"frame_start": scene.frame_start, "frame_end": scene.frame_end}
+
+
+def _default(key: str) -> Any:
+    properties: Any = FootfallWalkSettings.bl_rna.properties
+    return properties[key].default
+
+
+def read_settings(saved: Any) -> Settings:
+    ground = saved.ground_object or saved.ground_collection
+    return {key: getattr(saved, key) for key in (*PLAIN, "path", "end_mark")} | {"ground": ground}
+
+
+def write_settings(saved: Any, settings: Settings) -> None:
+    ground = settings["ground"]
+    for key in (*PLAIN, "path", "end_mark"):  # The style comes before its sliders, which it would overwrite.
+        if getattr(saved, key) != settings[key]:
+            setattr(saved, key, settings[key])
+    saved.ground_object, saved.ground_collection = (ground, None) if isinstance(ground, Object) else (None, ground)
+
+
+def with_keywords(settings: Settings, keywords: Mapping[str, Any]) -> Settings:
+    """A style sets its sliders, and a slider passed with it wins."""
+    unknown = keywords.keys() - settings.keys()
+    if unknown:
+        raise TypeError(f"A walk has no setting named {', '.join(sorted(unknown))}")
+    merged = settings | (asdict(_preset(keywords["style"])) if "style" in keywords else {})
+    return merged | {key: _checked(key, value) for key, value in keywords.items()}
+
+
+def manner_of(settings: Settings, legs: int) -> Manner:
+    if 0 < settings["stance"] < _SHORTEST_STANCE:
+        raise Refusal(
+            f"A stance of {settings['stance']:.2f} is too short. "
+            f"Use at least {_SHORTEST_STANCE}, or 0 for the gait's own"
+        )
+    style = Style(**{slider: settings[slider] for slider in SLIDERS})
+    return Manner(
+        settings["gait"], settings["step_length"], settings["stance"], _phases(settings["phases"], legs), style
+    )
+
+
+def _preset(name: str) -> Style:
+    if name not in PRESETS:
+        raise Refusal(f"There is no style named '{name}'. Choose one of {', '.join(PRESETS)}")
+    return PRESETS[name]
+
+
+def _checked(key: str, value: Any) -> Any:
+    """Names become data, and numbers are held to their range, just as Blender's properties would."""
+    if key in NAMED:
+        if not isinstance(value, str):
+            return value
+        if key == "ground" or not value:
+            return find_ground(value)
+        if value not in bpy.data.objects:
+            raise Refusal(
+                f"There is no object named '{value}' to be the {NAMED[key][0].lower()}. Check its name in the Outliner"
+            )
+        return bpy.data.objects[value]
+    if not isinstance(value, str) and not isfinite(value):
+        raise Refusal(f"The {key} is {value}. Give it a number")
+    limits, value = PLAIN[key].keywords, type(_default(key))(value)
+    return min(max(value, limits["min"]), limits.get("max", float("inf"))) if "min" in limits else value
+
+
+def _phases(text: str, legs: int) -> tuple[float, ...]:
+    try:
+        phases = tuple(float(word) % 1 for word in text.replace(",", " ").split())
+    except ValueError:
+        phases = (float("nan"),)
+    if phases and (len(phases) != legs or not all(0 <= phase < 1 for phase in phases)):
+        raise Refusal(
+            f"The phases '{text}' are not {legs} numbers. Give one from 0 to 1 for each leg, or leave them empty"
+        )
+    return phases

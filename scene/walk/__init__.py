@@ -1,0 +1,1 @@
+"""Generate, Update and Remove Walk."""

@@ -1,0 +1,1 @@
+"""A body as the solver knows it: its proportions, its feet and its legs."""

@@ -1,0 +1,145 @@
+"""A body as the solver knows it. Bone names are only labels here.
+
+Body space: X right, Y forward, Z up, in Blender units, from the floor under the hind hips of the standing body.
+Foot space: the same axes for a foot lying flat, from the floor under its ankle.
+"""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from ...geometry import rotations
+from ...geometry.arrays import Floats, X, Y, across, cross, dot, unit
+from ...geometry.signals import mix, ramp
+from .cage import Cage
+from .foot import Foot
+from .leg_ik import Linkage
+
+
+@dataclass(frozen=True)
+class Link:
+    bone: str
+    parent: str  # the link that carries it
+    joint: Floats  # body space
+
+
+@dataclass(frozen=True)
+class Leg:
+    side: int  # -1 left, 1 right
+    links: tuple[Link, ...]  # from the hip down
+    linkage: Linkage
+    foot: Foot
+    foot_bone: str  # empty where the last link ends on the ground
+    toe_bones: tuple[str, ...]
+    home: Floats  # body space: where the foot stands
+    cage: Cage
+    blade: Link | None = None  # a shoulder blade, which carries the leg and swings with it
+
+
+@dataclass(frozen=True)
+class Arm:
+    side: int
+    clavicle: Link | None
+    upper: Link
+    fore: Link
+    wrist: Floats
+    hand: str
+    clearance: float  # radians out from the side at which the hanging arm misses the body
+    fingers: tuple[tuple[Link, ...], ...]
+    load: Floats = field(default_factory=lambda: np.empty((0, 3)))  # the far ends of a sword or a staff in the hand
+
+    @cached_property
+    def rest_axes(self) -> tuple[Floats, Floats]:
+        """For the upper arm and the forearm: X on the elbow's hinge, Y along the bone."""
+        upper, fore = unit(self.fore.joint - self.upper.joint), unit(self.wrist - self.fore.joint)
+        usual = unit(cross(upper, Y), X)  # An elbow bends forwards, unless the rest pose plainly says otherwise.
+        seen = cross(upper, fore)
+        hinge = unit(mix(usual, unit(seen), ramp(dot(seen, usual), 0.15, 0.35)))
+        return rotations.basis(hinge, upper), rotations.basis(hinge, fore)
+
+    @cached_property
+    def knuckles(self) -> tuple[Floats, Floats]:
+        """For up to three joints of each finger: the axis that it curls about, and how far it is curled at rest."""
+        palm, hinges, curls = -self.side * self.rest_axes[1][:, 0], [], []
+        for finger in self.fingers:
+            directions = unit(np.diff([self.wrist, *(link.joint for link in finger)], axis=0))
+            hinge = unit(cross(directions[min(1, len(finger) - 1)], across(palm, directions[0])))
+            curls += [*rotations.signed_angle(directions[:-1], directions[1:], hinge), 0.0][:3]
+            hinges += [hinge] * len(finger[:3])
+        return np.array(hinges), np.maximum(curls, 0)
+
+
+@dataclass(frozen=True, eq=False)
+class Body:
+    from_rest: Floats  # (4, 4) world space at rest -> body space
+    gravity: float  # Blender units a second squared
+    plantigrade: bool  # walks as people do
+    pelvis: Link
+    spine: tuple[Link, ...]
+    neck: tuple[Link, ...]  # ends with the head
+    tail: tuple[Link, ...]
+    tail_droop: float  # radians that the tail's end may hang below its rest pose
+    legs: tuple[Leg, ...]  # in pairs from back to front, the left one first
+    arms: tuple[Arm, ...]
+
+    @cached_property
+    def hips(self) -> Floats:
+        """Between the hind legs' top joints."""
+        return (self.legs[0].links[0].joint + self.legs[1].links[0].joint) / 2
+
+    @cached_property
+    def leg_length(self) -> float:
+        return float(np.mean([leg.linkage.length for leg in self.legs]))
+
+    @cached_property
+    def hip_height(self) -> float:
+        """From hip to footprint: the pendulum that sets a body's pace."""
+        return float(np.mean([np.linalg.norm(leg.links[0].joint - leg.home) for leg in self.legs]))
+
+    @cached_property
+    def beat_s(self) -> float:
+        """The body's own unit of time. A person's is 0.3 s, and a stride takes 3.5 of them."""
+        return float(np.sqrt(self.hip_height / self.gravity))
+
+    @cached_property
+    def span(self) -> float:
+        """From the hind hips to the front ones."""
+        return float(self.legs[-1].links[0].joint[1] - self.legs[0].links[0].joint[1])
+
+    @cached_property
+    def sprawls(self) -> bool:
+        """Whether the legs stand out to the sides, as a spider's do, instead of under the body."""
+        return bool(np.mean([leg.links[0].joint[2] for leg in self.legs]) < 0.75 * self.hip_height)
+
+    @cached_property
+    def turning_radius(self) -> float:
+        """How far the feet have to go for each radian that the body turns on the spot."""
+        return max(0.3 * self.hip_height, *(float(np.hypot(*leg.home[:2])) for leg in self.legs))
+
+    def speed_at(self, froude: float) -> float:
+        return float(np.sqrt(froude * self.gravity * self.hip_height))
+
+    def froude_at(self, speed: Floats) -> Floats:
+        return speed**2 / (self.gravity * self.hip_height)
+
+    def sweep(self, sag: float) -> float:
+        """How far the body can travel over a planted foot, if the hips may sink by this share of their height."""
+        if self.sprawls:
+            easy = 0.7 * min(0.45 + 2 * sag, 0.9) * min(leg.linkage.standing_length for leg in self.legs)
+            return min(
+                easy, *(1.45 * (level_reach - ahead) for level_reach, ahead in (_room(leg, 0) for leg in self.legs))
+            )
+        return min(_sweep(leg, sag) for leg in self.legs)
+
+
+def _room(leg: Leg, sag: float) -> tuple[float, float]:
+    """How far ahead of the hip, or behind it, the ankle can go, and how far it stands."""
+    aside, ahead, below = leg.home + leg.foot.ankle - leg.links[0].joint
+    return float(np.sqrt(max(leg.linkage.reach**2 - (below * (1 - sag)) ** 2 - aside**2, 0))), float(abs(ahead))
+
+
+def _sweep(leg: Leg, sag: float) -> float:
+    level_reach, ahead = _room(leg, sag)
+    useful_foot = min(leg.foot.length, 0.35 * leg.linkage.length)
+    return float(2 * max(level_reach - ahead, 0.5 * level_reach) + 0.8 * useful_foot)

@@ -1,0 +1,212 @@
+"""From a skeleton at rest to the body that the solver walks: upright, on its soles, in its own space."""
+
+from itertools import product
+
+import numpy as np
+
+from ...anatomy.bone_map import ArmMap, BoneMap, LegMap
+from ...anatomy.skeleton import Skeleton
+from ...anatomy.soles import Sole, body_axes, family, is_plantigrade, leg_joints, sole_of
+from ...geometry import rotations
+from ...geometry.arrays import Floats, Z, length, unit, vector
+from ...geometry.signals import ramp
+from .body import Arm, Body, Leg, Link
+from .cage import cage_of
+from .foot import Foot
+from .leg_ik import Linkage
+
+_SIDE = {"LEFT": -1, "RIGHT": 1}
+_SKIN_GIVE = 0.0042  # leg lengths
+_BOOT_HEELS = 0.025, 0.1  # leg lengths behind the ankle, times the weight on the shin: from a foot to all boot
+_TRUNK_SAMPLES = 250
+_COMPASS = np.array([*np.eye(3), *-np.eye(3), *product((-1, 1), repeat=3)])
+_BEARINGS = np.array([np.cos(np.radians(np.arange(0, 360, 15))), np.sin(np.radians(np.arange(0, 360, 15)))])
+
+
+def stand(skeleton: Skeleton, bone_map: BoneMap, gravity: float) -> Body:
+    soles = [sole_of(skeleton, bone_map, leg) for leg in bone_map.legs]
+    from_rest = _body_space(skeleton, bone_map, soles)
+
+    def chain(parent: str, bones: tuple[str, ...]) -> tuple[Link, ...]:
+        return _chain(skeleton, from_rest, parent, bones)
+
+    # Some rigs hang the arms from the first neck bone, which then belongs to the chest.
+    above_arms = {bone for arm in bone_map.arms for bone in skeleton.ancestors(arm.upper_arm)}
+    spine = (*bone_map.spine, *(bone for bone in bone_map.neck if bone in above_arms))
+    neck = tuple(bone for bone in (*bone_map.neck, bone_map.head) if bone and bone not in spine)
+    trunk, last = (bone_map.pelvis, *spine), len(bone_map.legs) // 2 - 1
+    usual_carriers = [trunk[round(number // 2 / max(last, 1) * len(spine))] for number in range(len(bone_map.legs))]
+    tail = chain(bone_map.pelvis, bone_map.tail)
+    return Body(
+        from_rest=from_rest,
+        gravity=gravity,
+        plantigrade=is_plantigrade(bone_map),
+        pelvis=Link(bone_map.pelvis, "", np.zeros(3)),
+        spine=chain(bone_map.pelvis, spine),
+        neck=chain(trunk[-1], neck),
+        tail=tail,
+        tail_droop=_tail_droop(tail) if len(bone_map.legs) == 4 else 0.0,
+        legs=tuple(
+            _leg(skeleton, bone_map, from_rest, leg, sole, _carrier(skeleton, leg.segments[0], trunk, usual))
+            for leg, sole, usual in zip(bone_map.legs, soles, usual_carriers, strict=True)
+        ),
+        arms=tuple(
+            _arm(skeleton, bone_map, from_rest, arm, _carrier(skeleton, arm.upper_arm, trunk, trunk[-1]))
+            for arm in bone_map.arms
+        ),
+    )
+
+
+def height_of(skeleton: Skeleton, bone_map: BoneMap) -> float:
+    """From the soles to the crown, at rest."""
+    joints = skeleton.rest[[skeleton.index[b] for b in bone_map.bones], :3, 3]
+    up = body_axes(skeleton, bone_map)[:, 2]
+    return float(np.ptp(skeleton.skin.points @ up) if skeleton.skin else 1.1 * np.ptp(joints @ up))
+
+
+def _body_space(skeleton: Skeleton, bone_map: BoneMap, soles: list[Sole]) -> Floats:
+    axes = body_axes(skeleton, bone_map)
+    hips = np.mean([skeleton.head(leg.segments[0]) for leg in bone_map.legs[:2]], axis=0)
+    if is_plantigrade(bone_map):  # However the legs are spread or bent at rest, the body stands on straight ones.
+        leg = float(length(np.diff(leg_joints(skeleton, bone_map.legs[0]), axis=0)).sum())
+        hip_height = leg + float((soles[0].ankle - soles[0].heel) @ soles[0].axes[:, 2])
+    else:
+        hip_height = float(np.median([((hips - sole.points) @ axes[:, 2]).max() for sole in soles]))
+    return rotations.carrying(axes.T, hips, vector(0, 0, hip_height))
+
+
+def _chain(skeleton: Skeleton, from_rest: Floats, parent: str, bones: tuple[str, ...]) -> tuple[Link, ...]:
+    pairs = zip(bones, (parent, *bones), strict=False)
+    return tuple(Link(bone, above, rotations.move(from_rest, skeleton.head(bone))) for bone, above in pairs)
+
+
+def _carrier(skeleton: Skeleton, bone: str, trunk: tuple[str, ...], usual: str) -> str:
+    """The trunk bone that a limb hangs from. On a control rig, constraints may do that instead of parents."""
+    return next((above for above in skeleton.ancestors(bone) if above in trunk), usual)
+
+
+def _leg(skeleton: Skeleton, bone_map: BoneMap, from_rest: Floats, leg: LegMap, sole: Sole, carrier: str) -> Leg:
+    joints = rotations.move(from_rest, leg_joints(skeleton, leg))
+    linkage = Linkage(joints, unit(from_rest[:3, :3] @ skeleton.world[:3, :3] @ leg.knee))
+    if len(leg.segments) > 2 and abs(linkage.hinge[0]) > 0.8:
+        linkage = Linkage(joints, linkage.knee, _swing_folds(linkage))
+    blade = _chain(skeleton, from_rest, carrier, (leg.blade,))[0] if leg.blade else None
+    links = _chain(skeleton, from_rest, leg.blade or carrier, leg.segments)
+    foot = _foot(sole, from_rest, linkage.length)
+    home, cage = _home(linkage, foot, is_plantigrade(bone_map)), cage_of(skeleton, from_rest, leg, joints, foot)
+    return Leg(_SIDE[leg.side], links, linkage, foot, leg.foot, leg.toes, home, cage, blade)
+
+
+def _home(linkage: Linkage, foot: Foot, plantigrade: bool) -> Floats:
+    """Where the foot stands. Rest poses spread the legs for skinning, further than a body could walk on them."""
+    hip, (aside, ahead, up) = linkage.joints[0] * (1, 1, 0), linkage.joints[-1] - linkage.joints[0]
+    if plantigrade:  # A boot that is part of the shin stands flat only as it was modelled.
+        offset = vector(foot.boot * aside, -0.03 * linkage.length, 0)
+    elif np.hypot(aside, ahead) < -0.8 * up:
+        offset = vector(aside, 0.4 * ahead, 0)
+    else:
+        offset = vector(aside, ahead, 0) * min(1.0, 0.84 * linkage.reach / linkage.standing_length)
+    home: Floats = hip + offset
+    return home
+
+
+def _swing_folds(linkage: Linkage) -> Floats:
+    """Below the elbow or the hock every joint folds the foot backwards, though it stands straight or even sags."""
+    backwards = np.sign(-linkage.hinge[0])  # the sign of a bend like a person's knee
+    folds: Floats = np.copysign(np.maximum(np.abs(linkage.bends), 0.5), linkage.bends)
+    points_back = np.flatnonzero(backwards * linkage.bends < -0.15)
+    if len(points_back):
+        below = points_back[0] + 1
+        folds[below:] = backwards * np.array([1.5, 1.0, 0.6])[: len(folds) - below] * (1 if below == 1 else 0.8)
+    return folds
+
+
+def _foot(sole: Sole, from_rest: Floats, leg_length: float) -> Foot:
+    ankle = vector(0, 0, (sole.ankle - sole.heel) @ sole.axes[:, 2])
+    to_foot = rotations.carrying(sole.axes.T, sole.ankle, ankle)
+    skin = rotations.move(to_foot, sole.points)
+    ball = None if sole.ball is None else rotations.move(to_foot, sole.ball)
+    outermost = _outermost(skin, sole.toe_share, ball)
+    return Foot(
+        to_foot @ rotations.undo_rigid(from_rest),
+        ankle,
+        ball,
+        skin[outermost],
+        sole.toe_share[outermost],
+        skin[np.unique((skin[:, :2] @ _BEARINGS).argmax(axis=0)), :2],
+        _SKIN_GIVE * leg_length,
+        float(ramp(-skin[:, 1].min() * sole.heel_on_shin / leg_length, *_BOOT_HEELS)),
+    )
+
+
+def _outermost(skin: Floats, toe_share: Floats, ball: Floats | None) -> list[int]:
+    """The few points that can be the first to touch the ground, with the toes flat or bent."""
+    pitches = np.radians(np.arange(-100, 71, 5))
+    directions = np.vstack(
+        [vector(0, np.sin(pitches), np.cos(pitches)), [(1, 0, 0), (-1, 0, 0), (1, 0, 2), (-1, 0, 2)]]
+    )
+    shapes = [skin]
+    if ball is not None:
+        bent = rotations.rotate(rotations.pitched(np.radians([[-20.0], [-40.0]])), skin - ball) + ball
+        shapes += list(skin + (1 - toe_share)[:, None] * (bent - skin))
+    return sorted(set((np.array(shapes) @ directions.T).argmin(axis=1).ravel().tolist()))
+
+
+def _arm(skeleton: Skeleton, bone_map: BoneMap, from_rest: Floats, arm: ArmMap, carrier: str) -> Arm:
+    *clavicle, upper, fore = _chain(
+        skeleton, from_rest, carrier, tuple(filter(None, (arm.clavicle, arm.upper_arm, arm.forearm)))
+    )
+    wrist = rotations.move(from_rest, skeleton.head(arm.hand)) if arm.hand else 2 * fore.joint - upper.joint
+    reach = float(length(fore.joint - upper.joint) + length(wrist - fore.joint))
+    clearance = _clearance(skeleton, bone_map, from_rest, arm, upper.joint, reach)
+    fingers = tuple(_chain(skeleton, from_rest, arm.hand, finger) for finger in arm.fingers)
+    load = rotations.move(from_rest, _load(skeleton, arm, reach))
+    return Arm(_SIDE[arm.side], next(iter(clavicle), None), upper, fore, wrist, arm.hand, clearance, fingers, load)
+
+
+def _load(skeleton: Skeleton, arm: ArmMap, reach: float) -> Floats:
+    """The far ends of whatever long thing the hand holds. They stick out of the whole character."""
+    if not skeleton.skin or not arm.hand:
+        return np.empty((0, 3))
+    points = skeleton.skin.points
+    ends = np.unique((_COMPASS @ points.T).argmax(axis=1))
+    ends = ends[length(points[ends] - skeleton.head(arm.hand)) > 0.8 * reach]
+    return points[ends[skeleton.skin.weights(ends) @ family(skeleton, (arm.hand,)) > 0.5], :]
+
+
+def _clearance(
+    skeleton: Skeleton, bone_map: BoneMap, from_rest: Floats, arm: ArmMap, shoulder: Floats, reach: float
+) -> float:
+    """The angle out from the side at which a hanging arm misses the ribs and the hips."""
+    outwards = (_SIDE[arm.side], 1, 1)
+    hip = rotations.move(from_rest, skeleton.head(bone_map.legs[0].segments[0]))
+
+    def angles_past(flank: Floats) -> Floats:
+        aside, _, below = (flank - shoulder * outwards).T
+        angles: Floats = np.clip(np.arctan2(aside + 0.085 * reach, -below), np.radians(5), np.radians(45))
+        return angles
+
+    if skeleton.skin:
+        points = rotations.move(from_rest, skeleton.skin.points) * outwards
+        lowest = max(shoulder[2] - 1.2 * reach, hip[2] - 0.15 * reach)
+        beside = np.flatnonzero(
+            (points[:, 0] > 0.5 * abs(shoulder[0]))
+            & (points[:, 2] > lowest)
+            & (points[:, 2] < shoulder[2] - 0.45 * reach)
+        )
+        beside = beside[:: 1 + len(beside) // _TRUNK_SAMPLES]
+        # Weights are slow to read, and the first few are enough unless the arm itself hangs there.
+        for batch in np.split(beside[np.argsort(-angles_past(points[beside]))], [10]):
+            if len(on_trunk := batch[skeleton.skin.weights(batch) @ family(skeleton, arm.bones) < 0.1]):
+                return float(angles_past(points[on_trunk[0]]))
+    return float(angles_past(vector(1.8 * abs(hip[0]), shoulder[1], hip[2])))
+
+
+def _tail_droop(tail: tuple[Link, ...]) -> float:
+    """A tail that was modelled straight out hangs a little, but never as far as the ground."""
+    if len(tail) < 2:
+        return 0.0
+    along = tail[-1].joint - tail[0].joint
+    hanging = float(np.arcsin(-unit(along) @ Z))
+    room = float(np.arcsin(min(1.0, 0.6 * tail[0].joint[2] / (1.3 * float(length(along))))))
+    return float(np.clip(2.2 * (room - hanging), 0, 1.45) * (abs(hanging) < 0.25))

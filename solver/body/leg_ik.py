@@ -1,0 +1,121 @@
+"""One leg's segments, and the inverse kinematics that folds them between a hip and an ankle.
+
+A leg bends in one plane. In that plane a segment is a complex number, and a turn about the hinge is a product.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ...geometry import rotations
+from ...geometry.arrays import Floats, Planar, cross, length, unit
+
+STRAIGHTEST = np.radians(7.0)  # Nearer to straight, a knee is too sensitive to move without snapping.
+_TIGHTEST = np.radians(165.0)
+_LEAST_BEND_KEPT = 0.25  # of each joint's bend at rest, in a leg of three or more segments
+
+
+def two_link_bend(upper: ArrayLike, lower: ArrayLike, distance: ArrayLike) -> Floats:
+    """The angle from straight at which two links span a distance: 0 beyond their reach, pi within their fold."""
+    cosine = (np.square(distance) - np.square(upper) - np.square(lower)) / (2 * np.multiply(upper, lower))
+    bend: Floats = np.arccos(np.clip(cosine, -1, 1))
+    return bend
+
+
+@dataclass(frozen=True)
+class Linkage:
+    joints: Floats  # (segments + 1, 3) from hip to ankle, at rest, in any space
+    knee: Floats  # where the first joint points as it bends, in that space
+    swing_folds: Floats | None = None  # how each joint folds while the foot is in the air, if not as it does at rest
+
+    @cached_property
+    def hinge(self) -> Floats:
+        """The axis about which the knee bends further."""
+        chord = unit(self.joints[-1] - self.joints[0])
+        return unit(cross(self.knee, chord), rotations.perpendicular(chord))
+
+    @cached_property
+    def bends(self) -> Floats:
+        """Each joint's angle from straight, at rest."""
+        bends: Floats = np.angle(self._segments[1:] / self._segments[:-1])
+        return bends
+
+    @cached_property
+    def length(self) -> float:
+        return float(np.abs(self._segments).sum())
+
+    @cached_property
+    def standing_length(self) -> float:
+        return float(length(self.joints[-1] - self.joints[0]))
+
+    @cached_property
+    def reach(self) -> float:
+        """The furthest that the ankle should go from the hip."""
+        bends = np.array([STRAIGHTEST]) if len(self.bends) == 1 else _LEAST_BEND_KEPT * self.bends
+        return min(float(abs(self._chain(bends).sum())), self.length * float(np.cos(STRAIGHTEST / 2)))
+
+    @cached_property
+    def fold(self) -> float:
+        """The nearest that the ankle can come to the hip."""
+        return float(abs(self._chain(self._folded(np.array(3.0), self._stance_folds)).sum()))
+
+    def solve(self, hip: Floats, ankle: Floats, hinge: Floats, airborne: Floats | None = None) -> list[Floats]:
+        """Each segment's move (n, 4, 4) from rest, so that the leg runs from `hip` towards `ankle`, and ends
+        there if it can. `hinge` says roughly where the hinge axis lies; `airborne` is from 0 to 1."""
+        chain = self._chain(self._bends_for(length(ankle - hip), airborne))
+        turns = np.angle(chain / self._segments) - np.angle(chain.sum(axis=1, keepdims=True))
+        aim = rotations.basis(hinge, ankle - hip)
+        moves, joint = [], hip
+        for i in range(len(self._segments)):
+            turn = rotations.after(aim @ rotations.pitched(turns[:, i]), self._plane.T)
+            moves.append(rotations.carrying(turn, self.joints[i], joint))
+            joint = rotations.move(moves[-1], self.joints[i + 1])
+        return moves
+
+    def _bends_for(self, distance: Floats, airborne: Floats | None) -> Floats:
+        """All joints fold together, which keeps the leg's shape; the most bent one then closes the gap exactly."""
+        if len(self.bends) == 1:
+            thigh, shin = np.abs(self._segments)
+            return two_link_bend(thigh, shin, distance)[:, None]
+        folds = self._stance_folds
+        if airborne is not None and self.swing_folds is not None:
+            folds = folds + airborne[:, None] * (self.swing_folds - folds)
+        amount, stride = np.ones_like(distance), 1.0
+        for _ in range(18):  # Bisection, between straight (-1) and folded up (3).
+            too_long = np.abs(self._chain(self._folded(amount, folds)).sum(axis=1)) > distance
+            amount, stride = amount + np.where(too_long, stride, -stride), stride / 2
+        bends, main = self._folded(amount, folds), int(np.abs(self._stance_folds).argmax())
+        chain = self._chain(bends)
+        upper, lower = chain[:, : main + 1].sum(axis=1), chain[:, main + 1 :].sum(axis=1)
+        now = np.angle(lower / upper)
+        bends[:, main] += np.copysign(two_link_bend(np.abs(upper), np.abs(lower), distance), now) - now
+        return bends
+
+    def _folded(self, amount: Floats, folds: Floats) -> Floats:
+        amount = amount[..., None]
+        bends: Floats = np.clip(self.bends + amount * np.where(amount < 0, self.bends, folds), -_TIGHTEST, _TIGHTEST)
+        return bends
+
+    def _chain(self, bends: Floats) -> Planar:
+        headings = np.concatenate([np.zeros_like(bends[..., :1]), np.cumsum(bends, axis=-1)], axis=-1)
+        chain: Planar = np.abs(self._segments) * np.exp(1j * headings)
+        return chain
+
+    @cached_property
+    def _stance_folds(self) -> Floats:
+        """As each joint is bent at rest, scaled so that even a straight leg can fold."""
+        folds = self.bends.copy()
+        folds[0] = max(folds[0], 0.2)
+        return folds * max(1.0, 0.9 / float(np.abs(folds).max()))
+
+    @cached_property
+    def _plane(self) -> Floats:
+        return rotations.basis(self.hinge, self.joints[-1] - self.joints[0])
+
+    @cached_property
+    def _segments(self) -> Planar:
+        _, along, behind = (np.diff(self.joints, axis=0) @ self._plane).T
+        segments: Planar = along + 1j * behind
+        return segments

@@ -1,0 +1,1 @@
+"""Strides and idles that repeat, for games."""

@@ -1,0 +1,1 @@
+"""How a gait looks: curves over the stride for the feet, the knees, the trunk and the arms."""

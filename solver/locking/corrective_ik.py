@@ -1,0 +1,93 @@
+"""Folds or unfolds a leg from the pose that it has in a clip, so that its plane, twist and shape are kept."""
+
+from functools import cached_property
+
+import numpy as np
+
+from ...analysis.sampled_motion import LegMotion, Motion
+from ...anatomy.soles import leg_joints
+from ...geometry import rotations
+from ...geometry.arrays import Floats, across, cross, dot, length, unit
+from ..body.leg_ik import Linkage, two_link_bend
+
+_EXACT_SLACK, _MOST_SLACK = 0.8, 0.97  # shares of the slack; most of a knee's angle is in the last of it
+_ROUNDING = 1e-7
+
+
+class PosedLeg:
+    def __init__(self, motion: Motion, leg: LegMotion) -> None:
+        self.joints, self.length = leg.joints, leg.length
+        knee = unit(motion.skeleton.world[:3, :3] @ leg.map.knee)
+        at_rest = Linkage(leg_joints(motion.skeleton, leg.map), knee).hinge
+        above = (rotations.rotation_of(motion.carried(bone)) for bone in leg.map.segments[:-1])
+        self._hinges = [self._hinge(joint, axes, at_rest) for joint, axes in enumerate(above, 1)]
+
+    @cached_property
+    def span(self) -> Floats:
+        """From hip to ankle, as the clip has it."""
+        return length(self.joints[:, -1] - self.joints[:, 0])
+
+    @cached_property
+    def slack(self) -> Floats:
+        """How much longer the leg would be with its most bent joint straight."""
+        slack: Floats = self._slacks.max(axis=0)
+        return slack
+
+    @cached_property
+    def reach(self) -> Floats:
+        """As far as the leg goes exactly. Beyond, it eases towards straight and never snaps there."""
+        return self.span + _EXACT_SLACK * self.slack + _ROUNDING * self.length
+
+    def solve(self, body: Floats, ankle: Floats) -> list[Floats]:
+        """Each segment's correction, when the hip has the correction `body`. The leg ends at `ankle` if it can."""
+        goal = rotations.move(rotations.undo_rigid(body), ankle) - self.joints[:, 0]
+        spare = (_MOST_SLACK - _EXACT_SLACK) * self.slack + _ROUNDING * self.length
+        wanted = np.minimum(
+            length(goal), self.reach + spare * np.tanh(np.maximum(length(goal) - self.reach, 0) / spare)
+        )
+        joints, corrections = self.joints.copy(), [np.eye(4)] * (len(self._hinges) + 1)
+        # Joints share the work as they are bent, so a straight one stays straight. The most bent closes the gap.
+        order = np.argsort(np.median(self._slacks, axis=1)).tolist()
+        for done, index in enumerate(order):
+            is_last, below = done == len(order) - 1, index + 1
+            share = (
+                1 if is_last else self._slacks[index] / (self._slacks[order[done:]].sum(axis=0) + 1e-9 * self.length)
+            )
+            hinge = rotations.rotate(corrections[index][..., :3, :3], self._hinges[index])
+            # A lone knee bends only forwards. A joint of a longer leg may be on either side, as the others fold.
+            turn = _fold(joints, below, hinge, wanted, share, keep_side=len(order) > 1)
+            joints[:, below:] = rotations.move(turn[:, None], joints[:, below:])
+            corrections[below:] = [turn @ each for each in corrections[below:]]
+        hip = joints[:, 0]
+        aim = body @ rotations.carrying(rotations.between(joints[:, -1] - hip, goal), hip, hip)
+        return [aim @ each for each in corrections]
+
+    def _hinge(self, joint: int, axes: Floats, at_rest: Floats) -> Floats:
+        """The axis that the joint bends about over the whole clip. A straight pose cannot tell, and noise misleads."""
+        normals = cross(*_halves(self.joints, joint)) / self.length**2
+        usual = rotations.rotate(rotations.inverse(axes), normals).mean(axis=0)
+        return rotations.rotate(axes, unit(usual + 1e-4 * at_rest))
+
+    @cached_property
+    def _slacks(self) -> Floats:
+        slacks = []
+        for joint, hinge in enumerate(self._hinges, 1):
+            upper, lower = _halves(self.joints, joint)
+            straight = np.hypot(length(across(upper, hinge)) + length(across(lower, hinge)), dot(upper + lower, hinge))
+            slacks.append(np.maximum(straight - self.span, 0))
+        return np.array(slacks)
+
+
+def _halves(joints: Floats, joint: int) -> tuple[Floats, Floats]:
+    return joints[:, joint] - joints[:, 0], joints[:, -1] - joints[:, joint]
+
+
+def _fold(joints: Floats, joint: int, hinge: Floats, wanted: Floats, share: Floats | float, keep_side: bool) -> Floats:
+    """The turn at one joint that takes the leg's span a `share` of the way to `wanted`."""
+    upper, lower = _halves(joints, joint)
+    span = length(upper + lower)
+    in_plane = np.sqrt(np.maximum((span + share * (wanted - span)) ** 2 - dot(upper + lower, hinge) ** 2, 0))
+    bend = two_link_bend(length(across(upper, hinge)), length(across(lower, hinge)), in_plane)
+    now = rotations.signed_angle(upper, lower, hinge)
+    turn = rotations.about(hinge, (np.copysign(bend, now) if keep_side else bend) - now)
+    return rotations.carrying(turn, joints[:, joint], joints[:, joint])

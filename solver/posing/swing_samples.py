@@ -1,0 +1,124 @@
+"""All of one foot's swings as one array of samples, and smooth curves through them. `u` runs from 0 to 1 in each."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from math import comb
+
+import numpy as np
+
+from ...geometry.arrays import Floats, Ints
+from ...geometry.signals import runs
+from .stance import Stance
+
+_DEGREE = 11
+_FIRMNESS = 3e6  # how much more an arch minds falling short than bending
+_ROUNDS = 6
+
+
+@dataclass(frozen=True)
+class Swings:
+    stance: Stance
+    samples: Ints  # those of the stance that are in the air
+    left: Ints  # for each, the sample on which the foot left the ground
+    landed: Ints
+
+    @classmethod
+    def of(cls, stance: Stance) -> "Swings":
+        """A swing that the samples' ends cut short is left out: those ends lie outside the walk."""
+        whole = [(start, end) for start, end in runs(~stance.planted) if start > 0 and end < len(stance.times)]
+        starts, ends = np.array(whole, int).reshape(-1, 2).T
+        samples = np.concatenate([np.zeros(0, int), *map(np.arange, starts, ends)])
+        return cls(stance, samples, np.repeat(starts - 1, ends - starts), np.repeat(ends, ends - starts))
+
+    @cached_property
+    def u(self) -> Floats:
+        return self.stance.swing[self.samples]
+
+    @cached_property
+    def midway(self) -> Floats:
+        """0 at both ends of each swing, and 1 in its middle."""
+        share: Floats = np.sin(np.pi * self.u) ** 2
+        return share
+
+    @cached_property
+    def contact(self) -> Ints:
+        """The one that the foot has left."""
+        return self.stance.contact[self.left]
+
+    @cached_property
+    def source(self) -> Floats:
+        return self.stance.footfalls.place[self.contact]
+
+    @cached_property
+    def destination(self) -> Floats:
+        return self.stance.footfalls.place[self.stance.contact[self.landed]]
+
+    def ends(self, values: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+        """The value and the slope (for each unit of u) with which the foot leaves, and with which it lands."""
+        (before, leaving_rate), (after, landing_rate) = self._neighbours
+        shape = (-1,) + (1,) * (values.ndim - 1)
+        start, end = values[self.left], values[self.landed]
+        start_slope = (start - values[before]) * leaving_rate.reshape(shape)
+        return start, start_slope, end, (values[after] - end) * landing_rate.reshape(shape)
+
+    def most(self, values: Floats) -> Floats:
+        """For each sample, the largest of the values in its swing."""
+        firsts, swing = self._numbering
+        largest: Floats = np.maximum.reduceat(values, firsts)
+        return largest[swing]
+
+    def arch_over(self, needed: Floats) -> Floats:
+        """For each swing, the least bent curve that starts and ends at rest at 0, and is all but above `needed`."""
+        firsts, swing = self._numbering
+        column = np.arange(len(swing)) - firsts[swing]
+        # One row for each swing, so that they are all fitted at once.
+        shapes = np.zeros((len(firsts), column.max() + 1, len(_BENDING)))
+        wanted, arch = np.zeros((2, *shapes.shape[:2], 1))
+        shapes[swing, column], wanted[swing, column, 0] = _bumps(self.u), needed
+        firmness, short = _FIRMNESS / (self.landed - self.left)[firsts, None, None], arch < wanted
+        for _ in range(_ROUNDS):  # Each round rests the curve on the samples that the last one fell short of.
+            pulls = (shapes * (firmness * short)).transpose(0, 2, 1)
+            arch = shapes @ np.linalg.solve(_BENDING + pulls @ shapes, pulls @ wanted)
+            if (short == (short := arch < wanted)).all():
+                break
+        heights: Floats = arch[swing, column, 0]
+        return heights
+
+    @cached_property
+    def _numbering(self) -> tuple[Ints, Ints]:
+        """Each swing's first sample, and each sample's swing."""
+        is_first = self.samples == self.left + 1
+        return np.flatnonzero(is_first), np.cumsum(is_first) - 1
+
+    @cached_property
+    def _neighbours(self) -> list[tuple[Ints, Floats]]:
+        times, planted = self.stance.times, self.stance.planted
+        duration = times[self.landed] - times[self.left]
+        duration = np.minimum(duration, 1.5 * np.median(duration))  # A leap begins and ends as an ordinary swing does.
+        pairs = (self.left, np.maximum(self.left - 1, 0)), (self.landed, np.minimum(self.landed + 1, len(times) - 1))
+        return [
+            (next_, planted[next_] * duration / np.maximum(abs(times[next_] - times[end]), 1e-9))
+            for end, next_ in pairs
+        ]
+
+
+def hump(u: Floats, peak: Floats | float) -> Floats:
+    """1 at `peak`, and 0 with no slope at both ends."""
+    height: Floats = (u / peak) ** (5 * peak) * ((1 - u) / (1 - peak)) ** (5 * (1 - peak))
+    return height
+
+
+def _bumps(u: Floats) -> Floats:
+    """(samples, bumps) the Bernstein polynomials that have neither height nor slope at the ends."""
+    rising, falling = np.vander(u, _DEGREE - 1, increasing=True)[:, 2:], np.vander(1 - u, _DEGREE - 1)[:, :-2]
+    bumps: Floats = rising * falling * [comb(_DEGREE, power) for power in range(2, _DEGREE - 1)]
+    return bumps
+
+
+def _bending(samples: int = 200) -> Floats:
+    curvature = np.diff(_bumps(np.linspace(0, 1, samples + 1)), 2, axis=0) * samples**2
+    bending: Floats = curvature.T @ curvature / samples
+    return bending
+
+
+_BENDING = _bending()
