@@ -10,14 +10,14 @@ from ..anatomy.skeleton import Skeleton
 from ..anatomy.soles import body_axes
 from ..geometry.arrays import Floats, cross, dot, length, unit
 from ..geometry.rotations import inverse, move, rotate
-from .sampled_motion import Motion
+from .sampled_motion import SampledMotion
 
 _STILL_DEGREES = 4.0
 _HEADS_IN_A_LEG = 3.7  # of a grown person
 
 
 @dataclass(frozen=True)
-class Limb:
+class LimbRange:
     bone: str  # the thigh or the upper arm
     kind: Literal["leg", "arm"]
     side: Side
@@ -26,7 +26,7 @@ class Limb:
     still: bool
 
 
-def measure_limbs(motion: Motion) -> list[Limb]:
+def measure_limbs(motion: SampledMotion) -> list[LimbRange]:
     body = motion.bone_map
     hips, chest = (motion.carried(bone) for bone in (body.pelvis, (body.pelvis, *body.spine)[-1]))
     legs = [_limb(leg.map.segments[0], "leg", leg.map.side, leg.joints, hips) for leg in motion.legs]
@@ -45,18 +45,18 @@ def head_length(skeleton: Skeleton, bone_map: BoneMap, leg_length: float) -> flo
     return leg_length / _HEADS_IN_A_LEG
 
 
-def _arm_joints(motion: Motion, arm: ArmMap) -> Floats:
+def _arm_joints(motion: SampledMotion, arm: ArmMap) -> Floats:
     tail = motion.skeleton.tails[motion.skeleton.index[arm.forearm]]
     wrist = motion.head(arm.hand) if arm.hand else move(motion.carried(arm.forearm), tail)
     return np.stack([motion.head(arm.upper_arm), motion.head(arm.forearm), wrist], axis=1)
 
 
-def _limb(bone: str, kind: Literal["leg", "arm"], side: Side, joints: Floats, trunk: Floats) -> Limb:
+def _limb(bone: str, kind: Literal["leg", "arm"], side: Side, joints: Floats, trunk: Floats) -> LimbRange:
     upper, lower = joints[:, 1] - joints[:, 0], joints[:, 2] - joints[:, 1]
     pointing = unit(rotate(inverse(trunk[:, :3, :3]), upper))
     one_extreme = pointing[_degrees_between(pointing, pointing.mean(axis=0)).argmax()]
     swing, bend = float(_degrees_between(pointing, one_extreme).max()), float(np.ptp(_degrees_between(upper, lower)))
-    return Limb(bone, kind, side, swing, bend, max(swing, bend) < _STILL_DEGREES)
+    return LimbRange(bone, kind, side, swing, bend, max(swing, bend) < _STILL_DEGREES)
 
 
 def _degrees_between(a: Floats, b: Floats) -> Floats:

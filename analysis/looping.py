@@ -6,13 +6,13 @@ import numpy as np
 
 from ..geometry import rotations
 from ..geometry.arrays import Floats, Z, length
-from .sampled_motion import Motion
+from .sampled_motion import SampledMotion
 
 SAME_POSE, NEARLY_THE_SAME_POSE = 0.004, 0.03  # legs
 LONGEST_LOOP_SECONDS = 30
 
 
-def seam(motion: Motion) -> tuple[float, float]:
+def seam(motion: SampledMotion) -> tuple[float, float]:
     """How far the legs' last pose is from their first, and how far they usually go in a sample, in legs."""
     joints = np.concatenate([leg.joints for leg in motion.legs], axis=1) - motion.hips[:, None]
     pose = rotations.rotate(rotations.about(Z, -rotations.heading_of(motion.facing))[:, None], joints)
@@ -20,7 +20,7 @@ def seam(motion: Motion) -> tuple[float, float]:
     return float(length(pose[-1] - pose[0]).max()) / motion.leg_length, float(np.median(steps)) / motion.leg_length
 
 
-def loop_step(motion: Motion, within: float = SAME_POSE) -> Floats | None:
+def loop_step(motion: SampledMotion, within: float = SAME_POSE) -> Floats | None:
     """(4, 4): the move from the first pose to the last, if the two are the same pose."""
     if seam(motion)[0] > within:
         return None
@@ -28,7 +28,7 @@ def loop_step(motion: Motion, within: float = SAME_POSE) -> Floats | None:
     return rotations.carrying(rotations.about(Z, last - first), motion.hips[0], motion.hips[-1])
 
 
-def thrice(motion: Motion, step: Floats) -> Motion:
+def tile_loop(motion: SampledMotion, step: Floats) -> SampledMotion:
     """With a repeat before it and one after."""
     back, span = rotations.undo_rigid(step), np.ptp(motion.frames)
     frames = np.r_[motion.frames[:-1] - span, motion.frames, motion.frames[1:] + span]

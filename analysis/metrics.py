@@ -1,35 +1,34 @@
 """The figures of a walk, ours or not, and the faults that they show. docs/measure.md explains each field."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 
 from ..geometry.arrays import length
-from .contacts.detect import Contact, Footing, usual_samples, whole_contacts, without_glimpses
+from .contacts.drift import contact_drifts
+from .contacts.records import ContactPattern
 from .faults import Fault
 from .limbs import head_length, measure_limbs
-from .sampled_motion import Motion
+from .sampled_motion import SampledMotion
 from .skin.grounded import LEAST_WALK
 from .skin.verdict import Verdict
-from .slip import drift, slip
 
 Report = dict[str, Any]
 
-_EASING = 0.1  # of a contact, at each end: the foot is still landing, or already leaving
+_WHOLE_STRIDE = 0.7  # of the period; two landings that are nearer are a stumble
 _VISIBLE_DRIFT = 0.005  # legs: 4 mm on a person
 
 
-def walk_report(name: str, motion: Motion, footing: Footing, skin: Verdict) -> Report:
+def walk_report(name: str, motion: SampledMotion, pattern: ContactPattern, skin: Verdict) -> Report:
     head = head_length(motion.skeleton, motion.bone_map, motion.leg_length)
 
     def both_units(field: str, size: float | None) -> Report:
         return {field: size, f"{field}_heads": size and size / head}
 
-    contacts = without_glimpses(whole_contacts(footing), len(motion.frames))
-    drifts = _drifts(motion, footing, contacts)
-    timing, dip = _timing(motion, footing), skin.deepest_foot
+    drifts = contact_drifts(motion, pattern)
+    timing, dip = _timing(motion, pattern), skin.deepest_foot
     report = {
         "format": 1,
         "armature": name,
@@ -38,8 +37,8 @@ def walk_report(name: str, motion: Motion, footing: Footing, skin: Verdict) -> R
         "fps": motion.fps,
         "head_length": head,
         "leg_length": motion.leg_length,
-        "in_place": footing.in_place,
-        **both_units("drift", max(drifts, default=None)),
+        "in_place": pattern.in_place,
+        **both_units("drift", max(drifts.values(), default=None)),
         **timing,
         **both_units("step_length", timing["step_length"]),
         **both_units("sink", max(0.0, dip.depth) if dip else None),
@@ -52,7 +51,7 @@ def walk_report(name: str, motion: Motion, footing: Footing, skin: Verdict) -> R
                 "frame_end": float(motion.frames[0] + (contact.end - 1) * (motion.frames[1] - motion.frames[0])),
                 **both_units("drift", size),
             }
-            for contact, size in zip(contacts, drifts, strict=True)
+            for contact, size in drifts.items()
         ],
         "limbs": [asdict(limb) for limb in measure_limbs(motion)],
     }
@@ -60,32 +59,22 @@ def walk_report(name: str, motion: Motion, footing: Footing, skin: Verdict) -> R
     return report | {"faults": [{"kind": f.kind, "bone": f.bone or None, "message": f.message} for f in faults]}
 
 
-def _drifts(motion: Motion, footing: Footing, contacts: Sequence[Contact]) -> list[float]:
-    """How far each foot strays while it is down. In place, it is against a belt that runs evenly."""
-    belt_step = footing.belt.mean(axis=0) / motion.rate if footing.in_place else 0.0
-    # A guessed sole rises and falls as the foot rolls, and that is no sliding.
-    slips = [slip(leg, belt_step) * (1, 1, not leg.sole_is_guessed) for leg in motion.legs]
-    usual = usual_samples(contacts)
-    drifts = []
-    for contact in contacts:
-        steps = slips[contact.leg].take(range(contact.start, contact.end - 1), axis=0, mode="wrap")
-        easing = min(max(round(motion.rate / motion.fps), round(_EASING * min(len(steps), usual))), len(steps) // 3)
-        drifts.append(drift(steps[easing : len(steps) - easing]))
-    return drifts
-
-
-def _timing(motion: Motion, footing: Footing) -> Report:
+def _timing(motion: SampledMotion, pattern: ContactPattern) -> Report:
     """Over whole strides where there are any, so that a part of one does not tip the shares."""
-    landings = [contact for contact in footing.contacts if contact.start > 0]
+    landings = [contact for contact in pattern.contacts if contact.start > 0]
     by_leg = [[contact.start for contact in landings if contact.leg == leg] for leg in range(len(motion.legs))]
     marks = max(by_leg, key=len)
     strides: float = len(marks) - 1
-    if footing.loops or strides < 1 or (footing.period and np.ptp(motion.frames[marks]) < 0.7 * footing.period):
+    if (
+        pattern.loops
+        or strides < 1
+        or (pattern.period and np.ptp(motion.frames[marks]) < _WHOLE_STRIDE * pattern.period)
+    ):
         marks = [0, len(motion.frames) - 1]
-        is_cycle = footing.loops or len(landings) >= len(motion.legs) / 2
-        strides = float(np.ptp(motion.frames)) / footing.period if footing.period and is_cycle else 0
-    down, seconds = footing.down[marks[0] : marks[-1]], (marks[-1] - marks[0]) / motion.rate
-    places = motion.hips - np.cumsum(footing.belt, axis=0) / motion.rate * footing.in_place
+        is_cycle = pattern.loops or len(landings) >= len(motion.legs) / 2
+        strides = float(np.ptp(motion.frames)) / pattern.period if pattern.period and is_cycle else 0
+    down, seconds = pattern.down[marks[0] : marks[-1]], (marks[-1] - marks[0]) / motion.rate
+    places = motion.hips - np.cumsum(pattern.ground_velocity, axis=0) / motion.rate * pattern.in_place
     distance = float(length(np.diff(places[marks, :2], axis=0)).sum())
     return {
         "stance": float(down.mean()),

@@ -16,6 +16,20 @@ _USUAL_BALL = 0.72  # of the way from heel to tip
 _JUMP = 8  # times the next step of the joints: no motion changes pace so fast
 
 
+def ball_in_foot_space(sole: Sole) -> Floats:
+    """The BALL mark, from the point of the sole's plane that is under the ankle, along the sole's axes."""
+    ball: Floats = (_marks_of(sole)[BALL] - sole.ankle) @ sole.axes * (1, 1, 0)
+    return ball
+
+
+def _marks_of(sole: Sole) -> Floats:
+    along = sole.tip - sole.heel
+    share = (
+        _USUAL_BALL if sole.ball is None else np.clip((sole.ball - sole.heel) @ along / (along @ along + 1e-30), 0, 1)
+    )
+    return np.array([sole.heel, sole.heel + share * along, sole.tip])
+
+
 @dataclass(frozen=True)
 class LegMotion:
     name: str  # the foot bone, or else the last segment
@@ -30,15 +44,44 @@ class LegMotion:
     @cached_property
     def rest_marks(self) -> Floats:
         """(3, 3): the sole's HEEL, BALL and TIP at rest. All lie on its underside."""
-        heel, joint, tip = self.sole.heel, self.sole.ball, self.sole.tip
-        along = tip - heel
-        share = _USUAL_BALL if joint is None else np.clip((joint - heel) @ along / (along @ along + 1e-30), 0, 1)
-        return np.array([heel, heel + share * along, tip])
+        return _marks_of(self.sole)
+
+    @property
+    def ball_in_foot_space(self) -> Floats:
+        return ball_in_foot_space(self.sole)
 
     @cached_property
     def marks(self) -> Floats:
         """(samples, 3, 3): the same points as they move."""
         return np.stack([*map(move, (self.foot, self.toes, self.toes), self.rest_marks)], axis=1)
+
+    @property
+    def has_known_sole(self) -> bool:
+        """Whether the foot's shape is its own. A guessed heel or tip rises and falls as the foot rolls."""
+        return not self.sole_is_guessed or not self.map.foot
+
+    @cached_property
+    def ball(self) -> Floats:
+        """(samples, 3): the toes' joint, about which the heel rises, or else the ball's mark on the sole."""
+        return self.marks[:, BALL] if self.sole.ball is None else move(self.toes, self.sole.ball)
+
+    @cached_property
+    def ankle(self) -> Floats:
+        """(samples, 3): where the foot has it, whether or not the leg reaches there."""
+        return move(self.foot, self.sole.ankle)
+
+    def underside(self, samples: slice = slice(None), rigid: bool = False) -> Floats:
+        """(samples, points, 3): the sole's hull. If `rigid`, each point goes wholly with the foot or the toes."""
+        points, share = self.sole.points[self.sole.hull], self.sole.toe_share[self.sole.hull]
+        points, share = np.vstack([points.T, np.ones(len(points))]), np.rint(share) if rigid else share
+        skin: Floats = self.foot[samples, :3] @ (points * (1 - share)) + self.toes[samples, :3] @ (points * share)
+        return skin.swapaxes(1, 2)
+
+    @cached_property
+    def skin_height(self) -> Floats:
+        """(samples,): the height of the lowest point of the underside."""
+        heights: Floats = self.underside()[..., 2].min(axis=1)
+        return heights
 
     @cached_property
     def lowest(self) -> Floats:
@@ -55,7 +98,7 @@ class LegMotion:
 
 
 @dataclass(frozen=True)
-class Motion:
+class SampledMotion:
     skeleton: Skeleton
     bone_map: BoneMap
     frames: Floats  # evenly spaced, three or more

@@ -3,20 +3,36 @@
 import numpy as np
 
 from ..geometry.arrays import Floats, across, dot, length, unit
-from ..geometry.rotations import inverse, move, rotation_of, to_turn_vector
+from ..geometry.rotations import inverse, move, rotation_of, to_rotation_vector
 from .sampled_motion import LegMotion
 
 _THICKNESS = 0.015  # leg lengths; a heel is rounded, and a sole is not known more exactly than this
 _GUESSED_THICKNESS = 0.06
+_PAD = 0.003  # leg lengths; what is this near the lowest point shares the weight
 
 
-def slip(leg: LegMotion, belt_steps: Floats | float = 0.0) -> Floats:
-    """(samples - 1, 3): the step of the sole's stillest point from each sample to the next, over a moving belt."""
+def slip(leg: LegMotion, ground_steps: Floats | float = 0.0) -> Floats:
+    """(samples - 1, 3): the step of the sole's stillest point from sample to sample, less the ground's own."""
     heel, ball, tip = leg.rest_marks
     parts = [(leg.foot, heel, ball), (leg.toes, ball, tip)]
     thickness = leg.length * (_GUESSED_THICKNESS if leg.sole_is_guessed else _THICKNESS)
-    rear, front = (_stillest(*part, belt_steps, thickness) for part in parts)
+    rear, front = (_stillest(*part, ground_steps, thickness) for part in parts)
     return np.where((length(rear) < length(front))[:, None], rear, front)
+
+
+def bearing_steps(leg: LegMotion, ground_steps: Floats | float = 0.0) -> Floats:
+    """(samples - 1, 3): the steps of the skin that bears the weight, which are what a lock takes back.
+
+    `slip` gives a sole the benefit of the doubt about its shape, so taking back only that would leave it creeping.
+    """
+    if not leg.has_known_sole:
+        return slip(leg, ground_steps)
+    points = leg.underside(rigid=True)
+    heights = (points[1:, :, 2] + points[:-1, :, 2]) / 2
+    weights = np.exp((heights.min(axis=1, keepdims=True) - heights) / (_PAD * leg.length))
+    steps: Floats = np.einsum("sp,spi->si", weights / weights.sum(axis=1, keepdims=True), np.diff(points, axis=0))
+    steps[:, 2] = np.diff(leg.skin_height)
+    return steps - ground_steps
 
 
 def path_of(steps: Floats) -> Floats:
@@ -29,15 +45,15 @@ def drift(steps: Floats) -> float:
     return float(length(path_of(steps)).max())
 
 
-def _stillest(moves: Floats, back: Floats, front: Floats, belt_steps: Floats | float, thickness: float) -> Floats:
+def _stillest(moves: Floats, back: Floats, front: Floats, ground_steps: Floats | float, thickness: float) -> Floats:
     """The least step of any point within `thickness` of the line from `back` to `front`."""
-    back_step, front_step = (np.diff(move(moves, end), axis=0) - belt_steps for end in (back, front))
+    back_step, front_step = (np.diff(move(moves, end), axis=0) - ground_steps for end in (back, front))
     change = front_step - back_step
     share = np.clip(-dot(back_step, change) / np.maximum(dot(change, change), 1e-30), 0, 1)
     step = back_step + share[:, None] * change
 
     axes = rotation_of(moves)
-    turn = to_turn_vector(axes[1:] @ inverse(axes[:-1]))
+    turn = to_rotation_vector(axes[1:] @ inverse(axes[:-1]))
     around = across(step, unit(turn))  # Only this part can be the work of a turn about a point close by.
     least: Floats = step - unit(around) * np.minimum(length(around), thickness * length(turn))[:, None]
     return least

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from ..geometry.arrays import Floats, dot, length, unit
 from ..geometry.signals import resample, runs
-from .sampled_motion import BALL, Motion
+from .sampled_motion import BALL, SampledMotion
 
 _NOISE_SECONDS = 1 / 30  # speeds are taken over twice this, which calms a capture's jitter
 _STILL = 0.01  # leg lengths; legs that move less do not stride
@@ -33,7 +33,7 @@ def swing_speed(speeds: Floats) -> float:
     return float(ordered[np.searchsorted(covered, covered[-1] / 2)])
 
 
-def stride_period(motion: Motion) -> float | None:
+def stride_period(motion: SampledMotion) -> float | None:
     """The number of samples after which the legs repeat themselves, if they do."""
     joints = np.concatenate([leg.joints[:, 1:] - leg.joints[:, :1] for leg in motion.legs], axis=1)
     pose = motion.as_the_hips_face(joints)
@@ -62,7 +62,7 @@ def stride_period(motion: Motion) -> float | None:
     return lag + float(np.clip(0.5 * (before - after) / max(before - 2 * least + after, 1e-30), -0.5, 0.5))
 
 
-def belt_and_pace(motion: Motion, stride: float) -> tuple[Floats, Floats]:
+def ground_velocity_and_speed(motion: SampledMotion, stride: float) -> tuple[Floats, Floats]:
     """The level velocity (samples, 3) of the feet that bear the weight, and the body's speed (samples,) over them.
 
     The first is nothing in a sound walk, a treadmill's belt under a cycle in place, and the mismatch after a retarget.
@@ -77,18 +77,18 @@ def belt_and_pace(motion: Motion, stride: float) -> tuple[Floats, Floats]:
     # A run has times when no foot bears any weight. Then the lowest is high, or on its way up or down.
     unsettled = heights[samples, lowest] + 0.1 * stride / rate * np.abs(bearing[:, 2])
 
-    def belt_and_pace_in(window: slice) -> Floats:
+    def velocity_and_speed_in(window: slice) -> Floats:
         settled = unsettled[window] <= np.quantile(unsettled[window], 0.35) + _TIE * motion.leg_length
-        belt = np.median(bearing[window][settled], axis=0) * (1, 1, 0)
-        return np.append(belt, np.median(length(hips[window][settled] - belt)))
+        ground_velocity = np.median(bearing[window][settled], axis=0) * (1, 1, 0)
+        return np.append(ground_velocity, np.median(length(hips[window][settled] - ground_velocity)))
 
-    both = stride_by_stride(belt_and_pace_in, len(samples), stride)
+    both = stride_by_stride(velocity_and_speed_in, len(samples), stride)
     return both[:, :3], both[:, 3]
 
 
-def leads(motion: Motion, belt: Floats) -> Floats:
+def leads(motion: SampledMotion, ground_velocity: Floats) -> Floats:
     """(samples, legs): how far each ankle has gained on the hips, the way that the body goes over the belt."""
-    onward = velocity(motion.hips, motion.rate) * (1, 1, 0) - belt
+    onward = velocity(motion.hips, motion.rate) * (1, 1, 0) - ground_velocity
     way = unit(onward * (length(onward) > _STANDING * motion.leg_length)[:, None], np.zeros(3))
     ankles = np.stack([leg.joints[:, -1] for leg in motion.legs], axis=1) - motion.hips[:, None]
     return np.cumsum(dot(np.diff(ankles, axis=0, prepend=ankles[:1]), way[:, None]), axis=0)

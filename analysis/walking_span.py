@@ -10,8 +10,8 @@ from dataclasses import replace
 import numpy as np
 
 from ..geometry.arrays import Floats, length
-from .contacts.detect import find_footing
-from .sampled_motion import Motion
+from .contacts.detect import detect_contacts
+from .sampled_motion import SampledMotion
 from .stride_and_speed import swing_speed
 
 _IDLE = 0.25  # of the legs' speed as they step; they ease towards a stray key more slowly than this
@@ -38,7 +38,7 @@ def could_be_cut(ends: Floats, first: float, last: float) -> bool:
     return bool(((ends > first + margin) & (ends < last - margin)).any())
 
 
-def walk_in_place(motion: Motion, ends: Floats) -> tuple[float, float] | None:
+def walk_in_place(motion: SampledMotion, ends: Floats) -> tuple[float, float] | None:
     """The nearest two of `ends` outside which the legs are idle, if between them they walk in place."""
     feet = np.concatenate([leg.marks for leg in motion.legs], axis=1)
     steps = length(np.diff(feet, axis=0)).max(axis=1)
@@ -53,4 +53,4 @@ def walk_in_place(motion: Motion, ends: Floats) -> tuple[float, float] | None:
         return None
     kept = (motion.frames >= start - 1e-3) & (motion.frames <= end + 1e-3)
     walk = replace(motion, frames=motion.frames[kept], world={bone: each[kept] for bone, each in motion.world.items()})
-    return (start, end) if find_footing(walk).in_place else None
+    return (start, end) if detect_contacts(walk).in_place else None

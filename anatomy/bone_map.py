@@ -1,4 +1,4 @@
-"""Which bones make up a body. These are the bones that the skin follows; `harness` finds the ones that take keys.
+"""Which bones make up a body. These are the bones that the skin follows; `control_map` finds the ones that take keys.
 
 A listed bone's head is a joint. Twist and split bones between two joints are left out.
 An empty name means that the body has no such bone. A leg with no foot ends at its last segment's tail.

@@ -1,6 +1,7 @@
 """The underside of a foot, from its skin where it has one and from its joints where it has none."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from .bone_map import BoneMap, LegMap
 from .skeleton import Skeleton
 
 _TILTS = np.radians(np.arange(-40, 40.1, 0.5))
+_HULL_PITCHES, _HULL_ROLLS = np.meshgrid(np.radians([0, 2, *range(5, 101, 5)]), np.radians([-30, -8, 0, 8, 30]))
 _LEVEL_ENOUGH = np.radians(2.5)
 
 
@@ -25,6 +27,14 @@ class Sole:
     heel: Floats  # the back of the sole, on its plane
     tip: Floats  # the front of the sole, on its plane
     heel_on_shin: float  # how far the back of the sole follows the shin
+
+    @cached_property
+    def hull(self) -> Ints:
+        """Those of the points that can be the first to touch a floor, however the foot and its toes are turned."""
+        ways = [vector(np.sin(_HULL_ROLLS), way * np.sin(_HULL_PITCHES), -np.cos(_HULL_PITCHES)) for way in (-1, 1)]
+        depths = self.points @ self.axes @ np.reshape(ways, (-1, 3)).T
+        parts = [part for part in (self.toe_share < 0.5, self.toe_share >= 0.5) if part.any()]
+        return np.unique([np.flatnonzero(part)[depths[part].argmax(axis=0)] for part in parts])
 
 
 def body_axes(skeleton: Skeleton, bone_map: BoneMap) -> Floats:

@@ -14,7 +14,7 @@ from ..errors import Refusal
 from ..geometry.arrays import Floats
 from ..scene.animation.keys import pairs_of
 from ..scene.core.sampling import frames_per_second
-from ..scene.game.stored_clips import Keys, StoredClip, changed_paths
+from ..scene.game.stored_clips import ClipKeys, StoredClip, changed_paths
 from .gltf_file import Gltf
 
 _TO_Y_UP = Quaternion((1, 0, 0), -np.pi / 2)
@@ -23,7 +23,7 @@ _PATHS = {"location": "translation", "rotation_quaternion": "rotation"}
 
 
 def replace_channels(
-    gltf: Gltf, armature: Object, nodes: Mapping[str, int], changes: Mapping[StoredClip, Keys]
+    gltf: Gltf, armature: Object, nodes: Mapping[str, int], changes: Mapping[StoredClip, ClipKeys]
 ) -> None:
     """Gives each clip the locations and rotations in which its new keys differ from its own.
 
@@ -54,7 +54,7 @@ def replace_channels(
         gltf.json["accessors"] += [accessor | {"bufferView": view} for accessor in accessors]
 
 
-def _channels(armature: Object, clip: StoredClip, keys: Keys) -> Iterator[tuple[str, str, Floats, Floats]]:
+def _channels(armature: Object, clip: StoredClip, keys: ClipKeys) -> Iterator[tuple[str, str, Floats, Floats]]:
     """For each changed channel: the bone, glTF's name for the property, the times, and the values as glTF has them."""
     changed = changed_paths(clip.keys.get(armature), keys)
     for name, owner in (("", armature), *armature.pose.bones.items()):

@@ -13,7 +13,7 @@ import bpy
 from bpy.types import Object
 
 from ..scene.core import versions
-from ..scene.game.stored_clips import Keys, StoredClip, active_keys
+from ..scene.game.stored_clips import ClipKeys, StoredClip, active_keys
 from .bvh_file import USUAL_RATES, as_blender_reads, read_bvh
 from .gltf_file import read_gltf, write_gltf
 
@@ -52,11 +52,11 @@ def import_gltf(path: Path) -> Imported:
     with tempfile.TemporaryDirectory() as folder:
         write_gltf(gltf, Path(folder, path.name))
         bpy.ops.import_scene.gltf(filepath=str(Path(folder, path.name)), bone_heuristic="BLENDER")
-    stashed: dict[str, dict[Any, Keys]] = {track: {} for track in tracks}
+    stashed: dict[str, dict[Any, ClipKeys]] = {track: {} for track in tracks}
     for owner in _animated():
         for track in owner.animation_data.nla_tracks:
             for strip in track.strips if track.name in stashed else ():
-                stashed[track.name][owner] = Keys(strip.action, versions.slot_of(strip))
+                stashed[track.name][owner] = ClipKeys(strip.action, versions.slot_of(strip))
     clips = [StoredClip(names[index], keys, index) for index, keys in enumerate(stashed.values()) if keys]
     return Imported(clips, {obj: _take_nodes(obj) for obj in bpy.data.objects})
 
@@ -64,13 +64,13 @@ def import_gltf(path: Path) -> Imported:
 def import_fbx(path: Path) -> Imported:
     bpy.ops.import_scene.fbx(filepath=str(path))
     takes = _fbx_takes(path)
-    keys: list[dict[Any, Keys]] = [{} for _ in takes]
+    keys: list[dict[Any, ClipKeys]] = [{} for _ in takes]
     owners = sorted(_animated(), key=lambda owner: -len(owner.name))
     for action in sorted(bpy.data.actions, key=lambda action: action.session_uid):  # in the order of the takes
         free = ((owner, index) for owner in owners for index in range(len(takes)) if owner not in keys[index])
         for owner, index in free:
             if _is_named_for(action.name, f"{owner.name}|{takes[index]}|"):
-                keys[index][owner] = Keys(action, next(iter(versions.slots_of(action, owner)), None))
+                keys[index][owner] = ClipKeys(action, next(iter(versions.slots_of(action, owner)), None))
                 break
     return Imported([StoredClip(take, each) for take, each in zip(takes, keys, strict=True) if each])
 

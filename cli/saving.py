@@ -12,7 +12,7 @@ from ..scene.core.owner import ROLE
 from ..scene.game.export import export_stored, require_description_ours, write_description
 from ..scene.game.export_clips import sample_stored_clips
 from ..scene.game.game_parts import GameParts, game_parts
-from ..scene.game.stored_clips import Keys, StoredClip, changed_paths
+from ..scene.game.stored_clips import ClipKeys, StoredClip, changed_paths
 from .bvh_writing import is_bvh, write_bvh
 from .gltf_file import is_gltf, read_gltf, write_gltf
 from .gltf_writing import replace_channels
@@ -39,7 +39,7 @@ def save_edited(file: CharacterFile, path: Path) -> None:
         print(f"Wrote {path}")
 
 
-def save_locked(file: CharacterFile, locked: Mapping[StoredClip, Keys], path: Path) -> None:
+def save_locked(file: CharacterFile, locked: Mapping[StoredClip, ClipKeys], path: Path) -> None:
     """Writes all of the file's clips, with the armature's new keys in the `locked` ones, which may be new clips.
 
     A .blend has the originals too. A BVH or a glTF that stays of its kind is as it was read, but for those keys.
@@ -71,7 +71,7 @@ def _export_clips(file: CharacterFile, clips: Sequence[StoredClip], path: Path) 
 
 
 def _rewrite_gltf(
-    file: CharacterFile, locked: Mapping[StoredClip, Keys], clips: Sequence[StoredClip], path: Path
+    file: CharacterFile, locked: Mapping[StoredClip, ClipKeys], clips: Sequence[StoredClip], path: Path
 ) -> None:
     require_description_ours(path)
     gltf = read_gltf(file.path)

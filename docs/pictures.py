@@ -11,10 +11,10 @@ import numpy as np
 from bpy.types import Object
 
 import footfall
-from footfall.analysis.contacts.detect import without_glimpses
+from footfall.analysis.contacts.records import without_glimpses
 from footfall.geometry.arrays import Floats, Z, cross, vector
 from footfall.review import theme
-from footfall.review.camera import Track, aim, frame
+from footfall.review.camera import CameraTrack, aim, frame
 from footfall.review.canvas import Pixels
 from footfall.review.layout import labelled, render_panel
 from footfall.review.png import encode_png
@@ -75,7 +75,9 @@ def stairs() -> None:
     with open_studio([*costume_of(armature), flight]) as studio:
         studio.go_to(take.whole.frames[landing])
         studio.add_prop(footprints(take))
-        place = aim(Track(np.zeros(3), 0, 0, 0, 0), np.zeros(1), np.radians(-125), "SIDE", np.array([-0.25, 0.25]))
+        place = aim(
+            CameraTrack(np.zeros(3), 0, 0, 0, 0), np.zeros(1), np.radians(-125), "SIDE", np.array([-0.25, 0.25])
+        )
         picture = studio.render(frame(place, [studio.surface()], 520), 0, depth=20)
     save("stairs.png", render_panel(picture, outline))
 
@@ -104,7 +106,7 @@ def lock() -> None:
     contact = next(each for each in take.footing.contacts if each.leg == 1 and each.start > 60)
     samples = np.linspace(contact.start, contact.end, 21)[4:-4].astype(int)
     middle = take.whole.legs[1].marks[samples].mean(axis=(0, 1)) * (1, 1, 0)
-    place = aim(Track(middle, 0, 0, 0, 0), np.zeros(1), np.radians(-90), "SIDE", np.zeros(2))
+    place = aim(CameraTrack(middle, 0, 0, 0, 0), np.zeros(1), np.radians(-90), "SIDE", np.zeros(2))
     camera = frame(place, [middle + np.array([(0, -0.3, 0.02), (0, 0.3, 0.4)])], 300)
     for label in ("Before", "After"):
         if label == "After":

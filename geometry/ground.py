@@ -20,7 +20,7 @@ class Ground(Protocol):
 
 
 @dataclass(frozen=True)
-class Level:
+class LevelGround:
     height: float = 0.0
 
     def under(self, points: Floats, headroom: float) -> tuple[Floats, Floats]:

@@ -6,13 +6,13 @@ import numpy as np
 
 from .arrays import Bools, Floats, Ints, Z, cross, dot, length, unit
 from .box_tree import BoxTree
-from .signals import mix
+from .signals import lerp
 
 _SEAM = 1e-5  # Blender units: closes the cracks that rounding leaves between faces and between objects
 _STEEPEST = 0.01  # a face whose normal has less Z than this is a wall, and has no height
 
 
-class Terrain:
+class MeshGround:
     """A `Ground`. The triangles may be of any size, and may face either way."""
 
     def __init__(self, vertices: Floats, triangles: Ints) -> None:
@@ -41,7 +41,7 @@ class Terrain:
             before, after = (dot(end.take(query, axis=0), normal) - offset for end in (starts, ends))
             through = np.flatnonzero((before * after <= 0) & (np.abs(before - after) > _SEAM))
             query, share = query[through], before[through] / (before - after)[through]
-            point = mix(starts[query], ends[query], share[:, None])
+            point = lerp(starts[query], ends[query], share[:, None])
             crossed[query[_is_within(point, normal[through], *self._corners(triangle[through]))]] = True
         return crossed
 

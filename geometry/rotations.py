@@ -52,11 +52,11 @@ def heading_of(direction: Floats) -> Floats:
     return yaw
 
 
-def from_turn_vector(turn: Floats) -> Floats:
+def from_rotation_vector(turn: Floats) -> Floats:
     return about(unit(turn), length(turn))
 
 
-def to_turn_vector(rotation: Floats) -> Floats:
+def to_rotation_vector(rotation: Floats) -> Floats:
     """The axis, scaled by the angle, the short way round."""
     q = to_quaternion(rotation)
     q = np.where(q[..., :1] < 0, -q, q)
@@ -73,7 +73,7 @@ def between(a: Floats, b: Floats) -> Floats:
 
 def blend(a: Floats, b: Floats, share: ArrayLike) -> Floats:
     """From `a` at share 0 to `b` at share 1, the short way round."""
-    return from_turn_vector(to_turn_vector(b @ inverse(a)) * np.asarray(share, float)[..., None]) @ a
+    return from_rotation_vector(to_rotation_vector(b @ inverse(a)) * np.asarray(share, float)[..., None]) @ a
 
 
 def perpendicular(v: Floats) -> Floats:

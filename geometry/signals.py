@@ -9,19 +9,19 @@ from numpy.typing import ArrayLike
 from .arrays import Bools, Floats
 
 
-def ramp(x: ArrayLike, start: Floats | float = 0.0, end: Floats | float = 1.0) -> Floats:
+def linearstep(x: ArrayLike, start: Floats | float = 0.0, end: Floats | float = 1.0) -> Floats:
     """0 before `start`, 1 after `end`, straight between."""
     share: Floats = np.minimum(np.maximum(np.subtract(x, start) / (end - start), 0.0), 1.0)
     return share
 
 
-def ease(x: ArrayLike, start: Floats | float = 0.0, end: Floats | float = 1.0) -> Floats:
+def smoothstep(x: ArrayLike, start: Floats | float = 0.0, end: Floats | float = 1.0) -> Floats:
     """A ramp that starts and ends at rest."""
-    u = ramp(x, start, end)
+    u = linearstep(x, start, end)
     return u * u * (3 - 2 * u)
 
 
-def mix(a: ArrayLike, b: ArrayLike, share: ArrayLike) -> Floats:
+def lerp(a: ArrayLike, b: ArrayLike, share: ArrayLike) -> Floats:
     mixed: Floats = np.add(a, np.subtract(b, a) * share)
     return mixed
 

@@ -25,7 +25,7 @@ class Bone:
 
 
 @dataclass(frozen=True)
-class Part:
+class WoodenPart:
     bone: str
     rings: Floats
     wood: Wood
@@ -37,7 +37,7 @@ class Figure:
 
     name: str
     bones: list[Bone] = field(default_factory=lambda: [Bone(ROOT, "", np.zeros(3), np.array([0, 0.3, 0]), X)])
-    parts: list[Part] = field(default_factory=list)
+    parts: list[WoodenPart] = field(default_factory=list)
 
     def chain(self, parent: str, names: list[str], joints: Sequence[Point] | Floats, hinge: Floats = X) -> None:
         """A bone from each joint to the next, each the child of the one before."""
@@ -49,9 +49,9 @@ class Figure:
 
     def carve(self, bone: str, rings: Floats, wood: Wood = "Maple", *, paired: bool = False) -> None:
         """`paired` mirrors a part of a middle bone, such as an ear."""
-        self.parts.append(Part(bone, rings, wood))
+        self.parts.append(WoodenPart(bone, rings, wood))
         if paired or bone != _twin(bone):
-            self.parts.append(Part(_twin(bone), rings[:, ::-1] * _MIRROR, wood))
+            self.parts.append(WoodenPart(_twin(bone), rings[:, ::-1] * _MIRROR, wood))
 
     def joint(self, bone: str, radius: float) -> None:
         """The dark ball that a bone turns on."""

@@ -90,7 +90,7 @@ class FOOTFALL_OT_bake(CharacterJob):
 
     def run(self, context: Context) -> str:
         with cursor_progress(context) as progress:
-            return self.told(bake(self.armature(context), self.name, progress=progress))
+            return self.report_outcome(bake(self.armature(context), self.name, progress=progress))
 
 
 class _CycleJob(CharacterJob):
@@ -106,7 +106,7 @@ class FOOTFALL_OT_make_cycle(_CycleJob):
     __annotations__ = _keywords("The new action's name. Empty names it by its gait and direction", CYCLE)
 
     def run(self, context: Context) -> str:
-        return self.told(make_cycle(self.armature(context), **self.given(self.__annotations__)))
+        return self.report_outcome(make_cycle(self.armature(context), **self.given(self.__annotations__)))
 
 
 class FOOTFALL_OT_make_locomotion_set(_CycleJob):
@@ -118,7 +118,7 @@ class FOOTFALL_OT_make_locomotion_set(_CycleJob):
     __annotations__ = _keywords("Starts each cycle's name. A set replaces the earlier one of its name", SET)
 
     def run(self, context: Context) -> str:
-        return self.told(make_locomotion_set(self.armature(context), **self.given(self.__annotations__)))
+        return self.report_outcome(make_locomotion_set(self.armature(context), **self.given(self.__annotations__)))
 
 
 def panel_settings(context: Context) -> Any:

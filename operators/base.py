@@ -54,7 +54,7 @@ class Job(bpy.types.Operator):
         for warning in warnings:
             self.report({"WARNING"}, warning)
 
-    def told(self, outcome: Outcome) -> str:
+    def report_outcome(self, outcome: Outcome) -> str:
         self.warn(outcome.warnings)
         return outcome.message
 

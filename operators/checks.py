@@ -8,6 +8,7 @@ from bpy.props import StringProperty
 from bpy.types import Context, Object
 
 from ..scene.animation.nla import playing_strips
+from ..scene.core.cache import per_file
 
 Result = TypeVar("Result")
 
@@ -24,8 +25,7 @@ class Results(Generic[Result]):
     """
 
     def __init__(self) -> None:
-        self._kept: dict[int, tuple[Result, object]] = {}  # by session ID, which outlasts renaming and undo
-        self.clear = self._kept.clear
+        self._kept: dict[int, tuple[Result, object]] = per_file({})  # by session ID, which outlasts renaming and undo
 
     def keep(self, armature: Object, result: Result) -> None:
         self._kept[armature.session_uid] = result, _state(armature)

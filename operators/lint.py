@@ -145,10 +145,6 @@ class FOOTFALL_OT_show_finding(CharacterJob):
         return hint or finding.text
 
 
-def unregister() -> None:
-    listings.clear()
-
-
 CLASSES = (
     FOOTFALL_OT_lint_curves,
     FOOTFALL_OT_fix_curves,

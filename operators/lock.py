@@ -27,7 +27,7 @@ class FOOTFALL_OT_lock_feet(CharacterJob):
 
     def run(self, context: Context) -> str:
         with cursor_progress(context) as progress:
-            return self.told(lock_feet(self.armature(context), **self.given(KEYWORDS), progress=progress))
+            return self.report_outcome(lock_feet(self.armature(context), **self.given(KEYWORDS), progress=progress))
 
 
 CLASSES = (FOOTFALL_OT_lock_feet,)

@@ -64,8 +64,4 @@ class FOOTFALL_OT_save_figures(CharacterJob):
         return f"Wrote {write_report(reports.of(armature) or measure(armature), self.filepath)}"
 
 
-def unregister() -> None:
-    reports.clear()
-
-
 CLASSES = (FOOTFALL_OT_measure, FOOTFALL_OT_save_figures)

@@ -76,7 +76,9 @@ class FOOTFALL_OT_generate_walk(_WalkJob):
     def run(self, context: Context) -> str:
         keywords = self.given((*PLAIN, *NAMED))
         with cursor_progress(context) as progress:
-            return self.told(generate_walks(self._armatures(context), self.name, self.reset, keywords, progress))
+            return self.report_outcome(
+                generate_walks(self._armatures(context), self.name, self.reset, keywords, progress)
+            )
 
     def _armatures(self, context: Context) -> list[Object]:
         return (selected_armatures(context) if self.selected else []) or [self.armature(context)]
@@ -92,7 +94,7 @@ class FOOTFALL_OT_update_walk(_SavedWalkJob):
 
     def run(self, context: Context) -> str:
         with _showing_the_culprit():
-            return self.told(update_walk(self.armature(context), self.name))
+            return self.report_outcome(update_walk(self.armature(context), self.name))
 
 
 class FOOTFALL_OT_remove_walk(_SavedWalkJob):
@@ -104,7 +106,7 @@ class FOOTFALL_OT_remove_walk(_SavedWalkJob):
     __annotations__ = {"name": _NAME}
 
     def run(self, context: Context) -> str:
-        return self.told(remove_walk(self.armature(context), self.name))
+        return self.report_outcome(remove_walk(self.armature(context), self.name))
 
 
 def selected_armatures(context: Context) -> list[Object]:

@@ -16,7 +16,7 @@ _NARROWEST, _WIDEST = 0.5, 1.5  # width over height
 
 
 @dataclass(frozen=True)
-class Track:
+class CameraTrack:
     """The even arc from where a stride starts to where it ends. Seen from it, the bob and the sway remain."""
 
     start: Floats  # on the ground
@@ -26,7 +26,7 @@ class Track:
     rise: float
 
     @classmethod
-    def between(cls, start: Floats, end: Floats, turn: float, tightest_radius: float) -> "Track":
+    def between(cls, start: Floats, end: Floats, turn: float, tightest_radius: float) -> "CameraTrack":
         x, y, rise = end - start
         chord = np.hypot(x, y)
         turn = float(np.clip(turn, -chord / tightest_radius, chord / tightest_radius))
@@ -54,7 +54,7 @@ class Camera:
         return vector(self.width / 2 + seen[..., 0], self.height / 2 - seen[..., 1], seen[..., 2])
 
 
-def aim(track: Track, shares: Floats, facing: float, view: str, slope: Floats) -> Floats:
+def aim(track: CameraTrack, shares: Floats, facing: float, view: str, slope: Floats) -> Floats:
     """A camera's place at each share of the stride, for a body that faces so many radians from +X in mid-stride.
 
     It looks down more steeply where the ground, of gradient `slope`, rises towards it and would hide the feet.

@@ -9,8 +9,8 @@ from ..geometry.arrays import Floats, Ints, X, length, vector
 from ..geometry.ground import Ground
 from ..geometry.rotations import basis, move, rotate
 from . import theme
-from .camera import Track
-from .stick_figure import Figure
+from .camera import CameraTrack
+from .stick_figure import StickFigure
 
 _TILE_LEGS = 0.4
 HEADROOM_LEGS = 0.6
@@ -26,20 +26,20 @@ class Prop:
     colours: Floats  # (faces, 3), sRGB from 0 to 255
 
 
-def tile_size(track: Track, span: float) -> float:
+def tile_size(track: CameraTrack, span: float) -> float:
     """Whole pairs of tiles fit the stride, so that the floor looks the same at both of its ends."""
     pairs = track.distance / (2 * _TILE_LEGS * span)
     return track.distance / (2 * max(1, round(pairs))) if pairs > 0.15 else _TILE_LEGS * span
 
 
-def drape(track: Track, ground: Ground, along: ArrayLike, aside: ArrayLike, span: float) -> Floats:
+def drape(track: CameraTrack, ground: Ground, along: ArrayLike, aside: ArrayLike, span: float) -> Floats:
     """The points of the ground at these distances along the track and to its left. NaN where there is none."""
     points = move(track.at(along), vector(0, aside, 0))
     points[..., 2], _ = ground.under(points, HEADROOM_LEGS * span)
     return points
 
 
-def tiled_floor(track: Track, ground: Ground, radius: float, span: float, cut_away: bool) -> Prop:
+def tiled_floor(track: CameraTrack, ground: Ground, radius: float, span: float, cut_away: bool) -> Prop:
     """The ground within `radius` of the track, without whatever hangs over it.
 
     Cut away, it is a fine, solid slice: steps show their profile, and a bank cannot hide the feet.
@@ -61,7 +61,7 @@ def tiled_floor(track: Track, ground: Ground, radius: float, span: float, cut_aw
     return Prop(points, faces[kept], colours[kept])
 
 
-def stand_in(figure: Figure, joints: Floats) -> Prop:
+def stand_in(figure: StickFigure, joints: Floats) -> Prop:
     """A capsule for each line of the figure in this pose."""
     down, round_ = np.linspace(0, np.pi, _RINGS)[:, None], np.linspace(0, 2 * np.pi, _MERIDIANS + 1)
     ball = vector(np.sin(down) * np.sin(round_), np.cos(down), np.sin(down) * np.cos(round_))

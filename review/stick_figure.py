@@ -24,7 +24,7 @@ class Stroke:
 
 
 @dataclass(frozen=True)
-class Figure:
+class StickFigure:
     bones: tuple[str, ...]  # one for each joint
     offsets: Floats  # (joints, 3), each in its bone's space
     strokes: tuple[Stroke, ...]
@@ -35,7 +35,7 @@ class Figure:
         return move(np.stack([world_matrix(bone) for bone in self.bones], axis=-3), self.offsets)
 
 
-def figure_of(skeleton: Skeleton, bone_map: BoneMap) -> Figure:
+def figure_of(skeleton: Skeleton, bone_map: BoneMap) -> StickFigure:
     trunk = _heads(skeleton, bone_map.pelvis, *bone_map.spine, *bone_map.neck, bone_map.head)
     limbs = [(leg.side, _leg(skeleton, bone_map, leg)) for leg in bone_map.legs]
     limbs += [(arm.side, _arm(skeleton, arm)) for arm in bone_map.arms]
@@ -56,7 +56,7 @@ def figure_of(skeleton: Skeleton, bone_map: BoneMap) -> Figure:
         strokes.append(Stroke(side, len(joints) + np.arange(len(pins)), width * size))
         joints += pins
     offsets = [move(np.linalg.inv(skeleton.rest[skeleton.index[bone]]), point) for bone, point in joints]
-    return Figure(tuple(bone for bone, _ in joints), np.array(offsets), tuple(strokes), size)
+    return StickFigure(tuple(bone for bone, _ in joints), np.array(offsets), tuple(strokes), size)
 
 
 def _heads(skeleton: Skeleton, *bones: str) -> list[Pin]:

@@ -5,17 +5,17 @@ from functools import cached_property
 
 import numpy as np
 
-from ..analysis.contacts.detect import Footing
+from ..analysis.contacts.records import ContactPattern
 from ..analysis.floor import level_floor
-from ..analysis.sampled_motion import Motion
+from ..analysis.sampled_motion import SampledMotion
 from ..geometry.arrays import Bools, Floats, Z, length, vector
 from ..geometry.ground import Ground
-from ..geometry.mesh_ground import Terrain
+from ..geometry.mesh_ground import MeshGround
 from ..geometry.signals import resample
-from .camera import Camera, Track, aim, frame
+from .camera import Camera, CameraTrack, aim, frame
 from .gif import SHORTEST_DELAY_SECONDS
 from .props import HEADROOM_LEGS
-from .stick_figure import Figure, figure_of
+from .stick_figure import StickFigure, figure_of
 from .strides import Stride
 
 PANELS = 8
@@ -36,14 +36,14 @@ def sample_frames(stride: Stride, fps: float) -> Floats:
 
 @dataclass(frozen=True)
 class Take:
-    whole: Motion
-    footing: Footing  # of the whole
+    whole: SampledMotion
+    pattern: ContactPattern  # of the whole
     strides: list[Stride]  # the pictured one first
-    motion: Motion  # the pictured stride, at its `sample_frames`
+    motion: SampledMotion  # the pictured stride, at its `sample_frames`
     named_ground: Ground | None
 
     @cached_property
-    def figure(self) -> Figure:
+    def figure(self) -> StickFigure:
         return figure_of(self.motion.skeleton, self.motion.bone_map)
 
     @cached_property
@@ -68,7 +68,7 @@ class Take:
     @cached_property
     def down(self) -> Bools:
         """(samples, legs): whether each foot is planted."""
-        return resample(self.motion.frames, self.whole.frames, self.footing.down.astype(float)) >= 0.5
+        return resample(self.motion.frames, self.whole.frames, self.pattern.down.astype(float)) >= 0.5
 
     @cached_property
     def ground(self) -> Ground:
@@ -77,7 +77,7 @@ class Take:
     @cached_property
     def whole_ground(self) -> Ground | None:
         """What all the strides are on, if that is known."""
-        return self.named_ground or (None if self._gradient.any() else level_floor(self.whole, self.footing))
+        return self.named_ground or (None if self._gradient.any() else level_floor(self.whole, self.pattern))
 
     @property
     def span(self) -> float:
@@ -91,28 +91,30 @@ class Take:
         return float(1.5 * length(spread).max() + self.span)
 
     @cached_property
-    def track(self) -> Track:
+    def track(self) -> CameraTrack:
         """The body's, on the ground."""
         hips, soles = self.motion.hips, np.mean([leg.marks for leg in self.motion.legs], axis=(0, 2))
         level = (hips[:, 2] - soles[:, 2] + self.clearances(self.motion).mean(axis=1)).mean()
-        return Track.between(
+        return CameraTrack.between(
             hips[0] - level * Z, hips[-1] - level * Z, np.diff(self._headings[[0, -1]])[0], self.radius
         )
 
     @cached_property
-    def floor_track(self) -> Track:
+    def floor_track(self) -> CameraTrack:
         """What the floor's tiles are laid along. Under a cycle in place the floor runs like a treadmill."""
-        if self.named_ground or not self.footing.in_place:
+        if self.named_ground or not self.pattern.in_place:
             return self.track
-        belt = resample(self.motion.frames, self.whole.frames, self.footing.belt).mean(axis=0)
-        return Track.between(self.track.start, self.track.start - belt * self.seconds, 0.0, self.radius)
+        ground_velocity = resample(self.motion.frames, self.whole.frames, self.pattern.ground_velocity).mean(axis=0)
+        return CameraTrack.between(
+            self.track.start, self.track.start - ground_velocity * self.seconds, 0.0, self.radius
+        )
 
     def floor_shift(self, picture: int) -> Floats:
         body, floor = (each.at(self.shares[picture] * each.distance) for each in (self.track, self.floor_track))
         shift: Floats = (body - floor)[:3, 3]
         return shift
 
-    def clearances(self, motion: Motion) -> Floats:
+    def clearances(self, motion: SampledMotion) -> Floats:
         """(samples, legs): how far each sole's lowest point is above the ground."""
         marks = np.stack([leg.marks for leg in motion.legs], axis=1)
         heights, _ = self.ground.under(marks, HEADROOM_LEGS * motion.leg_length)
@@ -153,4 +155,4 @@ class Take:
         lowest = (marks[..., 2] - marks[..., :2] @ self._gradient).min(axis=2)
         height = np.median(lowest[self.down]) if self.down.any() else lowest.min()
         corners = self.motion.hips[0, :2] + 100 * self.radius * np.array([(-1, -1), (1, -1), (0, 1)])
-        return Terrain(np.c_[corners, height + corners @ self._gradient], np.array([(0, 1, 2)]))
+        return MeshGround(np.c_[corners, height + corners @ self._gradient], np.array([(0, 1, 2)]))

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..analysis.contacts.detect import Footing
-from ..analysis.sampled_motion import Motion
+from ..analysis.contacts.records import ContactPattern
+from ..analysis.sampled_motion import SampledMotion
 from ..geometry.arrays import Floats, dot, length
 
 _LEEWAY = 0.15  # of a stride, within which its end is sought
@@ -32,14 +32,14 @@ class _Loop(NamedTuple):
     misfit: float  # between the poses at the two
 
 
-def find_strides(motion: Motion, footing: Footing) -> list[Stride]:
+def find_strides(motion: SampledMotion, pattern: ContactPattern) -> list[Stride]:
     """From each landing of the first leg to the same pose again, the best loop first.
 
     A motion in which no landing comes round again gives one stride: a period of it, or else all of it.
     """
     poses, last, step = _poses(motion), len(motion.frames) - 1, motion.fps / motion.rate
-    period = min(last, footing.period / step if footing.period else _LONGEST_SECONDS * motion.rate)
-    landings = [contact.start for contact in footing.contacts if contact.leg == 0 and contact.start > 0]
+    period = min(last, pattern.period / step if pattern.period else _LONGEST_SECONDS * motion.rate)
+    landings = [contact.start for contact in pattern.contacts if contact.leg == 0 and contact.start > 0]
     loops = _loops(poses, landings)
     if not loops:
         start = int(min([*landings, last - period]))
@@ -69,7 +69,7 @@ def _comes_round(poses: Floats, loop: _Loop) -> bool:
     return bool(loop.misfit < _ROUND * length(poses[loop.start : int(loop.end) + 1] - poses[loop.start]).max())
 
 
-def _poses(motion: Motion) -> Floats:
+def _poses(motion: SampledMotion) -> Floats:
     """Every joint as the hips see it, scaled so that a distance is the joints' RMS distance in leg lengths."""
     joints = np.stack([motion.head(bone) for bone in motion.world if bone], axis=1)
     joints = np.concatenate([joints, *(leg.marks for leg in motion.legs)], axis=1) - motion.hips[:, None]

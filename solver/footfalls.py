@@ -7,9 +7,11 @@ import numpy as np
 
 from ..errors import Refusal
 from ..geometry.arrays import Floats, Ints
-from ..geometry.signals import ease, mix, ramp
+from ..geometry.signals import lerp, linearstep, smoothstep
 
 _SCRAMBLING_SLOPES = np.radians([20.0, 50.0])
+_GENTLE_RISE, _STEEP_RISE = 0.06, 0.36  # leg lengths up or down in a stride
+_WEIGHT_SHIFT = 0.15  # the share of a swing, at each end, in which the foot still has some of the weight
 
 
 @dataclass(frozen=True)
@@ -44,29 +46,29 @@ class Footfalls:
     @cached_property
     def scrambling(self) -> Floats:
         """For each contact: 0 where a foot can lie flat, and 1 facing up the steepest slope that can be climbed."""
-        return ramp(np.arcsin(np.clip(self.place[:, 2, 1], -1, 1)), *_SCRAMBLING_SLOPES)
+        return linearstep(np.arcsin(np.clip(self.place[:, 2, 1], -1, 1)), *_SCRAMBLING_SLOPES)
 
     def locate(self, times: Floats) -> tuple[Ints, Ints, Floats]:
         """For each time: the latest contact, the next one, and how far through the swing between them the foot is."""
         latest = np.maximum(np.searchsorted(self.down, times, side="right") - 1, 0)
         following = np.minimum(latest + 1, len(self) - 1)
         landing = np.where(following > latest, self.down[following], np.inf)
-        return latest, following, ramp(times, self.up[latest], landing)
+        return latest, following, linearstep(times, self.up[latest], landing)
 
     def rough_path(self, times: Floats) -> Floats:
         """Near enough to where the foot is for the rest of the body to answer it."""
         latest, following, swing = self.locate(times)
-        return mix(self.position[latest], self.position[following], ease(swing)[:, None])
+        return lerp(self.position[latest], self.position[following], smoothstep(swing)[:, None])
 
     def steepness(self, leg_length: float) -> Floats:
         """For each contact: 0 on the level, and 1 where the foot comes or goes by a stair or a steep slope."""
         rises = np.abs(self.strides[:, 2])
-        return ramp(np.maximum(rises[:-1], rises[1:]), 0.06 * leg_length, 0.36 * leg_length)
+        return linearstep(np.maximum(rises[:-1], rises[1:]), _GENTLE_RISE * leg_length, _STEEP_RISE * leg_length)
 
     def support(self, times: Floats) -> Floats:
         """1 on the ground, 0 in the air, and briefly between."""
         swing = self.locate(times)[2]
-        return 1 - ramp(np.minimum(swing, 1 - swing), 0, 0.15)
+        return 1 - linearstep(np.minimum(swing, 1 - swing), 0, _WEIGHT_SHIFT)
 
 
 class OutOfReach(Refusal):

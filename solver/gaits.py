@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from ..errors import Refusal
 
 AUTO = "AUTO"
+_TAKES_OVER_EARLY = 0.8  # of its slowest Froude number, at which a gait that was asked for takes over
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,7 @@ NAMES = tuple(dict.fromkeys(gait.name for gait in GAITS))
 
 
 def gaits_for(legs: int) -> list[Gait]:
+    """The gaits that a body with so many legs can do, its default one first."""
     gaits = [gait for gait in GAITS if legs in gait.legs]
     if not gaits:
         raise Refusal(f"No gait suits {legs} legs. In the Rig panel, give the character its legs in pairs")
@@ -75,5 +77,5 @@ def ladder(name: str, legs: int) -> list[tuple[float, Gait]]:
     if name == AUTO:
         return steps
     chosen = named(name, legs)
-    takeover = 0.8 * chosen.slowest
+    takeover = _TAKES_OVER_EARLY * chosen.slowest
     return [*(step for step in steps if step[0] < takeover), (takeover, chosen)]

@@ -1,28 +1,69 @@
 """How a body carries itself. To add a preset, add a row to `PRESETS`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from math import radians
+
+import numpy as np
+
+from ..geometry.arrays import Floats
+
+Amount = float | Floats  # one value, or one for each of some times
+
+USUAL_TOE_OUT = radians(6)
 
 
 @dataclass(frozen=True)
 class Style:
-    """A factor of 1, or an amount of 0, is how people walk."""
+    """The sliders. A factor of 1, or an amount of 0, is how people walk."""
 
-    pace: float = 1.0  # factor on the natural speed
-    stride: float = 1.0  # factor on the natural step length
-    bounce: float = 1.0
-    sway: float = 1.0
-    step_width: float = 1.0
-    toe_out: float = radians(6)
-    foot_lift: float = 1.0
-    lean: float = 0.0  # radians forwards
-    slouch: float = 0.0  # -1 proud, 1 slumped
-    crouch: float = 0.0  # 0 to 1
-    arm_swing: float = 1.0
-    elbow_bend: float = 0.0  # radians, on top of the gait's own
-    limp: float = 0.0  # -1 spares the left leg, 1 the right
-    variation: float = 0.0  # 0 to 1, from step to step
+    pace: Amount = 1.0  # factor on the natural speed
+    stride: Amount = 1.0  # factor on the natural step length
+    bounce: Amount = 1.0
+    sway: Amount = 1.0
+    step_width: Amount = 1.0
+    toe_out: Amount = USUAL_TOE_OUT
+    foot_lift: Amount = 1.0
+    lean: Amount = 0.0  # radians forwards
+    slouch: Amount = 0.0  # -1 proud, 1 slumped
+    crouch: Amount = 0.0  # 0 to 1
+    arm_swing: Amount = 1.0
+    elbow_bend: Amount = 0.0  # radians, on top of the gait's own
+    limp: Amount = 0.0  # -1 spares the left leg, 1 the right
+    variation: Amount = 0.0  # 0 to 1, from step to step
     seed: int = 0
+
+    def soreness(self, side: int) -> Floats:
+        """From 0 to 1, for the left leg (-1) or the right (1)."""
+        sore: Floats = np.maximum(side * self.limp, 0.0)
+        return sore
+
+
+@dataclass(frozen=True)
+class SliderKeys:
+    """One slider over time. It runs straight from key to key, and holds beyond the ends."""
+
+    frames: tuple[float, ...]
+    values: tuple[float, ...]
+
+
+@dataclass(frozen=True)
+class StyleTrack:
+    """A style over time."""
+
+    steady: Style = Style()
+    keyed: dict[str, SliderKeys] = field(default_factory=dict)  # by slider, in place of its steady value
+
+    def at(self, frames: Floats) -> Style:
+        """Each keyed slider has one value for each frame, and the others stay single numbers."""
+        values = {slider: np.interp(frames, keys.frames, keys.values) for slider, keys in self.keyed.items()}
+        return replace(self.steady, **values)  # type: ignore[arg-type]
+
+    @cached_property
+    def usual(self) -> Style:
+        """With each keyed slider at the mean of its keys, for where one number is needed."""
+        values = {slider: float(np.mean(keys.values)) for slider, keys in self.keyed.items()}
+        return replace(self.steady, **values)  # type: ignore[arg-type]
 
 
 PRESETS = {

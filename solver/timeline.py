@@ -10,6 +10,7 @@ from .footfalls import Footfalls
 
 _SAMPLES_PER_BEAT = 14
 _MOST_SAMPLES_PER_FRAME = 8
+_SPARE_BEATS = 3  # solved beyond each end, so that no smoothing feels the end
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,7 @@ class Timeline:
             (first, _), (_, last), swing = falls.locate(np.array([0, self.duration_s]))
             before = max(before, -falls.up[first] * (swing[0] > 0))
             after = max(after, (falls.down[last] - self.duration_s) * (swing[1] > 0))
-        return self.samples(before + 3 * beat_s, after + 3 * beat_s)
+        return self.samples(before + _SPARE_BEATS * beat_s, after + _SPARE_BEATS * beat_s)
 
     def frames_in(self, times: Floats) -> slice:
         """Where the walk's frames are among these samples."""

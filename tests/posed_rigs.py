@@ -8,7 +8,7 @@ from footfall.anatomy.controls.control_map import TRAVEL
 from footfall.anatomy.soles import body_axes, leg_joints
 from footfall.geometry import rotations
 from footfall.geometry.arrays import across, length, unit
-from footfall.scene.animation.pose_to_keys import handle_channels
+from footfall.scene.animation.pose_to_keys import control_channels
 
 
 def a_pose(rig):
@@ -83,14 +83,14 @@ def misses_mm(rig):
     for bone in armature.pose.bones:
         bone.matrix_basis.identity()
     stacked = {bone: move[None] for bone, move in moves.items()}
-    for channel in handle_channels(armature, skeleton, rig.harness, np.zeros(1), stacked, skeleton.world):
+    for channel in control_channels(armature, skeleton, rig.control_map, np.zeros(1), stacked, skeleton.world):
         _set(armature, channel.data_path, channel.values[0])
-    for path, value in rig.harness.switches.items():
+    for path, value in rig.control_map.switches.items():
         _set(armature, path, type(armature.path_resolve(path))(value))
     armature.update_tag()
     bpy.context.view_layer.update()
-    for hock in rig.harness.hocks:
-        world = moves[hock.rides] @ skeleton.rest[skeleton.index[hock.bone]]
+    for hock in rig.control_map.hocks:
+        world = moves[hock.follows] @ skeleton.rest[skeleton.index[hock.bone]]
         armature.pose.bones[hock.bone].matrix = Matrix((np.linalg.inv(skeleton.world) @ world).tolist())
         bpy.context.view_layer.update()
     misses, reach = {}, leg_length(rig)

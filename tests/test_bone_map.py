@@ -43,7 +43,7 @@ def test_a_saved_map_is_the_detected_one_after_reloading(scene, make, tmp_path):
 
 
 def test_reading_saves_nothing(armature):
-    assert read_rig(armature).harness
+    assert read_rig(armature).control_map
     assert not armature.is_property_set("footfall_rig")
 
 

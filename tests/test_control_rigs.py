@@ -41,7 +41,7 @@ def check_walk_and_hand_over(armature, control):
     bpy.context.scene.frame_end = LAST
     before, rig = (snapshot(), custom_properties(armature)), read_rig(armature)
     reach, legs = leg_length(rig), rig.bone_map.legs
-    assert len(rig.harness.ik_legs) == len(legs)
+    assert len(rig.control_map.ik_legs) == len(legs)
     walk.generate_walk()
     assert api.measure(armature)["drift"] < 1e-4 * reach
 
@@ -84,7 +84,7 @@ def test_two_plain_legs_walk_on_their_own_ik(scene, options):
 
 def test_ik_to_other_objects_is_bypassed_with_a_warning(scene):
     scene.frame_end, armature = LAST, keyed_scenes.two_legs(objects=True)
-    [warning] = read_rig(armature).harness.warnings
+    [warning] = read_rig(armature).control_map.warnings
     assert "'shin.L' cannot be driven" in warning
     walk.generate_walk()
     assert api.measure(armature)["drift"] < 1e-4

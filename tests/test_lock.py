@@ -75,9 +75,9 @@ def test_the_feet_hold_and_the_performance_is_kept(clip, spells):
 
 def test_it_reports_the_skate(clip):
     message = api.lock_feet(clip).message
-    before, after = lock_of(clip)["skate"]
+    before, after = lock_of(clip)["drift"]
     assert 0.05 < before < 0.2 and after < 1e-4
-    assert message.startswith(f"Locked {len(controls('footprint'))} contacts. Skate before: ")
+    assert message.startswith(f"Locked {len(controls('footprint'))} contacts. Drift before: ")
 
 
 def test_removing_the_lock_restores_the_file(clip):
@@ -387,7 +387,7 @@ def test_refusals_change_nothing(clip, prepare, keywords, message):
 
 @pytest.mark.parametrize("is_update", [False, True])
 @pytest.mark.parametrize(
-    "step", [(lock, "lock"), (lock_keys.Handles, "_miss"), (lock, "remember_rig")], ids=lambda step: step[1]
+    "step", [(lock, "lock"), (lock_keys.LockKeyer, "_miss"), (lock, "remember_rig")], ids=lambda step: step[1]
 )
 def test_a_failure_at_any_stage_changes_nothing(clip, monkeypatch, step, is_update):
     if is_update:

@@ -108,7 +108,7 @@ def test_the_command_goes_on_past_a_bad_file(folder, capfd):
     printed = capfd.readouterr()
     assert "[2/2] good.blend" in printed.err and "Locking [###" in printed.err
     assert printed.err.endswith("1 of 2 files failed:\n  bad.bvh\n")
-    assert "Skate before" in printed.out
+    assert "Drift before" in printed.out
     assert skates(open_character(folder / "out" / "good_locked.blend"), spells).max() < 0.05
 
     for flags, complaint in ((["-o", "good.blend"], "never writes over"), (["--format", "bvh"], "Only a BVH")):

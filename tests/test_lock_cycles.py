@@ -13,7 +13,7 @@ from footfall.scene.animation import keys
 from footfall.scene.core import versions
 from footfall.scene.core.versions import playing_curves
 from footfall.scene.state.saved_cycle import active_cycle
-from footfall.scene.state.saved_lock import lock_of, saved_skate
+from footfall.scene.state.saved_lock import lock_of, saved_drift
 
 SPEED = 1.2
 BEND = [(1, 0), (1, -2), (3, -5), (9, -6)]
@@ -117,7 +117,7 @@ def test_a_cycle_goes_over_hills(saved):
     armature, _, ground = saved(), curve([(0, 0), (1, -9)]), hills(count=40)
     api.lock_feet(armature, path="Path", ground=ground.name)
     assert holds(armature) < 0.3
-    assert saved_skate(lock_of(armature))[1] < 3e-4
+    assert saved_drift(lock_of(armature))[1] < 3e-4
     assert np.ptp(hips(armature, range(1, 91))[:, 2]) > 0.25
     assert not api.measure(armature, ground=ground.name)["faults"]
 

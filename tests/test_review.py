@@ -12,7 +12,7 @@ from sine_walk import PERIOD, sine_walk
 from strips import strip_of
 
 from footfall.cli.main import main
-from footfall.geometry.mesh_ground import Terrain
+from footfall.geometry.mesh_ground import MeshGround
 from footfall.geometry.rotations import move, undo_rigid
 from footfall.review import theme
 from footfall.review.curves import draw_curves
@@ -159,7 +159,7 @@ def test_on_a_bend_the_camera_and_the_floor_come_round_with_the_body(scene):
 @pytest.mark.thorough
 def test_the_floor_is_the_named_ground_without_the_bridge_above_it(scene):
     corners = [(x, y, z - 0.02 * y) for z in (0, 2.2) for x, y in ((-9, 9), (9, 9), (0, -20))]
-    take = read_take(sine_walk(frames=60), Terrain(np.array(corners), np.array([(0, 1, 2), (3, 4, 5)])))
+    take = read_take(sine_walk(frames=60), MeshGround(np.array(corners), np.array([(0, 1, 2), (3, 4, 5)])))
     floor = tiled_floor(take.track, take.ground, take.radius, take.span, cut_away=True)
     top = floor.points[floor.faces[(floor.colours != theme.WALL).any(axis=1)]]
     assert top[..., 2] == pytest.approx(-0.02 * top[..., 1])

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image, ImageSequence
 
-from footfall.review.camera import Track, aim, frame
+from footfall.review.camera import CameraTrack, aim, frame
 from footfall.review.canvas import Canvas
 from footfall.review.gif import encode_gif
 from footfall.review.png import encode_png
@@ -99,7 +99,7 @@ def test_drawing_stops_at_the_edges_and_at_gaps():
 def test_a_track_ends_where_the_stride_does(bearing, turn, rise):
     start = np.array([3.0, -2.0, 1.0])
     end = start + (2 * np.cos(bearing), 2 * np.sin(bearing), rise)
-    track = Track.between(start, end, turn, tightest_radius=1)
+    track = CameraTrack.between(start, end, turn, tightest_radius=1)
     assert track.at([0, track.distance])[:, :3, 3] == pytest.approx(np.array([start, end]))
 
 
@@ -107,7 +107,7 @@ def test_a_track_ends_where_the_stride_does(bearing, turn, rise):
 def test_the_camera_holds_a_body_of_any_size_shape_and_heading(seed, heading, scale, view):
     random = np.random.default_rng(seed)
     body = random.uniform((-1, -1, 0), 1, (50, 3)) * random.uniform(0.2, 2, 3) * scale
-    places = aim(Track(np.zeros(3), heading, 0, 0, 0), np.zeros(1), heading, view, np.zeros(2))
+    places = aim(CameraTrack(np.zeros(3), heading, 0, 0, 0), np.zeros(1), heading, view, np.zeros(2))
     camera = frame(places, [body], 200)
     seen = camera.project(0, body)[:, :2] / (camera.width, camera.height)
     assert seen.min() > 0 and seen.max() < 1

@@ -11,20 +11,20 @@ turns = st.tuples(*[st.floats(-3.2, 3.2)] * 3).map(np.array)
 
 @given(turns)
 def test_turn_vectors_round_trip(turn):
-    rotation = r.from_turn_vector(turn)
-    assert np.allclose(r.from_turn_vector(r.to_turn_vector(rotation)), rotation)
+    rotation = r.from_rotation_vector(turn)
+    assert np.allclose(r.from_rotation_vector(r.to_rotation_vector(rotation)), rotation)
 
 
 @given(turns, st.sampled_from([1, -1]))
 def test_between_reaches_parallel_and_opposite_directions(turn, sign):
-    a = r.from_turn_vector(turn)[0]
+    a = r.from_rotation_vector(turn)[0]
     assert np.allclose(r.between(a, sign * a) @ a, sign * a)
 
 
 @pytest.mark.parametrize("order", ["XYZ", "XZY", "YXZ", "YZX", "ZXY", "ZYX"])
 @pytest.mark.parametrize("axis", range(3))
 def test_eulers_stay_exact_and_continuous_through_full_turns(order, axis):
-    spin = r.about(np.eye(3)[axis], np.linspace(0, 13, 200)) @ r.from_turn_vector(np.array([0.2, 0.1, -0.2]))
+    spin = r.about(np.eye(3)[axis], np.linspace(0, 13, 200)) @ r.from_rotation_vector(np.array([0.2, 0.1, -0.2]))
     angles = r.continuous_eulers(spin, order)
     first, middle, last = (r.about(np.eye(3)[i], angles[:, i]) for i in map("XYZ".index, order))
     assert np.allclose(last @ middle @ first, spin)

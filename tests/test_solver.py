@@ -11,15 +11,15 @@ from hypothesis import strategies as st
 from footfall import api
 from footfall.geometry import rotations
 from footfall.geometry.arrays import X, Y, length
-from footfall.geometry.ground import Level
+from footfall.geometry.ground import LevelGround
 from footfall.scene.rig.placement import read_placement
 from footfall.scene.state.walk_settings import PLAIN
-from footfall.solver.body.leg_ik import Linkage
-from footfall.solver.planning.apply_edits import Edit, refit
-from footfall.solver.planning.cadence import Manner
-from footfall.solver.planning.path import Place
+from footfall.solver.body.leg_ik import LegChain
+from footfall.solver.planning.apply_edits import EditedFootfalls, refit
+from footfall.solver.planning.cadence import GaitSettings
+from footfall.solver.planning.path import Waypoint
 from footfall.solver.planning.plan import plan_walk
-from footfall.solver.planning.plan_trajectory import Journey
+from footfall.solver.planning.plan_trajectory import TrajectoryRequest
 from footfall.solver.posing.incremental import solve
 from footfall.solver.posing.solve import solve_motion
 from footfall.solver.style import Style
@@ -47,8 +47,14 @@ def body_of(addon):
 
 def solved(body, style, fps=30, seconds=2.5, **journey):
     timeline = Timeline.fitting(0, round(fps * seconds), fps, body.beat_s)
-    plan = plan_walk(body, Manner(style=style), Journey(Place(np.zeros(3), 0.0), **journey), Level(), timeline)
-    return plan, solve_motion(body, style, plan, Level(), timeline), timeline
+    plan = plan_walk(
+        body,
+        GaitSettings(style=style),
+        TrajectoryRequest(Waypoint(np.zeros(3), 0.0), **journey),
+        LevelGround(),
+        timeline,
+    )
+    return plan, solve_motion(body, style, plan, LevelGround(), timeline), timeline
 
 
 def assert_sound(body, plan, motion, timeline):
@@ -90,9 +96,9 @@ def test_nor_does_any_keyed_speed(body_of, kind, shares):
 def test_solving_only_round_a_moved_footprint_gives_what_solving_it_all_does(body_of, kind, which, shift):
     body = body_of(kind)
     plan, _, timeline = solved(body, Style(), seconds=12)
-    edits = [Edit(falls[np.arange(len(falls))], np.arange(len(falls))) for falls in plan.footfalls]
+    edits = [EditedFootfalls(falls[np.arange(len(falls))], np.arange(len(falls))) for falls in plan.footfalls]
     edits[0].footfalls.place[which % len(edits[0].planned), 0, 3] += shift * body.leg_length
-    given_ = body, Style(), refit(body, plan, edits), Level(), timeline, None
+    given_ = body, Style(), refit(body, plan, edits), LevelGround(), timeline, None
     whole, patched = solve(*given_).motion, solve(*given_, solve(body, Style(), plan, *given_[3:])).motion
     assert max(np.abs(whole.moves[bone] - move).max() for bone, move in patched.moves.items()) < 3e-4
     for ours, theirs in zip(patched.feet, whole.feet, strict=True):
@@ -114,7 +120,7 @@ def test_the_motion_is_the_same_at_any_frame_rate(body_of, speed):
 @given(st.integers(2, 5), st.floats(0, 0.6), points, points)
 def test_a_leg_keeps_its_lengths_and_reaches_what_it_can_whether_straight_folded_or_short(segments, zigzag, hip, goal):
     joints = np.array([(0, 0.3 * zigzag * (i % 2), -0.3 * i) for i in range(segments + 1)])
-    linkage = Linkage(joints, Y)
+    linkage = LegChain(joints, Y)
     moves = linkage.solve(hip[None], goal[None], -X[None])
     posed = np.array([hip, *(rotations.move(move[0], joint) for move, joint in zip(moves, joints[1:], strict=True))])
     assert length(np.diff(posed, axis=0)) == pytest.approx(length(np.diff(joints, axis=0)))

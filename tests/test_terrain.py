@@ -4,12 +4,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from footfall.geometry.box_tree import BoxTree
-from footfall.geometry.mesh_ground import Terrain
+from footfall.geometry.mesh_ground import MeshGround
 
 
 def terrain(*quads):
     corners = 4 * np.arange(len(quads))[:, None, None] + [[0, 1, 2], [0, 2, 3]]
-    return Terrain(np.array(quads, float).reshape(-1, 3), corners.reshape(-1, 3))
+    return MeshGround(np.array(quads, float).reshape(-1, 3), corners.reshape(-1, 3))
 
 
 def tile(x=0.0, y=0.0, z=0.0, size=1.0):

@@ -11,7 +11,7 @@ from walkers import controls, joints, key_speed, mannequin
 
 from footfall import api
 from footfall.scene.state.saved_walk import active_walk, character_of
-from footfall.scene.state.walk_settings import CARRIAGE, NAMED, PLAIN, SLIDERS
+from footfall.scene.state.walk_settings import NAMED, PLAIN, POSE_SLIDERS, SLIDERS
 from footfall.scene.walk import live_update
 from footfall.solver.style import PRESETS
 
@@ -65,7 +65,7 @@ def test_a_setting_is_applied_as_generate_would_or_left_and_named(scene, key, va
     saved = armature.footfall_settings
     sliders = {slider: getattr(saved, slider) for slider in SLIDERS}
     change(armature, key, value)
-    if key in CARRIAGE:
+    if key in POSE_SLIDERS:
         assert not api.update_walk(armature).warnings
     else:
         assert_left(armature, played, {key, *(each for each in SLIDERS if getattr(saved, each) != sliders[each])})
@@ -74,7 +74,7 @@ def test_a_setting_is_applied_as_generate_would_or_left_and_named(scene, key, va
     api.generate_walk(armature)
     generated = joints(armature, FRAMES)
     assert np.abs(generated - played).max() > 1e-3
-    if key in CARRIAGE:
+    if key in POSE_SLIDERS:
         assert updated == pytest.approx(generated, abs=1e-4)
     assert_left(armature, generated, set())
 

@@ -49,7 +49,7 @@ class FOOTFALL_PT_game(SidebarPanel):
         layout.operator(FOOTFALL_OT_export.bl_idname, icon="EXPORT")
 
 
-class _Settings(SidebarPanel):
+class _CycleSettingsPanel(SidebarPanel):
     bl_parent_id = FOOTFALL_PT_game.__name__
     bl_options = {"DEFAULT_CLOSED"}
     shown: Iterable[str]
@@ -61,12 +61,12 @@ class _Settings(SidebarPanel):
             self.layout.prop(panel_settings(context), key)
 
 
-class FOOTFALL_PT_game_cycle(_Settings):
+class FOOTFALL_PT_game_cycle(_CycleSettingsPanel):
     bl_label = "Cycle"
     shown = CYCLE
 
 
-class FOOTFALL_PT_game_set(_Settings):
+class FOOTFALL_PT_game_set(_CycleSettingsPanel):
     bl_label = "Locomotion Set"
     shown = SET
 

@@ -9,7 +9,7 @@ from bpy.types import Context, UILayout
 from ..operators.lock import KEYWORDS, FOOTFALL_OT_lock_feet
 from ..operators.walk import FOOTFALL_OT_remove_walk, FOOTFALL_OT_update_walk
 from ..scene.core.units import length_text
-from ..scene.state.saved_lock import is_current, lock_of, saved_skate
+from ..scene.state.saved_lock import is_current, lock_of, saved_drift
 from ..scene.state.saved_walk import Walk, settings_of
 from ..scene.state.walk_sequence import generated_walks
 from .base import SidebarPanel, active_armature
@@ -55,7 +55,7 @@ def _draw_locked(layout: UILayout, walk: Walk) -> None:
         fields.prop(settings, "ground_collection" if settings.ground_collection else "ground_object")
         fields.prop(settings, "path")
     figures = layout.column(align=True)
-    for label, size in zip(("Skate Before", "After"), saved_skate(walk), strict=False):
+    for label, size in zip(("Drift Before", "After"), saved_drift(walk), strict=False):
         row = figures.split(factor=0.4)
         name = row.row()
         name.alignment = "RIGHT"

@@ -4,19 +4,18 @@ A foot is down while it keeps pace with the ground and is not held in the air. T
 feet, so that cycles in place and feet that slide are found too. Lengths are in legs, and the noise sets the margins.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from ...geometry.arrays import Bools, Floats, dot, length, unit
 from ...geometry.signals import runs
-from ..looping import LONGEST_LOOP_SECONDS, NEARLY_THE_SAME_POSE, SAME_POSE, loop_step, thrice
-from ..sampled_motion import BALL, HEEL, LegMotion, Motion
+from ..looping import LONGEST_LOOP_SECONDS, NEARLY_THE_SAME_POSE, SAME_POSE, loop_step, tile_loop
+from ..sampled_motion import BALL, HEEL, LegMotion, SampledMotion
 from ..slip import path_of, slip
-from ..stride_and_speed import belt_and_pace, stride_by_stride, stride_period, swing_speed, velocity
-
-Spell = tuple[int, int]  # samples: the first, and the one after the last
+from ..stride_and_speed import ground_velocity_and_speed, stride_by_stride, stride_period, swing_speed, velocity
+from .records import Contact, ContactPattern, Interval
+from .weight_bearing import weight_bearing_contacts
 
 _RESTING = 0.4  # legs a second, at which a captured foot still seems to rest ...
 _RESTING_OF_SWING = 0.3  # ... unless the motion is so slow that this share of a swinging foot's speed is less
@@ -30,126 +29,85 @@ _STIR = 6  # times a contact's usual slip
 _LINGERING = 0.1  # of a contact
 _SHORTEST = 0.05  # of the stride
 _FEW_STRIDES = 2.5
+_LONGEST_STRIDE_S = 8
+_FLOOR_QUANTILE = 0.15  # of a sole's heights in a stride
+_DEAD_SLOW = 0.25  # of the resting speed
+_COMING_AND_GOING = 0.2  # of the stride, on either side of a rest
+# A body is in place if its feet walk this many leg lengths, while it roams less than this share of that, and this far.
+_LEAST_WALKED, _MOST_ROAMED_SHARE, _MOST_ROAMED = 0.1, 0.5, 0.6
 
 
-@dataclass(frozen=True)
-class Contact:
-    leg: int  # its place in `Motion.legs`
-    start: int  # the first sample
-    end: int  # the sample after the last
-    heel: Spell | None  # the part in which the heel rests
-    height: float  # of the sole
-
-    @property
-    def middle(self) -> float:
-        return (self.start + self.end - 1) / 2
-
-    def later(self, samples: int, count: int) -> "Contact | None":
-        """So many samples later, and cut to a motion of `count` samples. None if less than two are left."""
-
-        def moved(spell: Spell) -> Spell | None:
-            start, end = np.clip(np.add(spell, samples), 0, count).tolist()
-            return (start, end) if end - start > 1 else None
-
-        whole = moved((self.start, self.end))
-        return replace(self, start=whole[0], end=whole[1], heel=self.heel and moved(self.heel)) if whole else None
-
-
-@dataclass(frozen=True)
-class Footing:
-    contacts: tuple[Contact, ...]  # in order of landing
-    down: Bools  # (samples, legs)
-    floor: float  # the height at which the soles mostly rest
-    period: float | None  # of the stride, in frames
-    belt: Floats  # (samples, 3), the level velocity of the resting feet in units a second; nothing if they hold
-    pace: Floats  # (samples,), the body's speed over the resting feet
-    in_place: bool  # whether the feet walk and the body stays
-    loops: bool = False  # whether it is a cycle, so that a contact at its end goes on at its start
-
-
-def find_footing(motion: Motion) -> Footing:
+def detect_contacts(motion: SampledMotion) -> ContactPattern:
+    """Finds when each foot bears weight, and how the ground moves under the feet. A short loop is tiled first."""
     period, lap = stride_period(motion), len(motion.frames) - 1
     is_short = period is not None and lap < min(_FEW_STRIDES * period, LONGEST_LOOP_SECONDS * motion.rate)
     if is_short and (step := loop_step(motion, NEARLY_THE_SAME_POSE if period == lap else SAME_POSE)) is not None:
-        return _middle_lap(_footing(thrice(motion, step), lap / round(lap / (period or lap))), lap)
-    return _footing(motion, period)
+        return _middle_lap(_pattern(tile_loop(motion, step), lap / round(lap / (period or lap))), lap)
+    return _pattern(motion, period)
 
 
-def whole_contacts(footing: Footing) -> list[Contact]:
-    """With those that a cycle's seam cuts in two joined again. These end after the last sample."""
-    count = len(footing.down)
-    ending = {each.leg for each in footing.contacts if footing.loops and each.start > 0 and each.end == count}
-    heads = {each.leg: each for each in footing.contacts if each.start == 0 and each.leg in ending}
-    return [
-        replace(each, end=count - 1 + heads[each.leg].end) if each.end == count and each.leg in heads else each
-        for each in footing.contacts
-        if each not in heads.values()
-    ]
-
-
-def without_glimpses(contacts: Sequence[Contact], count: int) -> list[Contact]:
-    """Less those of which `count` samples show only the landing or the lift-off, at one end of the motion."""
-    least = 0.5 * usual_samples([each for each in contacts if each.start > 0 and each.end != count])
-    return [each for each in contacts if (each.start > 0 and each.end != count) or each.end - each.start >= least]
-
-
-def _middle_lap(footing: Footing, lap: int) -> Footing:
-    contacts = tuple(filter(None, (each.later(-lap, lap + 1) for each in footing.contacts)))
+def _middle_lap(pattern: ContactPattern, lap: int) -> ContactPattern:
+    contacts = tuple(filter(None, (each.later(-lap, lap + 1) for each in pattern.contacts)))
     own = slice(lap, 2 * lap + 1)
-    down, belt, pace = footing.down[own], footing.belt[own], footing.pace[own]
-    return replace(footing, contacts=contacts, down=down, belt=belt, pace=pace, loops=True)
+    down, ground_velocity, body_speed = pattern.down[own], pattern.ground_velocity[own], pattern.body_speed[own]
+    return replace(
+        pattern, contacts=contacts, down=down, ground_velocity=ground_velocity, body_speed=body_speed, loops=True
+    )
 
 
-def _footing(motion: Motion, period: float | None) -> Footing:
-    stride = min(period or motion.rate, 8 * motion.rate)
-    belt, pace = belt_and_pace(motion, stride)
-    found = (each for leg in range(len(motion.legs)) for each in _contacts(motion, leg, belt, pace, stride))
-    contacts = tuple(sorted(found, key=lambda contact: contact.start))
+def _pattern(motion: SampledMotion, period: float | None) -> ContactPattern:
+    stride = min(period or motion.rate, _LONGEST_STRIDE_S * motion.rate)
+    ground_velocity, body_speed = ground_velocity_and_speed(motion, stride)
+    found = (
+        each for leg in range(len(motion.legs)) for each in _contacts(motion, leg, ground_velocity, body_speed, stride)
+    )
+    contacts = tuple(weight_bearing_contacts(motion, sorted(found, key=lambda each: each.start), ground_velocity))
     down = np.zeros((len(motion.frames), len(motion.legs)), bool)
     for contact in contacts:
         down[contact.start : contact.end, contact.leg] = True
     lowest = np.stack([leg.lowest for leg in motion.legs], axis=1)
     floor = float(np.median(lowest[down]) if contacts else lowest.min())
     frames = period and period * motion.fps / motion.rate
-    return Footing(contacts, down, floor, frames, belt, pace, _is_in_place(motion, belt))
+    return ContactPattern(
+        contacts, down, floor, frames, ground_velocity, body_speed, _is_in_place(motion, ground_velocity)
+    )
 
 
-def usual_samples(contacts: Sequence[Contact]) -> float:
-    """How long a contact mostly lasts."""
-    return float(np.median([contact.end - contact.start for contact in contacts] or [1]))
-
-
-def _is_in_place(motion: Motion, belt: Floats) -> bool:
-    walked = float(length(belt.sum(axis=0))) / motion.rate
+def _is_in_place(motion: SampledMotion, ground_velocity: Floats) -> bool:
+    walked = float(length(ground_velocity.sum(axis=0))) / motion.rate
     roamed = float(length(np.ptp(motion.hips[:, :2], axis=0)))
-    return walked > 0.1 * motion.leg_length and roamed < min(0.5 * walked, 0.6 * motion.leg_length)
+    size = motion.leg_length
+    return walked > _LEAST_WALKED * size and roamed < min(_MOST_ROAMED_SHARE * walked, _MOST_ROAMED * size)
 
 
-def _contacts(motion: Motion, index: int, belt: Floats, pace: Floats, stride: float) -> list[Contact]:
+def _contacts(
+    motion: SampledMotion, index: int, ground_velocity: Floats, body_speed: Floats, stride: float
+) -> list[Contact]:
     leg = motion.legs[index]
-    belt_steps = belt[1:] / motion.rate
-    marks = leg.marks - np.cumsum(belt / motion.rate, axis=0)[:, None]
+    ground_steps = ground_velocity[1:] / motion.rate
+    marks = leg.marks - np.cumsum(ground_velocity / motion.rate, axis=0)[:, None]
     velocities = velocity(marks, motion.rate)
     speeds = length(velocities)
-    onward = dot(velocities, unit(velocity(motion.hips, motion.rate) * (1, 1, 0) - belt)[:, None])
-    limit = min(_RESTING * leg.length, _RESTING_OF_SWING * swing_speed(speeds[:, BALL])) + _RESTING_OF_PACE * pace
-    floor = stride_by_stride(lambda window: np.quantile(leg.lowest[window], 0.15), len(marks), stride)
+    onward = dot(velocities, unit(velocity(motion.hips, motion.rate) * (1, 1, 0) - ground_velocity)[:, None])
+    limit = min(_RESTING * leg.length, _RESTING_OF_SWING * swing_speed(speeds[:, BALL])) + _RESTING_OF_PACE * body_speed
+    floor = stride_by_stride(lambda window: np.quantile(leg.lowest[window], _FLOOR_QUANTILE), len(marks), stride)
     low = marks[..., 2] < floor[:, None] + _LOW * leg.length
     # An eased stance goes back up to twice as fast as the ground does.
-    skating = (onward < _SKATING_OF_PACE * pace[:, None]) & (speeds < 2 * _SKATING_OF_PACE * pace[:, None])
+    skating = (onward < _SKATING_OF_PACE * body_speed[:, None]) & (speeds < 2 * _SKATING_OF_PACE * body_speed[:, None])
     slow = (speeds <= limit[:, None]) | (low & skating)
     resting = np.stack([_bridged(slow[:, mark], marks[:, mark], leg.length) for mark in range(3)], axis=1)
 
-    slips, slips_over_belt = slip(leg), slip(leg, belt_steps)
-    exact = _to_samples(length(slips_over_belt) * motion.rate <= 0.25 * limit[1:])  # Speeds blur a sharp landing.
-    holds = _bridged(resting.any(axis=1) | exact, path_of(slips_over_belt), leg.length)
+    slips, slips_over_ground = slip(leg), slip(leg, ground_steps)
+    # Speeds are averaged, which blurs a sharp landing, so single steps are looked at too.
+    exact = _to_samples(length(slips_over_ground) * motion.rate <= _DEAD_SLOW * limit[1:])
+    holds = _bridged(resting.any(axis=1) | exact, path_of(slips_over_ground), leg.length)
     down = np.zeros(len(marks), bool)
     for start, end in runs(holds):
         if not _is_held_up(leg, start, end, stride):
-            steps = min((each[start : end - 1] for each in (slips, slips_over_belt)), key=lambda s: length(s).sum())
+            steps = min((each[start : end - 1] for each in (slips, slips_over_ground)), key=lambda s: length(s).sum())
             down[start:end] = ~_aloft(steps, leg.length, motion.rate / motion.fps)
-    spells = [(start, end) for start, end in runs(down) if end - start >= max(2, _SHORTEST * stride)]
-    return [_contact(index, leg, resting, start, end) for start, end in spells if end > 2 and start < len(down) - 2]
+    intervals = [(start, end) for start, end in runs(down) if end - start >= max(2, _SHORTEST * stride)]
+    return [_contact(index, leg, resting, start, end) for start, end in intervals if end > 2 and start < len(down) - 2]
 
 
 def _contact(index: int, leg: LegMotion, resting: Bools, start: int, end: int) -> Contact:
@@ -174,7 +132,7 @@ def _to_samples(steps: Bools) -> Bools:
 
 def _is_held_up(leg: LegMotion, start: int, end: int, stride: float) -> bool:
     """A foot comes down to the ground and goes up from it. One that only pauses in the air does the opposite."""
-    reach = max(2, round(0.2 * stride))
+    reach = max(2, round(_COMING_AND_GOING * stride))
     heights = leg.bearing_height
     drops = np.median(heights[start:end]) - np.r_[heights[max(start - reach, 0) : start], heights[end : end + reach]]
     seen_whole = start > 0 and end < len(heights)
@@ -182,7 +140,7 @@ def _is_held_up(leg: LegMotion, start: int, end: int, stride: float) -> bool:
 
 
 def _aloft(steps: Floats, leg_length: float, per_frame: float) -> Bools:
-    """For the samples of a slow spell, which are not on the ground: a soft landing, lift-off, or a small slow step."""
+    """Which samples of a slow interval are off the ground: a soft landing, a lift-off, or a small slow step."""
     aloft = np.zeros(len(steps) + 1, bool)
     if not len(steps):
         return aloft
@@ -211,6 +169,6 @@ def _aloft(steps: Floats, leg_length: float, per_frame: float) -> Bools:
     return aloft
 
 
-def _span(resting: Bools, start: int, end: int) -> Spell | None:
+def _span(resting: Bools, start: int, end: int) -> Interval | None:
     samples = start + np.flatnonzero(resting[start:end])
     return (int(samples[0]), int(samples[-1]) + 1) if len(samples) > 1 else None

@@ -7,10 +7,9 @@ import numpy as np
 
 from ...geometry.arrays import Bools, Floats, length
 from ...geometry.signals import runs
-from ..sampled_motion import Motion
+from ..sampled_motion import SampledMotion
 from ..stride_and_speed import swing_speed, velocity
-from .detect import Contact, usual_samples
-from .underside import ball_of
+from .records import Contact, usual_samples
 
 RESTING = 0.38  # legs a second
 
@@ -24,14 +23,19 @@ _BOBBING = 0.035  # legs
 _LEAP = 0.15  # legs
 
 
-def borne(motion: Motion, contacts: Sequence[Contact], belt: Floats) -> list[Contact]:
-    """None at all for a body that flies, swims or falls on the spot."""
-    travels = length(velocity(motion.hips, motion.rate)[:, :2] - belt[:, :2]) > RESTING * motion.leg_length
+def weight_bearing_contacts(
+    motion: SampledMotion, contacts: Sequence[Contact], ground_velocity: Floats
+) -> list[Contact]:
+    """Drops the contacts that only scuff or hang, and adds those that were missed.
+
+    There are none at all for a body that flies, swims or falls on the spot.
+    """
+    travels = length(velocity(motion.hips, motion.rate)[:, :2] - ground_velocity[:, :2]) > RESTING * motion.leg_length
     if all(_only_hovers(motion, contact, bool(travels[contact.start])) for contact in contacts):
         return []
-    brief, kept, ground = _SCUFF * usual_samples(contacts), [], np.cumsum(belt, axis=0) / motion.rate
+    brief, kept, ground = _SCUFF * usual_samples(contacts), [], np.cumsum(ground_velocity, axis=0) / motion.rate
     for index, leg in enumerate(motion.legs):
-        own, places = [contact for contact in contacts if contact.leg == index], ball_of(leg) - ground
+        own, places = [contact for contact in contacts if contact.leg == index], leg.ball - ground
         speeds = length(velocity(places, motion.rate))
         rests = speeds < resting_speed(places, speeds, leg.length)
         for number, contact in enumerate(own):
@@ -48,7 +52,7 @@ def resting_speed(places: Floats, speeds: Floats, leg_length: float) -> float:
     return min(RESTING * leg_length, _RESTING_OF_SWING * swing_speed(speeds) if strides else np.inf)
 
 
-def _overlooked(motion: Motion, index: int, rests: Bools, contacts: Sequence[Contact]) -> Iterator[Contact]:
+def _overlooked(motion: SampledMotion, index: int, rests: Bools, contacts: Sequence[Contact]) -> Iterator[Contact]:
     """A ball that rests as low as the contacts around it is down too, such as in a step that the clip cuts short."""
     leg, starts = motion.legs[index], [contact.start for contact in contacts]
     down = np.zeros(len(rests), bool)
@@ -61,7 +65,7 @@ def _overlooked(motion: Motion, index: int, rests: Bools, contacts: Sequence[Con
                 yield Contact(index, start, end, None, height)
 
 
-def _only_hovers(motion: Motion, contact: Contact, travels: bool) -> bool:
+def _only_hovers(motion: SampledMotion, contact: Contact, travels: bool) -> bool:
     """The foot just turns round at the bottom of a bob, or bobs all along without ever landing."""
     samples = contact.end - contact.start
     if samples == len(motion.frames):
@@ -76,13 +80,13 @@ def _is_brief_beside(contact: Contact, others: Sequence[Contact], brief: float) 
     return contact.end - contact.start <= brief and any(gap < brief for gap in gaps)
 
 
-def _hangs(motion: Motion, contact: Contact, others: Sequence[Contact]) -> bool:
+def _hangs(motion: SampledMotion, contact: Contact, others: Sequence[Contact]) -> bool:
     """At the top of a leap, which unlike the top of a box does not keep the foot at one height."""
     is_high = len(others) == 2 and contact.height > max(other.height for other in others) + _LEAP * motion.leg_length
     return is_high and _rise(motion, contact) > _BOBBING * motion.leg_length
 
 
-def _rise(motion: Motion, contact: Contact) -> float:
+def _rise(motion: SampledMotion, contact: Contact) -> float:
     """Of the sole's lowest point, without the landing and the leaving."""
     trim = (contact.end - contact.start) // 6
     return float(np.ptp(motion.legs[contact.leg].lowest[contact.start + trim : contact.end - trim]))

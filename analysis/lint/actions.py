@@ -6,29 +6,29 @@ from functools import partial
 import numpy as np
 
 from ...geometry.arrays import dot, unit
-from .context import Shot
+from .context import LintContext
 from .curves import Curve, Part, by_property
-from .findings import Edit, Finding, frame_text
+from .findings import Finding, KeyEdit, frame_text
 from .keys import CONSTANT, Keys
 from .prominence import seen_on_curve
 
 _PLAINLY = np.radians(270)  # a shorter turn between two keys could be a spin that is meant
 
 
-def unassigned_slots(shot: Shot) -> Iterator[Finding]:
-    for clip in shot.clips:
+def unassigned_slots(context: LintContext) -> Iterator[Finding]:
+    for clip in context.clips:
         if clip.lacks_slot:
             message = f"{clip.object} does not move: its action '{clip.action}' is assigned with no slot. Choose one."
             yield Finding("error", message, Part(clip.object), repairs=(clip,), kind=clip.action, seen=np.inf)
 
 
-def quaternion_flips(shot: Shot) -> Iterator[Finding]:
-    for group in by_property(curve for curve in shot.curves if curve.prop == "rotation_quaternion"):
+def quaternion_flips(context: LintContext) -> Iterator[Finding]:
+    for group in by_property(curve for curve in context.curves if curve.prop == "rotation_quaternion"):
         if any(curve.index == 0 for curve in group):
-            yield from _flips(shot, group)
+            yield from _flips(context, group)
 
 
-def _flips(shot: Shot, group: list[Curve]) -> Iterator[Finding]:
+def _flips(context: LintContext, group: list[Curve]) -> Iterator[Finding]:
     """One finding for each run of keys whose sign is opposite to that of the first key."""
     frames = np.unique(np.concatenate([curve.keys.frames for curve in group]))
     parts = [c.keys.values if len(c.times) == len(frames) else c.keys.at(frames) for c in group]
@@ -51,6 +51,6 @@ def _flips(shot: Shot, group: list[Curve]) -> Iterator[Finding]:
             frame=frame,
             worst_frame=curve.clip.time((before + frame) / 2),
             amount=np.degrees(angle),
-            seen=seen_on_curve(shot, curve, 1.0),  # It swings right round.
-            repairs=tuple(Edit(each, partial(Keys.negate, first_frame=frame, end_frame=end)) for each in group),
+            seen=seen_on_curve(context, curve, 1.0),  # It swings right round.
+            repairs=tuple(KeyEdit(each, partial(Keys.negate, first_frame=frame, end_frame=end)) for each in group),
         )

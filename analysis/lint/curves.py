@@ -28,7 +28,7 @@ class Part(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Clip:
+class PlayedAction:
     """An action as one object plays it: the active action, or an NLA strip."""
 
     object: str
@@ -57,7 +57,7 @@ class Clip:
 
 @dataclass(frozen=True, eq=False)
 class Curve:
-    clip: Clip
+    clip: PlayedAction
     part: Part
     data_path: str
     index: int
@@ -103,7 +103,7 @@ class Curve:
 
 def by_property(curves: Iterable[Curve]) -> list[list[Curve]]:
     """The curves that together key one location, one rotation, and so on."""
-    groups: dict[tuple[Clip, str], list[Curve]] = {}
+    groups: dict[tuple[PlayedAction, str], list[Curve]] = {}
     for curve in curves:
         groups.setdefault((curve.clip, curve.data_path), []).append(curve)
     return list(groups.values())

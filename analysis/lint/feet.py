@@ -11,7 +11,7 @@ from ...geometry.rotations import translation
 from ...geometry.signals import runs
 from ..slip import slip
 from .curves import Curve, Part
-from .foot_probes import Gauge
+from .foot_probes import FootProbe
 
 TOUCHING = 0.015  # leg lengths over the floor, within which a key is a contact key
 HOVERING = 0.06  # leg lengths; a foot that rises more between two contact keys takes a step
@@ -20,10 +20,10 @@ _LANDING = 12  # a baked foot is still landing, or already lifting, for one part
 
 
 @dataclass(frozen=True, eq=False)
-class Track:
+class FootPath:
     """A foot's motion, before anything is known of the floor."""
 
-    gauge: Gauge
+    probe: FootProbe
     points: Floats  # (samples, n, 3)
     heights: Floats  # (samples, n), over the ground if one was named
     aim: Floats | None  # (samples, 3), the IK target
@@ -34,20 +34,20 @@ class Track:
 
     @property
     def frames(self) -> Floats:
-        return self.gauge.motion.frames
+        return self.probe.motion.frames
 
     @property
     def length(self) -> float:
-        return self.gauge.leg.length
+        return self.probe.leg.length
 
     @cached_property
     def part(self) -> Part:
         """What the animator knows the foot by: its keyed control, or else its bone."""
-        bone = Part(self.gauge.armature, self.gauge.leg.name)
+        bone = Part(self.probe.armature, self.probe.leg.name)
         placed = [curve.part for curve in self.own_curves if curve.prop == "location"]
-        if self.gauge.target in placed or not placed:
-            return self.gauge.target or bone
-        chain = (*self.gauge.leg.map.segments, bone.bone, *self.gauge.leg.map.toes)
+        if self.probe.target in placed or not placed:
+            return self.probe.target or bone
+        chain = (*self.probe.leg.map.segments, bone.bone, *self.probe.leg.map.toes)
         return next((part for part in placed if part.bone not in chain), bone)
 
     @property
@@ -78,19 +78,19 @@ class Track:
         samples: Ints = np.clip(np.rint(steps), 0, len(self.frames) - 1).astype(int)
         return samples
 
-    def steps(self, belt_step: Floats) -> Floats:
+    def steps(self, ground_step: Floats) -> Floats:
         """(samples - 1, 3): how far it slips over a belt that goes so far in each sample."""
-        if self.gauge.hangs:
-            return self.points[1:, 0] - self.points[:-1, 0] - belt_step
-        leg = self.gauge.leg
+        if self.probe.hangs:
+            return self.points[1:, 0] - self.points[:-1, 0] - ground_step
+        leg = self.probe.leg
         if self.aim is not None:  # A leg that falls short is a fault of its own.
             shortfall = translation(self.aim - leg.joints[:, -1])
             leg = replace(leg, foot=shortfall @ leg.foot, toes=shortfall @ leg.toes)
-        return slip(leg, belt_step)
+        return slip(leg, ground_step)
 
 
 @dataclass(frozen=True, eq=False)
-class Foot(Track):
+class GroundedFoot(FootPath):
     floor: Floats  # (samples,), to compare with `height`; minus infinity where it is not known
     floor_is_sure: bool  # named by the user, or shown by keys that lie exactly on it
     touches: Bools  # (samples,): whether a key here would be a contact key
@@ -99,9 +99,9 @@ class Foot(Track):
     def depth(self) -> Floats:
         """(samples,): how far under the floor it is seen. A leg that is too short stops above where it was sent."""
         depth: Floats = self.floor - self.height
-        if self.aim is None or self.gauge.hangs:
+        if self.aim is None or self.probe.hangs:
             return depth
-        stops_above = self.gauge.leg.joints[:, -1, 2] - self.aim[:, 2]
+        stops_above = self.probe.leg.joints[:, -1, 2] - self.aim[:, 2]
         depth -= np.maximum(stops_above, 0)
         return depth
 

@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
 
-from .curves import Clip, Curve, Part
+from .curves import Curve, Part, PlayedAction
 from .keys import Keys
 
 Severity = Literal["error", "warning"]
 
 
 @dataclass(frozen=True)
-class Edit:
+class KeyEdit:
     curve: Curve
     change: Callable[[Keys], None]
 
@@ -23,12 +23,12 @@ class Edit:
 class SetRange:
     """Gives a clip's action a manual frame range."""
 
-    clip: Clip
+    clip: PlayedAction
     start: float
     end: float
 
 
-Repair = Edit | SetRange | Clip  # a clip is repaired by giving it a slot
+Repair = KeyEdit | SetRange | PlayedAction  # a clip is repaired by giving it a slot
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ class Finding:
     @property
     def lock(self) -> str:
         """Why the repair cannot be made, if something forbids it."""
-        return next((each.curve.lock for each in self.repairs if isinstance(each, Edit) and each.curve.lock), "")
+        return next((each.curve.lock for each in self.repairs if isinstance(each, KeyEdit) and each.curve.lock), "")
 
     @property
     def fixable(self) -> bool:

@@ -5,20 +5,17 @@ from functools import cached_property
 
 import numpy as np
 
-from ...geometry.arrays import Floats, Z, length, vector
+from ...geometry.arrays import Floats, Z, length
 from ...geometry.rotations import move
-from ..sampled_motion import LegMotion, Motion
+from ..sampled_motion import LegMotion, SampledMotion
 from .curves import Part
 
 World = dict[Part, Floats]  # (samples, 4, 4) for each
 
-_PITCH, _ROLL = np.meshgrid(np.radians(np.arange(-100, 101, 5)), np.radians([-20, 0, 20]))
-_DOWNWARDS = vector(np.sin(_ROLL), np.sin(_PITCH), -np.cos(_PITCH)).reshape(-1, 3)
-
 
 @dataclass(frozen=True)
-class Gauge:
-    motion: Motion
+class FootProbe:
+    motion: SampledMotion
     leg: LegMotion
     armature: str
     target: Part | None  # of the leg's IK constraint
@@ -52,8 +49,7 @@ class Gauge:
     @cached_property
     def _thirds(self) -> list[tuple[Floats, Floats]]:
         """The points of the sole that can be lowest, each with its share of the toes, by the mark that is nearest."""
-        sole = self.leg.sole
-        hull = np.unique((sole.points @ sole.axes @ _DOWNWARDS.T).argmax(axis=0))
+        sole, hull = self.leg.sole, self.leg.sole.hull
         nearest = length(sole.points[hull, None] - self.leg.rest_marks).argmin(axis=1)
         return [(sole.points[hull[nearest == i]], sole.toe_share[hull[nearest == i]]) for i in np.unique(nearest)]
 

@@ -14,10 +14,10 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from ...geometry.arrays import Bools, Floats, Ints, length
-from .context import Shot
+from .context import LintContext
 from .curves import DENSE, SLIGHT, Curve, by_property
-from .feet import HOVERING, Foot
-from .findings import Edit, Finding, frame_text
+from .feet import HOVERING, GroundedFoot
+from .findings import Finding, KeyEdit, frame_text
 from .keys import AUTOMATIC, BEZIER, LEFT, RIGHT, Keys
 
 VISIBLE = 0.001  # leg lengths
@@ -41,21 +41,21 @@ class Key(NamedTuple):
 class Tilt:
     """Keys at one frame whose handles take a foot off its height."""
 
-    foot: Foot
+    foot: GroundedFoot
     keys: tuple[Key, ...]
     samples: slice  # that the handles act on
     worst: int  # sample
     stray: float  # there; negative for a dip
 
     @property
-    def edits(self) -> tuple[Edit, ...]:
+    def edits(self) -> tuple[KeyEdit, ...]:
         return tuple(edit for key in self.keys for edit in _flattening(key))
 
 
-def tilted_handles(shot: Shot) -> Iterator[Finding]:
-    for tilt in tilts(shot):
+def tilted_handles(context: LintContext) -> Iterator[Finding]:
+    for tilt in tilts(context):
         worst_frame = tilt.foot.frames[tilt.worst]
-        seen = f"{'sinks' if tilt.stray < 0 else 'floats'} {shot.units.text(abs(tilt.stray))}"
+        seen = f"{'sinks' if tilt.stray < 0 else 'floats'} {context.units.text(abs(tilt.stray))}"
         for key in tilt.keys:
             yield Finding(
                 "error" if abs(tilt.stray) > VISIBLE * tilt.foot.length else "warning",
@@ -69,13 +69,13 @@ def tilted_handles(shot: Shot) -> Iterator[Finding]:
             )
 
 
-def blame(foot: Foot, key: Key) -> str:
+def blame(foot: GroundedFoot, key: Key) -> str:
     whose = "its" if key.curve.part == foot.part else f"{key.curve.part.name}'s"
     frame = frame_text(key.curve.keys.frames[key.number])
     return f"the handles of {whose} {key.curve.label} key at frame {frame} are tilted. Flatten them."
 
 
-def suspect_keys(foot: Foot) -> dict[int, list[Key]]:
+def suspect_keys(foot: GroundedFoot) -> dict[int, list[Key]]:
     """The contact keys that are tilted beside a stray of this foot, by sample, in order of time."""
     suspects: dict[int, list[Key]] = {}
     for curve in foot.curves:
@@ -84,32 +84,32 @@ def suspect_keys(foot: Foot) -> dict[int, list[Key]]:
     return dict(sorted(suspects.items()))
 
 
-_known_tilts: WeakKeyDictionary[Shot, list[Tilt]] = WeakKeyDictionary()  # Two rules ask.
+_known_tilts: WeakKeyDictionary[LintContext, list[Tilt]] = WeakKeyDictionary()  # Two rules ask.
 
 
-def tilts(shot: Shot) -> list[Tilt]:
+def tilts(context: LintContext) -> list[Tilt]:
     """Those of the suspect keys whose flattening would bring a foot back to its height."""
-    if shot not in _known_tilts:
-        judged = (_judge(shot, foot, *suspects) for foot in shot.feet for suspects in suspect_keys(foot).items())
-        _known_tilts[shot] = [tilt for tilt in judged if tilt]
-    return _known_tilts[shot]
+    if context not in _known_tilts:
+        judged = (_judge(context, foot, *suspects) for foot in context.feet for suspects in suspect_keys(foot).items())
+        _known_tilts[context] = [tilt for tilt in judged if tilt]
+    return _known_tilts[context]
 
 
-def pins(shot: Shot) -> Iterator[Edit]:
+def pins(context: LintContext) -> Iterator[KeyEdit]:
     """Flattens the contact keys that are level only because they end their curves."""
-    for foot in shot.feet:
+    for foot in context.feet:
         for group in by_property(curve for curve in foot.curves if curve.prop == "location" and not curve.is_dense):
             loose = [curve for curve in group if not curve.lock and _looped_rise(curve.keys)]
             for end in (0, -1):
                 ending = [c for c in loose if c.keys.automatic[end] and foot.touches[foot.sample_at(c.times[end])]]
                 if not ending:
                     continue
-                levers = np.array([shot.lever(foot, curve.times[end], curve)[0] for curve in ending])
+                levers = np.array([context.lever(foot, curve.times[end], curve)[0] for curve in ending])
                 rises = levers[:, 2] * [_looped_rise(curve.keys) for curve in ending]
                 would_tilt = abs(rises.sum()) > max(0.1 * np.abs(rises).sum(), _MEASURABLE * foot.length)
                 for curve, lever in zip(ending, levers, strict=True):
                     if would_tilt and moves_height(lever):
-                        yield Edit(curve, partial(Keys.flatten, key=end))
+                        yield KeyEdit(curve, partial(Keys.flatten, key=end))
 
 
 def moves_height(lever: Floats) -> bool:
@@ -128,7 +128,7 @@ def _looped_rise(keys: Keys) -> float:
     return float(np.clip(reach * (out + back) / 2, -limit, limit)) if out * back > 0 else 0.0
 
 
-def _tilted_beside_a_stray(foot: Foot, curve: Curve) -> Ints:
+def _tilted_beside_a_stray(foot: GroundedFoot, curve: Curve) -> Ints:
     """The contact keys with a tilted handle on a side where the foot leaves the heights that its keys give it."""
     shaped = curve.keys.interpolations[:-1] == BEZIER
     if not shaped.any():
@@ -154,7 +154,7 @@ def _follows_its_neighbours(keys: Keys) -> Bools:
     return follows
 
 
-def _strays(foot: Foot, height: Floats, keys: Ints, start: int = 0) -> Floats:
+def _strays(foot: GroundedFoot, height: Floats, keys: Ints, start: int = 0) -> Floats:
     """How far the foot goes under the lower of each two keys, or hovers over two contact keys.
 
     `height` begins at sample `start`, and `keys` are samples in order.
@@ -168,12 +168,12 @@ def _strays(foot: Foot, height: Floats, keys: Ints, start: int = 0) -> Floats:
     return strays
 
 
-def _judge(shot: Shot, foot: Foot, sample: int, suspects: list[Key]) -> Tilt | None:
+def _judge(context: LintContext, foot: GroundedFoot, sample: int, suspects: list[Key]) -> Tilt | None:
     """The keys, if any, whose flattening brings the foot nearest to its height."""
     near = foot.sample_at(np.concatenate([curve.times[max(i - 1, 0) : i + 2] for curve, i in suspects]))
     bounds = np.unique([near.min(), sample, near.max()])
     window = slice(bounds[0], bounds[-1] + 1)
-    levers = [shot.lever(foot, suspects[0].time, key.curve) for key in suspects]
+    levers = [context.lever(foot, suspects[0].time, key.curve) for key in suspects]
     shifts = {
         key: key.curve.keys.tilt_effect(key.number, key.curve.clip.action_frames(foot.frames[window]))[:, None, None]
         * lever
@@ -199,10 +199,10 @@ def _judge(shot: Shot, foot: Foot, sample: int, suspects: list[Key]) -> Tilt | N
     return Tilt(foot, best, window, window.start + worst, float(strays[worst]))
 
 
-def _flattening(key: Key) -> Iterator[Edit]:
+def _flattening(key: Key) -> Iterator[KeyEdit]:
     """The two ends of a looped curve are one key."""
     curve, last = key.curve, len(key.curve.times) - 1
     is_seam = key.number in (0, last) and curve.keys.cycles != "NONE"
     joins = is_seam and (curve.keys.cycles == "REPEAT_OFFSET" or abs(curve.keys.gap) * curve.weight < SLIGHT)
     for number in (0, last) if joins else (key.number,):
-        yield Edit(curve, partial(Keys.flatten, key=number))
+        yield KeyEdit(curve, partial(Keys.flatten, key=number))

@@ -7,11 +7,11 @@ before any rule runs.
 from collections.abc import Iterator
 
 from .curves import Curve
-from .feet import Foot
+from .feet import GroundedFoot
 from .handles import suspect_keys
 
 
-def levers_wanted(foot: Foot) -> dict[float, list[Curve]]:
+def levers_wanted(foot: GroundedFoot) -> dict[float, list[Curve]]:
     """The curves to try out on this foot, by scene frame."""
     wanted: dict[float, list[Curve]] = {}
     for time, curve in dict.fromkeys(_times_and_curves(foot)):
@@ -19,7 +19,7 @@ def levers_wanted(foot: Foot) -> dict[float, list[Curve]]:
     return wanted
 
 
-def _times_and_curves(foot: Foot) -> Iterator[tuple[float, Curve]]:
+def _times_and_curves(foot: GroundedFoot) -> Iterator[tuple[float, Curve]]:
     for keys in suspect_keys(foot).values():
         yield from ((keys[0].time, key.curve) for key in keys)
     for curve in foot.curves:

@@ -7,8 +7,8 @@ import numpy as np
 
 from ...geometry.arrays import Floats
 from ..walking_span import likely_ends
-from .context import Shot
-from .curves import SLIGHT, Clip, Curve, Part, by_property, travels
+from .context import LintContext
+from .curves import SLIGHT, Curve, Part, PlayedAction, by_property, travels
 from .findings import Finding, SetRange, frame_text
 
 Span = tuple[float, float]  # the first and the last frame, in an action's own time
@@ -20,17 +20,17 @@ _FEW_KEYS = 0.6  # of those in the loop; with more outside it, the action is lon
 _PLAIN_TO_SEE = 0.1  # leg lengths: as much as a pause in each repeat catches the eye
 
 
-def keys_outside_loops(shot: Shot) -> Iterator[Finding]:
-    for clip in shot.clips:
-        loop = None if clip.has_manual_range else loop_within(shot, clip)
+def keys_outside_loops(context: LintContext) -> Iterator[Finding]:
+    for clip in context.clips:
+        loop = None if clip.has_manual_range else loop_within(context, clip)
         if loop is None:
             continue
         (start, end), (first, last) = loop, clip.frame_range
         frame = last if last - end >= start - first else first
-        curves = [c for c in shot.curves if c.clip is clip and np.abs(c.keys.frames - frame).min() < _SAME_FRAME]
+        curves = [c for c in context.curves if c.clip is clip and np.abs(c.keys.frames - frame).min() < _SAME_FRAME]
         curve = max(curves, key=lambda each: each.moves, default=None)
         whose = f"{curve.part.name} has a key" if curve else "a curve that does not play has a key"
-        fps = shot.motion.fps if shot.motion else 1
+        fps = context.motion.fps if context.motion else 1
         yield Finding(
             "warning",
             f"The loop in '{clip.action}' runs from frame {frame_text(start)} to {frame_text(end)}, but {whose} at "
@@ -46,23 +46,23 @@ def keys_outside_loops(shot: Shot) -> Iterator[Finding]:
         )
 
 
-def loop_within(shot: Shot, clip: Clip) -> Span | None:
+def loop_within(context: LintContext, clip: PlayedAction) -> Span | None:
     """The frames of a walk's loop, if its action has keys outside them."""
-    curves = [curve for curve in shot.curves if curve.clip is clip and curve.moves]
-    if shot.motion is None or not curves:
+    curves = [curve for curve in context.curves if curve.clip is clip and curve.moves]
+    if context.motion is None or not curves:
         return None
     keyed = min(c.keys.frames[0] for c in curves), max(c.keys.frames[-1] for c in curves)
     if clip.has_manual_range:
         return clip.frame_range if _is_inside(clip.frame_range, keyed) else None
     is_declared = clip.cyclic or any(curve.repeats for curve in curves)
-    if not shot.walks or not (shot.in_place or is_declared):
+    if not context.walks or not (context.in_place or is_declared):
         return None
 
     whole = clip.frame_range
-    walked = np.sort(clip.action_frames(shot.motion.frames[[0, -1]]))
+    walked = np.sort(clip.action_frames(context.motion.frames[[0, -1]]))
     whole_closes = _share_closed(curves, whole) >= _MOSTLY
     loops = []
-    for span in _candidates(shot, clip, curves, walked):
+    for span in _candidates(context, clip, curves, walked):
         outside = np.array([_keys_outside(curve, span) for curve in curves])
         inside = sum(len(curve.times) for curve in curves) - outside.sum()
         closed = 1.0 if np.allclose(span, walked, atol=_SAME_FRAME) else _share_closed(curves, span)
@@ -70,20 +70,20 @@ def loop_within(shot: Shot, clip: Clip) -> Span | None:
         is_a_loop = (closed == 1 and outside.max() <= 1) if whole_closes else closed >= _MOSTLY
         if is_a_loop and outside.sum() < _FEW_KEYS * inside:
             loops.append(
-                (-round(closed, 1), not _matches_scene(shot, clip, span), span[0] - span[1], outside.sum(), span)
+                (-round(closed, 1), not _matches_scene(context, clip, span), span[0] - span[1], outside.sum(), span)
             )
     return min(loops)[-1] if loops else None
 
 
-def _candidates(shot: Shot, clip: Clip, curves: list[Curve], walked: Floats) -> list[Span]:
+def _candidates(context: LintContext, clip: PlayedAction, curves: list[Curve], walked: Floats) -> list[Span]:
     """Spans between key frames at which curves end, or at which the scene, the stride or the walking does."""
     key_frames = np.unique(np.concatenate([curve.keys.frames for curve in curves]))
-    scene = clip.action_frames(np.array([*shot.scene_range, shot.scene_range[1] + 1]))
-    stride = key_frames[0] + (shot.stride_frames or 0) / abs(clip.rate)
+    scene = clip.action_frames(np.array([*context.scene_range, context.scene_range[1] + 1]))
+    stride = key_frames[0] + (context.stride_frames or 0) / abs(clip.rate)
     hints = np.r_[likely_ends(curve.keys.frames for curve in curves), scene, walked, stride]
     nearest = key_frames[np.abs(key_frames[:, None] - hints).argmin(axis=0)]
     ends = np.unique(nearest[np.abs(nearest - hints) < 0.6]).tolist()
-    shortest = max(_FEWEST_FRAMES, 0.9 * (shot.stride_frames or 0) / abs(clip.rate))
+    shortest = max(_FEWEST_FRAMES, 0.9 * (context.stride_frames or 0) / abs(clip.rate))
     spans = [(start, end) for start, end in product(ends[:_FEWEST_FRAMES], ends) if end - start >= shortest]
     return [span for span in spans if _is_inside(span, clip.frame_range)]
 
@@ -93,8 +93,8 @@ def _is_inside(span: Span, whole: Span) -> bool:
     return (whole[1] - whole[0]) - (span[1] - span[0]) > 1 - _SAME_FRAME
 
 
-def _matches_scene(shot: Shot, clip: Clip, span: Span) -> bool:
-    return bool(np.abs(clip.action_frames(np.array(shot.scene_range)) - span).max() <= 1)
+def _matches_scene(context: LintContext, clip: PlayedAction, span: Span) -> bool:
+    return bool(np.abs(clip.action_frames(np.array(context.scene_range)) - span).max() <= 1)
 
 
 def _keys_outside(curve: Curve, span: Span) -> tuple[int, int]:

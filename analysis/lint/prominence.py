@@ -6,7 +6,7 @@ import numpy as np
 
 from ...anatomy.soles import family
 from ...geometry.arrays import length
-from .context import Shot
+from .context import LintContext
 from .curves import Curve, Part
 from .findings import Finding
 
@@ -14,15 +14,15 @@ _A_LIMB = 0.3  # leg lengths; the eye follows a part less, the shorter it is tha
 _MOST_NAMED = 3
 
 
-def seen_on_curve(shot: Shot, curve: Curve, difference: float) -> float:
+def seen_on_curve(context: LintContext, curve: Curve, difference: float) -> float:
     """How plainly a difference in a curve's value shows, in leg lengths. A finger shows a turn less than a thigh."""
-    if not curve.prop.startswith("rotation") or shot.motion is None or curve.part.object != shot.armature:
+    if not curve.prop.startswith("rotation") or context.motion is None or curve.part.object != context.armature:
         return abs(difference) * curve.weight
-    skeleton, reach = shot.motion.skeleton, 1.0
+    skeleton, reach = context.motion.skeleton, 1.0
     if curve.part.bone:
         turned = (family(skeleton, (curve.part.bone,)) > 0) & skeleton.deforms  # A control may carry a far pole.
         turned[skeleton.index[curve.part.bone]] = True
-        reach = float(length(skeleton.tails[turned] - skeleton.head(curve.part.bone)).max()) / shot.motion.leg_length
+        reach = float(length(skeleton.tails[turned] - skeleton.head(curve.part.bone)).max()) / context.motion.leg_length
     radians = abs(difference) * (2 if curve.prop == "rotation_quaternion" else 1)
     return float(radians * min(reach, 1) * min(reach / _A_LIMB, 1))
 

@@ -1,10 +1,10 @@
-"""The table of rules. To add one, write a function from a `Shot` to its findings, and list it here."""
+"""The table of rules. To add one, write a function from a `LintContext` to its findings, and list it here."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from .actions import quaternion_flips, unassigned_slots
-from .context import Shot
+from .context import LintContext
 from .findings import Finding
 from .handles import VISIBLE, tilted_handles
 from .limbs import knee_flips, knee_pops, still_limbs
@@ -20,7 +20,7 @@ from .symmetry import asymmetries
 @dataclass(frozen=True)
 class Rule:
     title: str
-    find: Callable[[Shot], Iterable[Finding]]
+    find: Callable[[LintContext], Iterable[Finding]]
     mends_warnings: bool = False  # whether they are repaired unasked, as errors are
     emphasis: float = 1.0  # how much more plainly its findings show than a slide of the same size
     slight: float = 0.0  # leg lengths; findings that show less than this are folded into one
@@ -30,8 +30,8 @@ class Rule:
 _AGAINST_THE_FLOOR = 5.0  # The floor is a straight edge, which gives away a few millimetres.
 
 
-def _anything_below_floor(shot: Shot) -> list[Finding]:
-    return [*below_floor(shot), *skin_rule("warning", "sinking")(shot)]
+def _anything_below_floor(context: LintContext) -> list[Finding]:
+    return [*below_floor(context), *skin_rule("warning", "sinking")(context)]
 
 
 # Causes come before their effects, and are repaired first.
@@ -61,13 +61,13 @@ RULES = {
 }
 
 
-def check(shot: Shot) -> list[Finding]:
+def check(context: LintContext) -> list[Finding]:
     """Every finding, in the order of the rules."""
-    leg_length = shot.motion.leg_length if shot.motion else 1.0
+    leg_length = context.motion.leg_length if context.motion else 1.0
     found = (
         replace(finding, rule=name, seen=(finding.amount or 0) / leg_length if finding.seen is None else finding.seen)
         for name, rule in RULES.items()
-        for finding in rule.find(shot)
+        for finding in rule.find(context)
     )
     return list({finding.id: finding for finding in found}.values())  # Several strips may play one action.
 

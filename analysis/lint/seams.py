@@ -7,10 +7,10 @@ from functools import partial
 import numpy as np
 
 from ...geometry.arrays import Floats
-from .context import Shot
+from .context import LintContext
 from .curves import SLIGHT, Curve, by_property, closes, seam_gaps, seam_sign, travels
 from .feet import HOVERING
-from .findings import Edit, Finding, Severity, frame_text
+from .findings import Finding, KeyEdit, Severity, frame_text
 from .handles import moves_height
 from .keys import BEZIER, CONSTANT, LEFT, RIGHT, Keys
 from .loop_ranges import loop_within
@@ -21,11 +21,11 @@ _HITCH_SHOWS = 0.25  # as plainly as a jump by the distance that the hitch loses
 _ROUGHER = 2.5  # times the sharpest corner elsewhere in a baked curve
 
 
-def open_loops(shot: Shot) -> Iterator[Finding]:
+def open_loops(context: LintContext) -> Iterator[Finding]:
     """A loop is declared by a Cycles modifier, a repeated strip or a cyclic action. A walk in place implies one."""
-    implied = {clip: shot.in_place and closes(c for c in shot.curves if c.clip is clip) for clip in shot.clips}
-    loops = {clip: loop_within(shot, clip) for clip in shot.clips}
-    for group in by_property(curve for curve in shot.curves if len(curve.times) > 1):
+    implied = {clip: context.in_place and closes(c for c in context.curves if c.clip is clip) for clip in context.clips}
+    loops = {clip: loop_within(context, clip) for clip in context.clips}
+    for group in by_property(curve for curve in context.curves if len(curve.times) > 1):
         clip = group[0].clip
         if (loop := loops[clip]) and any(_ends_outside(curve, loop) for curve in group):
             continue
@@ -35,8 +35,8 @@ def open_loops(shot: Shot) -> Iterator[Finding]:
         if (declared or implied[clip]) and not mirrored and any(curve.moves for curve in group):
             severity: Severity = "error" if declared else "warning"
             curves = group if clip.repeats or clip.cyclic else looped or group
-            jump = _jumps_back(shot, curves) if travels(curves) else _jump(shot, curves, severity)
-            yield from filter(None, [jump or _hitch(shot, curves, severity)])
+            jump = _jumps_back(context, curves) if travels(curves) else _jump(context, curves, severity)
+            yield from filter(None, [jump or _hitch(context, curves, severity)])
 
 
 def _ends_outside(curve: Curve, loop: tuple[float, float]) -> bool:
@@ -44,7 +44,7 @@ def _ends_outside(curve: Curve, loop: tuple[float, float]) -> bool:
     return curve.keys.cycles == "NONE" and (curve.keys.frames[0] < loop[0] or curve.keys.frames[-1] > loop[1])
 
 
-def _jumps_back(shot: Shot, group: list[Curve]) -> Finding | None:
+def _jumps_back(context: LintContext, group: list[Curve]) -> Finding | None:
     """Travel is meant to end elsewhere, and is a fault only where it is repeated without adding up."""
     looped = [curve for curve in group if curve.keys.cycles == "REPEAT"]
     curve = max(looped or group, key=lambda curve: abs(curve.keys.gap))
@@ -55,12 +55,12 @@ def _jumps_back(shot: Shot, group: list[Curve]) -> Finding | None:
         if curve.clip.repeats
         else "Set its Cycles modifier to Repeat with Offset"
     )
-    seen = f"jumps back {shot.value_text(curve, curve.keys.gap)} at each repeat: its travel does not add up"
-    edits = () if curve.clip.repeats else tuple(Edit(each, Keys.add_up) for each in looped)
-    return _finding(shot, "error", f"{seen}. {advice}", curve, curve.keys.gap, edits)
+    seen = f"jumps back {context.value_text(curve, curve.keys.gap)} at each repeat: its travel does not add up"
+    edits = () if curve.clip.repeats else tuple(KeyEdit(each, Keys.add_up) for each in looped)
+    return _finding(context, "error", f"{seen}. {advice}", curve, curve.keys.gap, edits)
 
 
-def _jump(shot: Shot, group: list[Curve], severity: Severity) -> Finding | None:
+def _jump(context: LintContext, group: list[Curve], severity: Severity) -> Finding | None:
     gaps = {
         curve: gap
         for curve, gap in zip(group, seam_gaps(group), strict=True)
@@ -70,16 +70,18 @@ def _jump(shot: Shot, group: list[Curve], severity: Severity) -> Finding | None:
         return None
     curve = max(gaps, key=lambda curve: abs(gaps[curve]))
     edits = tuple(
-        Edit(each, partial(Keys.move, key=-1, value=each.keys.values[-1] - gap)) for each, gap in gaps.items()
+        KeyEdit(each, partial(Keys.move, key=-1, value=each.keys.values[-1] - gap)) for each, gap in gaps.items()
     )
     first, last = map(frame_text, curve.keys.frames[[0, -1]])
     text = (
-        f"jumps {shot.value_text(curve, gaps[curve])} at the loop's seam: its {curve.label} key at frame {last} "
+        f"jumps {context.value_text(curve, gaps[curve])} at the loop's seam: its {curve.label} key at frame {last} "
         f"differs from that at frame {first}. "
     )
     if all(_only_last_key_is_off(each, gap) for each, gap in gaps.items()):
-        return _finding(shot, severity, text + "Give it the same value", curve, gaps[curve], edits)
-    return _finding(shot, severity, text + "Trim the clip to a whole cycle, and blend its ends", curve, gaps[curve], ())
+        return _finding(context, severity, text + "Give it the same value", curve, gaps[curve], edits)
+    return _finding(
+        context, severity, text + "Trim the clip to a whole cycle, and blend its ends", curve, gaps[curve], ()
+    )
 
 
 def _may_end_elsewhere(curve: Curve, gap: float, severity: Severity) -> bool:
@@ -101,9 +103,9 @@ def _only_last_key_is_off(curve: Curve, gap: float) -> bool:
     return bool(corners[-1] <= _ROUGHER * corners[:-1].max())
 
 
-def _hitch(shot: Shot, group: list[Curve], severity: Severity) -> Finding | None:
+def _hitch(context: LintContext, group: list[Curve], severity: Severity) -> Finding | None:
     sign = seam_sign(group)
-    sizes = {curve: size for curve in group if (size := _hitch_size(shot, curve, sign)) * curve.weight > _KINK}
+    sizes = {curve: size for curve in group if (size := _hitch_size(context, curve, sign)) * curve.weight > _KINK}
     if not sizes:
         return None
     curve = max(sizes, key=lambda curve: sizes[curve])
@@ -116,11 +118,11 @@ def _hitch(shot: Shot, group: list[Curve], severity: Severity) -> Finding | None
     if not curve.is_dense and _corners(curve.keys).max(initial=0.0) > 0.5 * sizes[curve]:
         severity = "warning"  # It has other corners, so this one may be meant too.
     text = f"hitches at the loop's seam: its {curve.label} curve {why}. Give both end keys the same slope"
-    finding = _finding(shot, severity, text, curve, sizes[curve], edits)
-    return replace(finding, seen=_HITCH_SHOWS * seen_on_curve(shot, curve, sizes[curve]))
+    finding = _finding(context, severity, text, curve, sizes[curve], edits)
+    return replace(finding, seen=_HITCH_SHOWS * seen_on_curve(context, curve, sizes[curve]))
 
 
-def _hitch_size(shot: Shot, curve: Curve, sign: float) -> float:
+def _hitch_size(context: LintContext, curve: Curve, sign: float) -> float:
     keys = curve.keys
     if not curve.moves or CONSTANT in keys.interpolations[[0, -2]]:
         return 0.0
@@ -133,16 +135,16 @@ def _hitch_size(shot: Shot, curve: Curve, sign: float) -> float:
         is_closed = np.isclose(keys.values[0], sign * keys.values[-1], atol=SLIGHT / curve.weight)
         return float(kink) if is_closed and kink > _ROUGHER * np.abs(np.diff(keys.chords)).max(initial=0.0) else 0.0
     size = abs(_stall(keys, sign) or out - back)
-    return 0.0 if size * curve.weight <= _KINK or _is_footfall(shot, curve, size, out, back) else size
+    return 0.0 if size * curve.weight <= _KINK or _is_footfall(context, curve, size, out, back) else size
 
 
-def _is_footfall(shot: Shot, curve: Curve, size: float, out: float, back: float) -> bool:
+def _is_footfall(context: LintContext, curve: Curve, size: float, out: float, back: float) -> bool:
     """A foot that meets the floor at the seam stops or turns there, as it does at its other contact keys."""
-    for foot in shot.feet:
+    for foot in context.feet:
         seam, *beside = foot.sample_at(curve.times[[0, 1, -2]])
         passes_down = foot.height[beside].min() < foot.height[seam] - HOVERING * foot.length
         if curve in foot.curves and foot.touches[seam] and not passes_down:
-            lever = shot.lever(foot, curve.times[0], curve)
+            lever = context.lever(foot, curve.times[0], curve)
             like_others = curve in foot.own_curves and _corners(curve.keys).max(initial=0.0) > 0.5 * size
             if like_others or (moves_height(lever) and out * back <= 0):
                 return True
@@ -167,7 +169,7 @@ def _corners(keys: Keys) -> Floats:
     return corners
 
 
-def _joining(curve: Curve, sign: float) -> list[Edit]:
+def _joining(curve: Curve, sign: float) -> list[KeyEdit]:
     """Aims the handles on both sides of the seam alike. A straight segment's slope stays, and two cannot be joined."""
     keys = curve.keys
     shaped = keys.interpolations[[0, -2]] == BEZIER
@@ -177,13 +179,15 @@ def _joining(curve: Curve, sign: float) -> list[Edit]:
     slope = _stall(keys, sign) or float(slopes.mean() if shaped.all() else slopes[~shaped][0])
     ends = ((0, slope), (-1, sign * slope))
     return [
-        Edit(curve, partial(Keys.aim, key=key, slope=aim)) for (key, aim), can in zip(ends, shaped, strict=True) if can
+        KeyEdit(curve, partial(Keys.aim, key=key, slope=aim))
+        for (key, aim), can in zip(ends, shaped, strict=True)
+        if can
     ]
 
 
 def _finding(
-    shot: Shot, severity: Severity, text: str, curve: Curve, amount: float, edits: tuple[Edit, ...]
+    context: LintContext, severity: Severity, text: str, curve: Curve, amount: float, edits: tuple[KeyEdit, ...]
 ) -> Finding:
     frame, time = curve.keys.frames[-1], curve.times[-1]
-    message, seen = f"{curve.part.name} {text}.", seen_on_curve(shot, curve, amount)
+    message, seen = f"{curve.part.name} {text}.", seen_on_curve(context, curve, amount)
     return Finding(severity, message, curve.part, curve, frame, time, abs(amount), edits, seen=seen)

@@ -8,10 +8,10 @@ import numpy as np
 
 from ...geometry.arrays import Floats, across, dot, length, unit
 from ..slip import path_of
-from .context import Shot
+from .context import LintContext
 from .curves import Curve
-from .feet import Foot
-from .findings import Edit, Finding
+from .feet import GroundedFoot
+from .findings import Finding, KeyEdit
 from .keys import Keys
 
 _SLIDES = 0.005  # leg lengths
@@ -20,7 +20,7 @@ _STRAIGHT_ON = np.cos(np.radians(25))  # a keyed cycle that goes further aside i
 
 
 @dataclass(frozen=True)
-class _Stance:
+class _PlantedStretch:
     frames: Floats
     path: Floats  # (samples, 3): the level slip since it began
     strokes: dict[Curve, tuple[int, int]]  # the first and last key of each curve that carries the foot back
@@ -37,31 +37,31 @@ class _Stance:
         return np.linspace(0, self.path[-1], len(self.path)) if self.strokes else self.path
 
 
-def sliding_contacts(shot: Shot) -> Iterator[Finding]:
-    for foot in shot.feet:
-        belt = _belt_step(shot, foot)
-        steps = foot.steps(belt) * (1, 1, 0)
-        stances = [_stance(foot, steps, first, last) for first, last in foot.stances]
+def sliding_contacts(context: LintContext) -> Iterator[Finding]:
+    for foot in context.feet:
+        ground_velocity = _ground_step(context, foot)
+        steps = foot.steps(ground_velocity) * (1, 1, 0)
+        stances = [_planted_stretch(foot, steps, first, last) for first, last in foot.stances]
         if uneven := [each for each in stances if each.unevenness.max() > _SLIDES * foot.length]:
-            yield _uneven(shot, foot, uneven)
+            yield _uneven(context, foot, uneven)
         if sliding := [each for each in stances if length(each.slide).max() > _SLIDES * foot.length]:
-            yield _slide(shot, foot, sliding, belt)
+            yield _slide(context, foot, sliding, ground_velocity)
 
 
-def _belt_step(shot: Shot, foot: Foot) -> Floats:
-    ahead = unit(foot.gauge.motion.facing.mean(axis=0))
-    straight_on = foot.is_keyed and abs(dot(unit(shot.belt_step), ahead)) > _STRAIGHT_ON
-    return ahead * dot(shot.belt_step, ahead) if straight_on else shot.belt_step
+def _ground_step(context: LintContext, foot: GroundedFoot) -> Floats:
+    ahead = unit(foot.probe.motion.facing.mean(axis=0))
+    straight_on = foot.is_keyed and abs(dot(unit(context.ground_step), ahead)) > _STRAIGHT_ON
+    return ahead * dot(context.ground_step, ahead) if straight_on else context.ground_step
 
 
-def _stance(foot: Foot, steps: Floats, first: int, last: int) -> _Stance:
+def _planted_stretch(foot: GroundedFoot, steps: Floats, first: int, last: int) -> _PlantedStretch:
     path = path_of(steps[first:last])
     frames = foot.frames[first : last + 1]
     curves = foot.location_curves if foot.is_keyed else []
     strokes = {curve: keys for curve in curves if (keys := _keys_at_ends(curve, frames))}
     stroke = np.linalg.norm([np.diff(curve.keys.values[list(keys)]) * curve.weight for curve, keys in strokes.items()])
     carries = stroke > max(_STROKE, 1.5 * float(length(path[-1])) / foot.length)
-    return _Stance(frames, path, strokes if carries else {})
+    return _PlantedStretch(frames, path, strokes if carries else {})
 
 
 def _keys_at_ends(curve: Curve, frames: Floats) -> tuple[int, int] | None:
@@ -73,36 +73,40 @@ def _keys_at_ends(curve: Curve, frames: Floats) -> tuple[int, int] | None:
     return (first, last) if keyed and np.ptp(curve.keys.values[first : last + 1]) * curve.weight > 1e-5 else None
 
 
-def _uneven(shot: Shot, foot: Foot, stances: list[_Stance]) -> Finding:
+def _uneven(context: LintContext, foot: GroundedFoot, stances: list[_PlantedStretch]) -> Finding:
     worst = max(stances, key=lambda stance: round(stance.unevenness.max() / foot.length, 4))
     curve = max(worst.strokes, key=lambda curve: np.ptp(curve.keys.values[list(worst.strokes[curve])]))
     strokes = dict.fromkeys(stroke for stance in stances for stroke in stance.strokes.items())
     return Finding(
         "warning",
         f"{foot.part.name} goes back unevenly while it is planted, {_when(worst, stances)}, so it skates "
-        f"{shot.units.text(worst.unevenness.max())} under a body that travels steadily: its {curve.label} "
+        f"{context.units.text(worst.unevenness.max())} under a body that travels steadily: its {curve.label} "
         "curve eases. Make that stretch linear.",
         foot.part,
         curve,
         frame=curve.keys.frames[worst.strokes[curve][0]],
         worst_frame=worst.frames[worst.unevenness.argmax()],
         amount=worst.unevenness.max(),
-        repairs=tuple(Edit(each, partial(Keys.straighten, first=first, last=last)) for each, (first, last) in strokes),
+        repairs=tuple(
+            KeyEdit(each, partial(Keys.straighten, first=first, last=last)) for each, (first, last) in strokes
+        ),
         kind="uneven",
     )
 
 
-def _slide(shot: Shot, foot: Foot, stances: list[_Stance], belt: Floats) -> Finding:
+def _slide(
+    context: LintContext, foot: GroundedFoot, stances: list[_PlantedStretch], ground_velocity: Floats
+) -> Finding:
     worst = max(stances, key=lambda stance: round(length(stance.slide).max() / foot.length, 4))
     sample = length(worst.slide).argmax()
     slide = worst.slide[sample]
-    aside = across(slide, unit(belt, foot.gauge.motion.facing[foot.sample_at(worst.frames[0])]))
+    aside = across(slide, unit(ground_velocity, foot.probe.motion.facing[foot.sample_at(worst.frames[0])]))
     partly = foot.is_keyed and length(aside) > _SLIDES * foot.length
-    how = f", {shot.units.text(float(length(aside)))} of it sideways," if partly else ""
-    if shot.in_place and length(aside) > 0.7 * length(slide):
+    how = f", {context.units.text(float(length(aside)))} of it sideways," if partly else ""
+    if context.in_place and length(aside) > 0.7 * length(slide):
         how, slide = " sideways", aside
         advice = "it does not go straight back. If its control is turned out, key it along the walk, not its own axis"
-    elif shot.in_place:
+    elif context.in_place:
         advice = "it is out of pace with the other contacts. Move all planted feet back at one speed"
     elif worst.strokes:
         advice = "the body travels at another speed than the cycle steps. Match the two, or use Lock Feet"
@@ -110,7 +114,7 @@ def _slide(shot: Shot, foot: Foot, stances: list[_Stance], belt: Floats) -> Find
         advice = "its keys do not hold it in one place. Hold it still, or use Lock Feet"
     return Finding(
         "warning",
-        f"{foot.part.name} slides {shot.units.text(float(length(slide)))}{how} while it is planted, "
+        f"{foot.part.name} slides {context.units.text(float(length(slide)))}{how} while it is planted, "
         f"{_when(worst, stances)}: {advice}.",
         foot.part,
         worst_frame=worst.frames[sample],
@@ -118,6 +122,6 @@ def _slide(shot: Shot, foot: Foot, stances: list[_Stance], belt: Floats) -> Find
     )
 
 
-def _when(worst: _Stance, stances: list[_Stance]) -> str:
+def _when(worst: _PlantedStretch, stances: list[_PlantedStretch]) -> str:
     more = f" (the worst of {len(stances)} contacts)" if len(stances) > 1 else ""
     return f"from frame {worst.frames[0]:.0f} to {worst.frames[-1]:.0f}{more}"

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...geometry.arrays import Floats, dot, length
-from .context import Shot
+from .context import LintContext
 from .curves import SLIGHT, Curve, by_property, closes, travels
 from .findings import Finding, frame_text
 from .keys import Keys
@@ -31,47 +31,47 @@ class _Difference:
         return float(np.abs(self.excess).max() * self.curve.weight)
 
 
-def asymmetries(shot: Shot) -> Iterator[Finding]:
+def asymmetries(context: LintContext) -> Iterator[Finding]:
     """The largest difference in each pair of limbs."""
-    if not shot.motion or not shot.feet:
+    if not context.motion or not context.feet:
         return
-    arms = {bone for arm in shot.motion.bone_map.arms[1:] for bone in (arm.upper_arm, arm.forearm, arm.hand)}
-    limbs = [foot.own_curves for foot in shot.feet if foot.gauge.leg.map.side == "RIGHT"]
-    for curves in [*limbs, tuple(curve for curve in shot.curves if curve.part.bone in arms)]:
+    arms = {bone for arm in context.motion.bone_map.arms[1:] for bone in (arm.upper_arm, arm.forearm, arm.hand)}
+    limbs = [foot.own_curves for foot in context.feet if foot.probe.leg.map.side == "RIGHT"]
+    for curves in [*limbs, tuple(curve for curve in context.curves if curve.part.bone in arms)]:
         parts = dict.fromkeys(curve.part for curve in curves if curve.moves)
-        pairs = [shot.twins[part] for part in parts if part in shot.twins]
+        pairs = [context.twins[part] for part in parts if part in context.twins]
         sides = {part for twins in pairs for part in (twins.source, twins.twin)}
-        if closes(curve for curve in shot.curves if curve.part in sides):
-            differences = [each for twins in pairs for each in _differences(shot, twins)]
+        if closes(curve for curve in context.curves if curve.part in sides):
+            differences = [each for twins in pairs for each in _differences(context, twins)]
             if differences and all(differences):
                 worst = max(filter(None, differences), key=lambda each: each.size)
                 if worst.size > SLIGHT:
-                    yield _finding(shot, worst)
+                    yield _finding(context, worst)
 
 
-def half_stride(shot: Shot, curve: Curve, span: float) -> float:
+def half_stride(context: LintContext, curve: Curve, span: float) -> float:
     """In action frames. An action may hold several strides."""
-    strides = span * abs(curve.clip.rate) / shot.stride_frames if shot.stride_frames else 1
+    strides = span * abs(curve.clip.rate) / context.stride_frames if context.stride_frames else 1
     return span / max(1, round(strides)) / 2
 
 
-def _differences(shot: Shot, twins: Twins) -> Iterator[_Difference | None]:
+def _differences(context: LintContext, twins: Twins) -> Iterator[_Difference | None]:
     """For each property that both sides key; None where they are unlike altogether."""
-    lefts = {group[0].prop: group for group in by_property(c for c in shot.curves if c.part == twins.twin)}
-    for right in by_property(curve for curve in shot.curves if curve.part == twins.source):
+    lefts = {group[0].prop: group for group in by_property(c for c in context.curves if c.part == twins.twin)}
+    for right in by_property(curve for curve in context.curves if curve.part == twins.source):
         left, prop = lefts.get(right[0].prop), right[0].prop
         mapping = twins.mapping(prop) if prop in twins.unkeyed else None
         if left and mapping and all(any(curve.moves for curve in side) for side in (left, right)):
-            yield _compare(shot, left, right, *mapping, twins.unkeyed[prop])
+            yield _compare(context, left, right, *mapping, twins.unkeyed[prop])
 
 
 def _compare(
-    shot: Shot, left: list[Curve], right: list[Curve], matrix: Floats, offset: Floats, unkeyed: Floats
+    context: LintContext, left: list[Curve], right: list[Curve], matrix: Floats, offset: Floats, unkeyed: Floats
 ) -> _Difference | None:
     start, period = _cycle(left)
     if abs(_cycle(right)[1] - period) > 0.51:
         return None
-    shift, dense = half_stride(shot, left[0], period), any(curve.is_dense and len(curve.times) > 4 for curve in left)
+    shift, dense = half_stride(context, left[0], period), any(curve.is_dense and len(curve.times) > 4 for curve in left)
     frames = np.unique(np.concatenate([curve.keys.frames for curve in left]))
     if not dense:
         frames = np.union1d(frames, np.linspace(start, start + period, 16 * len(frames) + 1))
@@ -84,7 +84,7 @@ def _compare(
     excess = found - expected
     if dense:
         excess *= np.abs(excess) > _corner_cut(found, shift / (frames[1] - frames[0]))
-        is_cycle = shot.in_place or _is_looped(left)
+        is_cycle = context.in_place or _is_looped(left)
         meant_alike = is_cycle and (length(excess) * left[0].weight > _TINY).mean() <= _LOCAL
     else:
         swing = found - np.outer((frames - start) / period, found[-1] - found[0])
@@ -124,14 +124,14 @@ def _looped(group: list[Curve], frames: Floats, delay: float) -> Floats:
     return values + progress if travels(group) else values
 
 
-def _finding(shot: Shot, difference: _Difference) -> Finding:
+def _finding(context: LintContext, difference: _Difference) -> Finding:
     worst = int(np.abs(difference.excess).argmax())
     (curve, key), (other, other_key), what = _culprit(difference, difference.frames[worst])
     frame, other_frame = curve.keys.frames[key], other.keys.frames[other_key]
     at = difference.frames[worst] if curve is difference.curve else _opposite(difference, difference.frames[worst])
     return Finding(
         "warning",
-        f"{curve.part.name} differs from {other.part.name} by {shot.value_text(curve, difference.excess[worst])}, "
+        f"{curve.part.name} differs from {other.part.name} by {context.value_text(curve, difference.excess[worst])}, "
         f"half a cycle apart: its {curve.label} key at frame {frame_text(frame)} has {what} than the other's at frame "
         f"{frame_text(other_frame)}. Match them, or use Mirror Foot.",
         curve.part,
@@ -139,7 +139,7 @@ def _finding(shot: Shot, difference: _Difference) -> Finding:
         frame=frame,
         worst_frame=curve.clip.time(at),
         amount=abs(difference.excess[worst]),
-        seen=seen_on_curve(shot, curve, difference.excess[worst]),
+        seen=seen_on_curve(context, curve, difference.excess[worst]),
     )
 
 

@@ -33,13 +33,13 @@ def floating_body(grounded: GroundedSkin, scenery_gaps: Floats) -> Iterator[Faul
 
 def airborne_walk(grounded: GroundedSkin) -> Iterator[Fault]:
     """At a walking speed a body cannot stay up for long. Feet that seldom touch the ground make it look weightless."""
-    skin, footing = grounded.skin, grounded.footing
+    skin, pattern = grounded.skin, grounded.pattern
     speed = float(np.median(length(grounded.body_steps))) * skin.rate / grounded.leg_length
     running = np.sqrt(_RUNNING_FROUDE / min(grounded.leg_length / grounded.gravity, _LONGEST_LIKELY_LEG))
-    if not (grounded.walks and footing.period and speed < running):
+    if not (grounded.walks and pattern.period and speed < running):
         return
     if grounded.clearances is None or skin.is_guessed:
-        share = float(np.mean(~footing.down.any(axis=1)))
+        share = float(np.mean(~pattern.down.any(axis=1)))
     else:
         share = float(np.mean(np.fmin.reduce(grounded.clearances, axis=1) > grounded.touching / 2))
     if share > 0.5:
@@ -79,8 +79,8 @@ def _floating(grounded: GroundedSkin, gaps: Floats, first: float, last: float, w
 
 def _drifting_in_height(grounded: GroundedSkin) -> Iterator[Fault]:
     """On steps or a slope a planted foot keeps its height. Under a body that drifts up or down, it goes along."""
-    motion, contacts = grounded.skin.motion, grounded.footing.contacts
-    if len(contacts) < _FEWEST_CONTACTS or grounded.footing.loops:
+    motion, contacts = grounded.skin.motion, grounded.pattern.contacts
+    if len(contacts) < _FEWEST_CONTACTS or grounded.pattern.loops:
         return
     middles, heights = np.array([(contact.middle, contact.height) for contact in contacts]).T
     rise_per_sample = np.polyfit(middles, heights, 1)[0] if np.ptp(middles) else 0.0

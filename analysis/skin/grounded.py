@@ -6,10 +6,10 @@ from functools import cached_property
 import numpy as np
 
 from ...geometry.arrays import Floats, Ints, length
-from ...geometry.ground import Ground, Level
+from ...geometry.ground import Ground, LevelGround
 from ...geometry.rotations import move
 from ...geometry.signals import smooth
-from ..contacts.detect import Footing
+from ..contacts.records import ContactPattern
 from ..floor import NEAR_FLOOR, level_floor, level_through
 from ..units import Units
 from .probe import SkinMotion
@@ -27,7 +27,7 @@ _WINDOW_SECONDS = 0.5  # long enough for some foot to come down in any gait
 @dataclass(frozen=True)
 class GroundedSkin:
     skin: SkinMotion
-    footing: Footing
+    pattern: ContactPattern
     named_ground: Ground | None
     gravity: float  # Blender units a second squared
     units: Units
@@ -48,20 +48,20 @@ class GroundedSkin:
         """The named one, or else the level floor. None where the feet rest at different heights, as on steps."""
         motion = self.skin.motion
         if self.named_ground or self.skin.is_guessed or not self.skin.probe.patches:
-            return self.named_ground or level_floor(motion, self.footing)
+            return self.named_ground or level_floor(motion, self.pattern)
         soles = self.skin.readings.undersides[..., 2].min(axis=(1, 2))
         by_skin = level_through([soles[window].min() for window in self.windows], motion)
-        by_bones = level_floor(motion, self.footing) if self.footing.contacts else None
+        by_bones = level_floor(motion, self.pattern) if self.pattern.contacts else None
         origin = float(motion.head("")[0, 2])
         floors = [floor for floor in (by_bones, by_skin) if floor]
         floor = min(floors, key=lambda each: each.height not in (0.0, origin), default=None)
         if floor is None or floor.height in (0.0, origin):
             return floor
         if abs(floor.height - self.height_at_rest) < NEAR_FLOOR * self.leg_length:
-            return Level(self.height_at_rest)
+            return LevelGround(self.height_at_rest)
         # A skin that has not been moved off Z = 0 sinks if it walks a little lower. It has not found another floor.
         is_sunk = abs(origin) < self.touching and -_DEEPEST_WALK * self.skin.probe.body_size < floor.height < 0
-        return Level() if is_sunk else floor
+        return LevelGround() if is_sunk else floor
 
     @cached_property
     def height_at_rest(self) -> float:
@@ -78,15 +78,15 @@ class GroundedSkin:
         return heights
 
     @cached_property
-    def belt_step(self) -> Floats:
+    def ground_step(self) -> Floats:
         """(3,): how far the floor of a walk in place goes from one frame to the next. Nothing for any other motion."""
-        step: Floats = self.footing.belt.mean(axis=0) / self.skin.rate * self.footing.in_place
+        step: Floats = self.pattern.ground_velocity.mean(axis=0) / self.skin.rate * self.pattern.in_place
         return step
 
     @cached_property
     def body_path(self) -> Floats:
         """(frames, 2): where the hips go over the ground, or over the floor of a walk in place."""
-        return (self.skin.hips - np.outer(np.arange(len(self.skin.frames)), self.belt_step))[:, :2]
+        return (self.skin.hips - np.outer(np.arange(len(self.skin.frames)), self.ground_step))[:, :2]
 
     @property
     def walks(self) -> bool:
@@ -97,7 +97,7 @@ class GroundedSkin:
     @property
     def stride(self) -> float:
         """How many of the skin's frames a stride takes."""
-        frames = self.footing.period or _A_STRIDE_SECONDS * self.skin.motion.fps
+        frames = self.pattern.period or _A_STRIDE_SECONDS * self.skin.motion.fps
         return float(frames / (self.skin.frames[1] - self.skin.frames[0]))
 
     @cached_property
@@ -108,7 +108,7 @@ class GroundedSkin:
     @cached_property
     def sole_steps(self) -> Floats:
         """(frames - 1, patches, SLICES, 2): the same for the underside of each patch."""
-        steps: Floats = np.diff(self.skin.readings.undersides, axis=0) - self.belt_step
+        steps: Floats = np.diff(self.skin.readings.undersides, axis=0) - self.ground_step
         return steps[..., :2]
 
     @cached_property

@@ -10,7 +10,7 @@ import numpy as np
 from ...anatomy.skeleton import Skin
 from ...anatomy.soles import body_axes, family
 from ...geometry.arrays import Floats, Ints, Z, cross, length
-from ..sampled_motion import Motion
+from ..sampled_motion import SampledMotion
 from .patches import SLICES, Patch, standing_patches
 
 _CELLS_ALONG_THE_BODY = 8
@@ -64,7 +64,7 @@ class SkinProbe:
 class SkinMotion:
     """A skin as it was read at each frame."""
 
-    motion: Motion  # of the bones, over the same time
+    motion: SampledMotion  # of the bones, over the same time
     probe: SkinProbe
     frames: Floats  # evenly spaced
     readings: Reading  # stacked over the frames
@@ -92,7 +92,7 @@ class SkinMotion:
         return self.motion.skeleton.names[weights.argmax()] if weights.any() else ""
 
 
-def probe_for(motion: Motion, skin: Skin | None) -> SkinProbe | None:
+def probe_for(motion: SampledMotion, skin: Skin | None) -> SkinProbe | None:
     """None if there is no skin, or only one that stops short of the feet, such as a head."""
     axes, ankles = body_axes(motion.skeleton, motion.bone_map), np.array([leg.sole.ankle for leg in motion.legs])
     up = axes[:, 2]
@@ -114,7 +114,7 @@ def stacked(readings: Sequence[Reading]) -> Reading:
     return Reading(*(np.array(field) for field in zip(*readings, strict=True)))
 
 
-def guessed_skin_motion(motion: Motion, frames: Floats) -> SkinMotion:
+def guessed_skin_motion(motion: SampledMotion, frames: Floats) -> SkinMotion:
     """The heel, ball and tip of each guessed sole stand in for the skin."""
     feet = np.repeat([motion.skeleton.index[leg.name] for leg in motion.legs], 3)
 

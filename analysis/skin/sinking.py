@@ -7,7 +7,7 @@ import numpy as np
 
 from ...anatomy.soles import family
 from ..faults import Fault
-from ..sampled_motion import Motion
+from ..sampled_motion import SampledMotion
 from .grounded import GroundedSkin
 from .patches import SLICES
 
@@ -71,7 +71,7 @@ def _foot_of(grounded: GroundedSkin, bone: str, region: int) -> str:
     return bone if patch and patch.is_paired and bone == skin.bone_of(patch.underside) else ""
 
 
-def _limb_of(motion: Motion, bone: str) -> str:
+def _limb_of(motion: SampledMotion, bone: str) -> str:
     """The bone at which this one's limb leaves the trunk. Empty for the trunk itself."""
     body, skeleton = motion.bone_map, motion.skeleton
     trunk = {body.pelvis, *body.spine, *body.neck, body.head} - {""}

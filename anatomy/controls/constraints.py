@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 
 
-class Tie(Enum):
+class ConstraintKind(Enum):
     FOLLOW = auto()  # moves just as its target does
     TURN = auto()  # turns as its target does
     PLACE = auto()  # stays at its target
@@ -18,10 +18,10 @@ class Tie(Enum):
 
 
 @dataclass(frozen=True)
-class Link:
+class Constraint:
     """One constraint."""
 
-    tie: Tie
+    kind: ConstraintKind
     off: tuple[str, float]  # the switch that disables it
     target: str = ""
     pole: str = ""
@@ -32,8 +32,8 @@ class Link:
 
 
 @dataclass(frozen=True)
-class Linkage:
-    links: dict[str, tuple[Link, ...]] = field(default_factory=dict)  # by bone, in order
+class RigConstraints:
+    constraints: dict[str, tuple[Constraint, ...]] = field(default_factory=dict)  # by bone, in order
     mechanism: frozenset[str] = frozenset()  # bones that an animator is not meant to key for a walk
     connected: frozenset[str] = frozenset()  # bones that cannot leave their parent's tail
     hinged: frozenset[str] = frozenset()  # bones that do not turn with their parent

@@ -6,11 +6,11 @@ TRAVEL = ""  # what a root bone rides: the character's place and heading on the 
 
 
 @dataclass(frozen=True)
-class Handle:
-    """A bone to key so that it moves from rest just as the mapped bone that it `rides` does."""
+class Control:
+    """A bone to key so that it moves from rest just as the mapped bone that it `follows` does."""
 
     bone: str
-    rides: str
+    follows: str
     carrier: str  # the handle that moves this one while it is unposed, by parenting or constraints; "" for the object
     translates: bool  # whether it takes location keys as well as rotation keys
     echoes: tuple[str, tuple[float, ...]] | None = None  # a handle whose turn the rig adds to this one's, by axis
@@ -22,14 +22,14 @@ class Hock:
     so a walk holds them with a constraint instead of with keys."""
 
     bone: str
-    rides: str
+    follows: str
 
 
 @dataclass(frozen=True)
-class Harness:
+class ControlMap:
     """With the switches set, the handles keyed and all else at rest, the mapped bones go where they are sent."""
 
-    handles: tuple[Handle, ...]  # carriers first
+    controls: tuple[Control, ...]  # carriers first
     switches: dict[str, float] = field(default_factory=dict)  # by data path from the armature object, such as IK/FK
     ik_legs: tuple[int, ...] = ()  # which of the map's legs the rig's own IK drives
     hocks: tuple[Hock, ...] = ()  # each leg's from the foot up

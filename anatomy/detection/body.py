@@ -14,7 +14,7 @@ from ..skeleton import Skeleton
 from ..validate_map import require_sound
 from .arms import choose_arms, parse_arm
 from .facing import SURE, central_bones, forward_votes, own_up, possible_ups
-from .legs import Leg, find_blade, find_toes, knee_direction, parse_leg, with_thigh, without_blade
+from .legs import LegBones, find_blade, find_toes, knee_direction, parse_leg, with_thigh, without_blade
 from .limbs import Pair, find_legs, find_limbs, is_erect, leg_likeness
 from .symmetry import Symmetry, find_symmetry
 from .tree import NONE, Chain, Tree, grow_tree
@@ -27,12 +27,12 @@ NO_LEGS = (
 
 
 @dataclass(frozen=True)
-class _Stance:
+class _StandingBody:
     """A body on its legs, which are in pairs from back to front, the left one first."""
 
     tree: Tree
     symmetry: Symmetry  # its normal points to the left
-    legs: list[Leg]
+    legs: list[LegBones]
     others: list[Pair]  # the limbs that are not legs
     forward: Floats
     up: Floats
@@ -51,7 +51,7 @@ class _Stance:
 
 def detect(skeleton: Skeleton, facing: Floats | None = None) -> BoneMap:
     """`facing` is the user's word on which end is the front, in world space."""
-    stance = _stand(grow_tree(skeleton), facing) if len(skeleton.names) >= 4 else None
+    stance = _find_standing_body(grow_tree(skeleton), facing) if len(skeleton.names) >= 4 else None
     if stance:
         whole = _map_body(stance)
         # In a tangle of bones two parts can claim the same one. The legs matter most.
@@ -66,7 +66,7 @@ def detect(skeleton: Skeleton, facing: Floats | None = None) -> BoneMap:
     raise NoLegs(NO_LEGS)
 
 
-def _stand(tree: Tree, facing: Floats | None) -> _Stance | None:
+def _find_standing_body(tree: Tree, facing: Floats | None) -> _StandingBody | None:
     symmetry = find_symmetry(tree)
     if symmetry is None:
         return None
@@ -75,7 +75,7 @@ def _stand(tree: Tree, facing: Floats | None) -> _Stance | None:
     if not pairs:
         return None
 
-    def parsed(up: Floats) -> list[Leg]:
+    def parsed(up: Floats) -> list[LegBones]:
         return [parse_leg(tree, symmetry, limb, up, len(pairs) == 1) for pair in pairs for limb in pair]
 
     legs, usual_up = parsed(up), up
@@ -96,7 +96,7 @@ def _stand(tree: Tree, facing: Floats | None) -> _Stance | None:
     is_level = not is_erect(tree, symmetry, pairs[0][0], up)
     may_have_more = is_level and len(find_legs(tree, symmetry, limbs, up, leniency=2.5)) > len(pairs)
     legs = [leg for row in rows for leg in row]
-    return _Stance(tree, symmetry, legs, others, forward, up, abs(votes) >= SURE, may_have_more)
+    return _StandingBody(tree, symmetry, legs, others, forward, up, abs(votes) >= SURE, may_have_more)
 
 
 def _legs_and_up(tree: Tree, symmetry: Symmetry, limbs: list[Pair]) -> tuple[list[Pair], Floats]:
@@ -108,11 +108,11 @@ def _legs_and_up(tree: Tree, symmetry: Symmetry, limbs: list[Pair]) -> tuple[lis
     return max(lying, key=lambda found: leg_likeness(tree, found[0][0][0], found[1]), default=([], usual))
 
 
-def _place(tree: Tree, row: list[Leg]) -> Floats:
+def _place(tree: Tree, row: list[LegBones]) -> Floats:
     return tree.at[row[0].segments[0], :] + row[0].end
 
 
-def _map_body(stance: _Stance) -> BoneMap:
+def _map_body(stance: _StandingBody) -> BoneMap:
     tree, legs, hips = stance.tree, stance.legs, stance.hips
     central = central_bones(tree, stance.symmetry)
     heading = stance.up if stance.is_erect else unit(stance.forward + 0.6 * stance.up)
@@ -142,13 +142,13 @@ def _map_body(stance: _Stance) -> BoneMap:
     )
 
 
-def _has_end_bones(stance: _Stance) -> bool:
+def _has_end_bones(stance: _StandingBody) -> bool:
     """Whether the rig marks its tips with bones, as it does if one more follows a person's only toe."""
     toes = find_toes(stance.tree, stance.legs[0], stance.forward, stance.up)
     return stance.is_erect and len(toes) == 1 and len(stance.tree.family(toes[0])) == 2
 
 
-def _map_leg(stance: _Stance, number: int) -> LegMap:
+def _map_leg(stance: _StandingBody, number: int) -> LegMap:
     tree, leg, count = stance.tree, stance.legs[number], len(stance.legs)
     is_foreleg = count > 2 and number >= count - 2
     usual = stance.up if leg.limb.sprawls else -stance.forward if is_foreleg else stance.forward
@@ -165,7 +165,7 @@ def _map_leg(stance: _Stance, number: int) -> LegMap:
     )
 
 
-def _upper_limbs(stance: _Stance, column: Chain) -> list[Pair]:
+def _upper_limbs(stance: _StandingBody, column: Chain) -> list[Pair]:
     """Pairs on the trunk, clear of the hips and short of the head."""
     tree = stance.tree
     span, hips = stance.legs[-1].span(tree), tree.at[stance.legs[-1].segments[0]]
@@ -179,7 +179,7 @@ def _upper_limbs(stance: _Stance, column: Chain) -> list[Pair]:
     return [pair for pair in stance.others if is_upper(pair[0].joints[0])]
 
 
-def _find_arms(stance: _Stance, column: Chain) -> Pair | None:
+def _find_arms(stance: _StandingBody, column: Chain) -> Pair | None:
     tree, span = stance.tree, stance.legs[-1].span(stance.tree)
     pairs = _upper_limbs(stance, column)
     if len(stance.legs) > 2:  # a centaur's are high above its forelegs, and end in fingers or say what they are
@@ -189,7 +189,7 @@ def _find_arms(stance: _Stance, column: Chain) -> Pair | None:
     return choose_arms(tree, pairs, column, span, stance.forward)
 
 
-def _chest_place(stance: _Stance, pelvis: int, column: Chain, arms: Pair | None) -> int:
+def _chest_place(stance: _StandingBody, pelvis: int, column: Chain, arms: Pair | None) -> int:
     """How many bones of the column are spine: up to the one that carries the arms, forelegs or wings."""
     tree = stance.tree
     wings = [] if stance.is_erect else sorted(_upper_limbs(stance, column), key=lambda pair: -tree.span(pair[0].joints))
@@ -208,7 +208,7 @@ def _chest_place(stance: _Stance, pelvis: int, column: Chain, arms: Pair | None)
     return int(np.sum(offsets @ (stance.up if stance.is_erect else stance.forward) < 0))
 
 
-def _doubts(stance: _Stance, bone_map: BoneMap) -> tuple[str, ...]:
+def _doubts(stance: _StandingBody, bone_map: BoneMap) -> tuple[str, ...]:
     legs, has_trunk = bone_map.legs, bool(bone_map.spine or bone_map.head)
     findings = {
         doubts.FACING: not stance.is_sure,

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...geometry.arrays import Floats, Y, Z, across, cross, length, unit
-from .legs import Leg
+from .legs import LegBones
 from .symmetry import Symmetry, armature_axes
 from .tree import NONE, Tree
 
@@ -19,7 +19,7 @@ def possible_ups(tree: Tree, symmetry: Symmetry) -> list[Floats]:
     return [unit(across(up, symmetry.normal)) for up in ups if abs(up @ symmetry.normal) < 0.7]
 
 
-def own_up(tree: Tree, symmetry: Symmetry, legs: list[Leg], up: Floats) -> Floats:
+def own_up(tree: Tree, symmetry: Symmetry, legs: list[LegBones], up: Floats) -> Floats:
     """`up`, unless the whole body leans: its legs and its trunk alike."""
     hips = np.mean([tree.at[leg.segments[0]] for leg in legs], axis=0)
     ankles = np.mean([leg.end for leg in legs], axis=0)
@@ -46,7 +46,7 @@ def central_bones(tree: Tree, symmetry: Symmetry) -> list[int]:
     return central[1:]
 
 
-def forward_votes(tree: Tree, symmetry: Symmetry, legs: list[Leg], up: Floats) -> float:
+def forward_votes(tree: Tree, symmetry: Symmetry, legs: list[LegBones], up: Floats) -> float:
     """Above zero where the side of the symmetry's normal is the left. Legs alternate, that side first."""
     ahead = cross(symmetry.normal, up)
     feet = np.mean([_foot_vote(tree, leg, ahead) for leg in legs])
@@ -58,7 +58,7 @@ def forward_votes(tree: Tree, symmetry: Symmetry, legs: list[Leg], up: Floats) -
     return float(feet + knees + body + 0.4 * names + 0.2 * custom)
 
 
-def _foot_vote(tree: Tree, leg: Leg, ahead: Floats) -> float:
+def _foot_vote(tree: Tree, leg: LegBones, ahead: Floats) -> float:
     """Feet reach further ahead of the ankle than behind it. Toe bones say so more surely than a shoe does."""
     if leg.foot == NONE or leg.limb.sprawls:
         return 0.0
@@ -70,7 +70,7 @@ def _foot_vote(tree: Tree, leg: Leg, ahead: Floats) -> float:
     return (2.2 if len(family) > 1 else 1.2) * _vote(reach.max() + reach.min(), 0.08 * leg.span(tree))
 
 
-def _face_vote(tree: Tree, legs: list[Leg], ahead: Floats, up: Floats) -> float:
+def _face_vote(tree: Tree, legs: list[LegBones], ahead: Floats, up: Floats) -> float:
     """A face takes more vertices than the back of a head does."""
     if tree.skeleton.skin is None or len(legs) > 2:
         return 0.0
@@ -79,7 +79,7 @@ def _face_vote(tree: Tree, legs: list[Leg], ahead: Floats, up: Floats) -> float:
     return _vote(top.mean() - (top.min() + top.max()) / 2, 0.1 * np.ptp(top) + 1e-12) if len(top) else 0.0
 
 
-def _trunk_vote(tree: Tree, symmetry: Symmetry, legs: list[Leg], up: Floats) -> float:
+def _trunk_vote(tree: Tree, symmetry: Symmetry, legs: list[LegBones], up: Floats) -> float:
     """On a level trunk, the head's end is the higher, has pairs such as ears, and lies further from the root."""
     ahead, central = cross(symmetry.normal, up), central_bones(tree, symmetry)
     hips = tree.at[[leg.segments[0] for leg in legs]]
@@ -98,7 +98,7 @@ def _trunk_vote(tree: Tree, symmetry: Symmetry, legs: list[Leg], up: Floats) -> 
     return vote + 0.8 * _vote((depths - depths.mean()) @ along[list(roots)], 0.5)
 
 
-def _settled(tree: Tree, symmetry: Symmetry, legs: list[Leg], up: Floats) -> Floats:
+def _settled(tree: Tree, symmetry: Symmetry, legs: list[LegBones], up: Floats) -> Floats:
     """The direction near `up` at which the soles lie flat: where the feet's middle is lowest."""
     skin = tree.skin_of([bone for leg in legs if leg.foot != NONE for bone in tree.family(leg.foot)])
     if len(skin) < 8:

@@ -12,7 +12,7 @@ from .tree import NONE, Chain, Tree
 
 
 @dataclass(frozen=True)
-class Leg:
+class LegBones:
     limb: Limb
     segments: Chain
     foot: int
@@ -30,7 +30,7 @@ class Leg:
         return across(knee - hip, unit(ankle - hip)) / max(float(length(ankle - hip)), 1e-12)
 
 
-def parse_leg(tree: Tree, symmetry: Symmetry, limb: Limb, up: Floats, is_biped: bool) -> Leg:
+def parse_leg(tree: Tree, symmetry: Symmetry, limb: Limb, up: Floats, is_biped: bool) -> LegBones:
     ankle = _ankle(tree, limb, up, is_biped)
     above, foot = limb.joints[:ankle], (*limb.joints, NONE)[ankle]
     if foot == NONE or tree.has_flesh(above) > tree.has_flesh(tree.family(foot)):
@@ -41,10 +41,10 @@ def parse_leg(tree: Tree, symmetry: Symmetry, limb: Limb, up: Floats, is_biped: 
     end = tree.skeleton.tails[above[-1]] if foot == NONE else tree.at[foot]
     # People's split bones wander off the line, while an animal's wrist can be all but straight.
     corners = _corners(np.vstack([tree.at[above], end]), 0.04 if is_biped else 0.002)
-    return Leg(limb, [above[i] for i in corners[:-1]], foot, end)
+    return LegBones(limb, [above[i] for i in corners[:-1]], foot, end)
 
 
-def with_thigh(tree: Tree, leg: Leg, symmetry: Symmetry, forward: Floats) -> Leg:
+def with_thigh(tree: Tree, leg: LegBones, symmetry: Symmetry, forward: Floats) -> LegBones:
     """A hind leg whose first joint points well back starts at a hock's shin: the short bone above it is the thigh."""
     if not leg.limb.girdle or len(leg.segments) == MAX_SEGMENTS or leg.bend(tree) @ forward > -0.15:
         return leg
@@ -53,14 +53,14 @@ def with_thigh(tree: Tree, leg: Leg, symmetry: Symmetry, forward: Floats) -> Leg
     return leg if is_sideways or leg.limb.sprawls else replace(leg, segments=[thigh, *leg.segments])
 
 
-def without_blade(tree: Tree, leg: Leg, forward: Floats) -> Leg:
+def without_blade(tree: Tree, leg: LegBones, forward: Floats) -> LegBones:
     """A foreleg whose first joint points forwards, and whose second points back, starts with a shoulder blade."""
     shorter = replace(leg, limb=replace(leg.limb, girdle=leg.segments[:1]), segments=leg.segments[1:])
     has_blade = len(leg.segments) > 2 and leg.bend(tree) @ forward > 0.08 and shorter.bend(tree) @ forward < -0.08
     return shorter if has_blade and not leg.limb.sprawls else leg
 
 
-def find_blade(tree: Tree, leg: Leg, up: Floats) -> int:
+def find_blade(tree: Tree, leg: LegBones, up: Floats) -> int:
     """A shoulder blade runs down the ribs to a foreleg, where a clavicle or a hip bone runs across."""
     if not leg.limb.girdle or leg.limb.sprawls or leg.limb.girdle[-1] in leg.segments:
         return NONE
@@ -69,7 +69,7 @@ def find_blade(tree: Tree, leg: Leg, up: Floats) -> int:
     return blade if tree.is_body(blade) and unit(along) @ up < -0.5 and length(along) > 0.1 * leg.span(tree) else NONE
 
 
-def find_toes(tree: Tree, leg: Leg, forward: Floats, up: Floats) -> Chain:
+def find_toes(tree: Tree, leg: LegBones, forward: Floats, up: Floats) -> Chain:
     """On each branch of the foot, the first bone that is well ahead of the ankle and down by the ground."""
     if leg.foot == NONE:
         return []
@@ -86,7 +86,7 @@ def find_toes(tree: Tree, leg: Leg, forward: Floats, up: Floats) -> Chain:
     return toes
 
 
-def knee_direction(tree: Tree, leg: Leg, usual: Floats, is_biped: bool) -> Floats:
+def knee_direction(tree: Tree, leg: LegBones, usual: Floats, is_biped: bool) -> Floats:
     """A slight bend at rest says little: people's knees are often modelled locked back, or knocked."""
     bend = leg.bend(tree)
     if is_biped and len(leg.segments) == 2 and not leg.limb.sprawls:

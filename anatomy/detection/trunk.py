@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...geometry.arrays import Floats, length, unit
-from .legs import Leg
+from .legs import LegBones
 from .symmetry import Symmetry
 from .tree import NONE, Chain, Tree
 
@@ -24,7 +24,7 @@ def find_crown(tree: Tree, central: list[int], thigh: int, hips: Floats, heading
     return max((bone for bone in central if reach[bone] > 0.02), key=likeness, default=NONE)
 
 
-def find_pelvis(tree: Tree, hind: list[Leg], crown: int) -> tuple[int, int]:
+def find_pelvis(tree: Tree, hind: list[LegBones], crown: int) -> tuple[int, int]:
     """The pelvis, and the bone that the hind legs fork from, which can be further along the spine."""
     thighs = [leg.segments[0] for leg in hind]
     hips, span = tree.at[thighs].mean(axis=0), hind[0].span(tree)

@@ -14,7 +14,7 @@ from ...operators.lock import KEYWORDS
 from ...scene.animation.nla import playing_strips
 from ...scene.core.console import quiet
 from ...scene.core.outcome import Outcome
-from ...scene.game.stored_clips import Keys, StoredClip, active_keys
+from ...scene.game.stored_clips import ClipKeys, StoredClip, active_keys
 from ...scene.lock.lock import FeetHold, lock_feet, locked_copy, prepare_to_lock_copies
 from ...scene.state.saved_lock import lock_to_replace, locked_name
 from ..batch import Source, add_inputs, for_each_input
@@ -60,7 +60,7 @@ def run(args: Namespace) -> int:
     return for_each_input(args, job)
 
 
-def _lock_one(file: CharacterFile, args: Namespace) -> dict[StoredClip, Keys]:
+def _lock_one(file: CharacterFile, args: Namespace) -> dict[StoredClip, ClipKeys]:
     file.play_likeliest()
     if args.frame_end is not None:
         bpy.context.scene.frame_end = args.frame_end
@@ -72,7 +72,7 @@ def _lock_one(file: CharacterFile, args: Namespace) -> dict[StoredClip, Keys]:
     return _locked_shot(file, None if args.path else clip)
 
 
-def _locked_shot(file: CharacterFile, clip: StoredClip | None) -> dict[StoredClip, Keys]:
+def _locked_shot(file: CharacterFile, clip: StoredClip | None) -> dict[StoredClip, ClipKeys]:
     """The copy that now plays stands for `clip`. It is a new clip where it has none, or is the sum of NLA strips."""
     keys = active_keys(file.armature)
     assert keys
@@ -81,7 +81,7 @@ def _locked_shot(file: CharacterFile, clip: StoredClip | None) -> dict[StoredCli
     return {clip: keys}
 
 
-def _lock_all(file: CharacterFile, to_blend: bool) -> dict[StoredClip, Keys]:
+def _lock_all(file: CharacterFile, to_blend: bool) -> dict[StoredClip, ClipKeys]:
     """Locks each clip that walks or stands, and lists what became of each."""
     armature, playing = file.armature, file.playing
     prepare_to_lock_copies(armature)
@@ -113,7 +113,7 @@ def _lock_all(file: CharacterFile, to_blend: bool) -> dict[StoredClip, Keys]:
     return locked
 
 
-def _try_to_lock(file: CharacterFile, clip: StoredClip, to_blend: bool) -> tuple[Keys, Outcome] | Refusal:
+def _try_to_lock(file: CharacterFile, clip: StoredClip, to_blend: bool) -> tuple[ClipKeys, Outcome] | Refusal:
     """The locked copy's keys, or why there is none."""
     with file.player.alone(clip):
         if (copy := locked_name(file.armature)) == clip.name and is_blend(file.path):
@@ -131,7 +131,7 @@ def _try_to_lock(file: CharacterFile, clip: StoredClip, to_blend: bool) -> tuple
         return keys, outcome
 
 
-def _list(results: Mapping[StoredClip, tuple[Keys, Outcome] | Refusal]) -> None:
+def _list(results: Mapping[StoredClip, tuple[ClipKeys, Outcome] | Refusal]) -> None:
     left: dict[str, list[str]] = {}
     for clip, result in results.items():
         if isinstance(result, Refusal):

@@ -23,21 +23,21 @@ def keyed_action(name: str, owner: ID, channels: list[Channel], change: Transact
     return action
 
 
-def seal(action: Action, name: str, change: Transaction) -> None:
+def store_checksums(action: Action, name: str, change: Transaction) -> None:
     """Marks all of the action as Footfall's work, and takes the name once the action that it replaces has gone."""
-    seal_keys(action)
+    store_key_checksums(action)
     action[_DETAILS] = checksum_of(details_of(action))
     change.on_success(partial(setattr, action, "name", name))
 
 
-def seal_keys(action: Action) -> None:
+def store_key_checksums(action: Action) -> None:
     """Marks the keys' frames and values as Footfall's work. That is enough for an action that is otherwise plain."""
     action[_CHECKSUMS] = _found(action)
 
 
 def is_edited(action: Action, original: Action | None = None) -> bool:
     """Whether the action holds any work of the animator's. `original` is the action that it is a copy of, if any."""
-    if action.get(_CHECKSUMS) is None or seal_of(action) != _found(action):
+    if action.get(_CHECKSUMS) is None or checksums_of(action) != _found(action):
         return True
     details = details_of(action)
     if action.get(_DETAILS) is not None:
@@ -47,7 +47,7 @@ def is_edited(action: Action, original: Action | None = None) -> bool:
     return not are_like_footfalls(details - inherited, is_cycle=action.use_cyclic and action.use_fake_user)
 
 
-def seal_of(action: Action) -> list[int]:
+def checksums_of(action: Action) -> list[int]:
     """Changes whenever Footfall changes the keys."""
     return list(action.get(_CHECKSUMS, ()))
 
@@ -60,7 +60,7 @@ def rekeyed(action: Action | None, users: int, channels: list[Channel], change: 
     """
     if action is None or action.users != users or action.use_fake_user or action.library:
         return False
-    sealed, intended = seal_of(action), _intended(channels)
+    sealed, intended = checksums_of(action), _intended(channels)
     if not len(sealed) == len(intended) == len(versions.all_curves(action)):
         return False
     known, curves, jobs = set(sealed), versions.curves_of(action), []
@@ -132,7 +132,7 @@ def retire(action: Action | None, change: Transaction, original: Action | None =
         change.discard_if_unused(action)
         return []
     change.set(action, "use_fake_user", True)
-    change.set(action, "name", f"{action.name[:50]} (edited)" if seal_of(action) else action.name)
+    change.set(action, "name", f"{action.name[:50]} (edited)" if checksums_of(action) else action.name)
     return [f"Your edits in '{action.name}' no longer play. That action is kept in the file"]
 
 

@@ -5,38 +5,43 @@ from collections.abc import Mapping
 import numpy as np
 from bpy.types import Object, PoseBone
 
-from ...anatomy.controls.control_map import Handle, Harness
+from ...anatomy.controls.control_map import Control, ControlMap
 from ...anatomy.skeleton import Skeleton
 from ...geometry import rotations
 from ...geometry.arrays import Floats
 from .keys import OBJECT_GROUP, Channel, rotation_channel
 
 
-def handle_channels(
-    armature: Object, skeleton: Skeleton, harness: Harness, frames: Floats, moves: Mapping[str, Floats], world: Floats
+def control_channels(
+    armature: Object,
+    skeleton: Skeleton,
+    control_map: ControlMap,
+    frames: Floats,
+    deltas: Mapping[str, Floats],
+    world: Floats,
 ) -> list[Channel]:
-    """Keys for every handle that rides a bone in `moves`.
+    """Keys for every handle that rides a bone in `deltas`.
 
     A move is (frames, 4, 4), from the skeleton's rest to the pose in world space. `world` is the armature
-    object's matrix, (4, 4) or one for each frame. A handle whose bone is not in `moves` goes with its carrier.
+    object's matrix, (4, 4) or one for each frame. A handle whose bone is not in `deltas` goes with its carrier.
     """
     carried = {"": world @ np.linalg.inv(skeleton.world)}
     rest_axes, bones = rotations.rotation_of(skeleton.rest), armature.pose.bones
     turns: dict[str, Floats] = {}  # each in its bone's own rest space
     locations = []
-    for handle in harness.handles:
-        move = carried[handle.bone] = moves.get(handle.rides, carried[handle.carrier])
-        if handle.rides not in moves:
+    for control in control_map.controls:
+        move = carried[control.bone] = deltas.get(control.follows, carried[control.carrier])
+        if control.follows not in deltas:
             continue
-        row, carrier = skeleton.index[handle.bone], carried[handle.carrier]
-        if handle.translates or not handle.carrier:
-            undone = rotations.undo_rigid(carrier) if handle.carrier else np.linalg.inv(carrier)
+        row, carrier = skeleton.index[control.bone], carried[control.carrier]
+        if control.translates or not control.carrier:
+            undone = rotations.undo_rigid(carrier) if control.carrier else np.linalg.inv(carrier)
             basis = rotations.seen_from(skeleton.rest[row], undone @ move)
-            turns[handle.bone] = basis[:, :3, :3]
-            locations += [_location_channel(bones[handle.bone], frames, basis)] * handle.translates
+            turns[control.bone] = basis[:, :3, :3]
+            locations += [_location_channel(bones[control.bone], frames, basis)] * control.translates
         else:
-            turns[handle.bone] = turn_within(rest_axes[row], carrier, move)
-    unechoed = {handle.bone: _less_echo(turns, handle) for handle in harness.handles if handle.bone in turns}
+            turns[control.bone] = turn_within(rest_axes[row], carrier, move)
+    unechoed = {control.bone: _less_echo(turns, control) for control in control_map.controls if control.bone in turns}
     return turn_channels(armature, frames, unechoed) + locations
 
 
@@ -45,12 +50,12 @@ def turn_within(rest_axes: Floats, carrier: Floats, move: Floats) -> Floats:
     return rotations.seen_from(rest_axes, rotations.relative(carrier[..., :3, :3], move[..., :3, :3]))
 
 
-def _less_echo(turns: dict[str, Floats], handle: Handle) -> Floats:
+def _less_echo(turns: dict[str, Floats], control: Control) -> Floats:
     """The bone's turn, less what the rig adds to it from another's, as it does along a tail or a finger."""
-    if not handle.echoes or handle.echoes[0] not in turns:
-        return turns[handle.bone]
-    source, shares = handle.echoes
-    return turns[handle.bone] @ rotations.from_turn_vector(-rotations.to_turn_vector(turns[source]) * shares)
+    if not control.echoes or control.echoes[0] not in turns:
+        return turns[control.bone]
+    source, shares = control.echoes
+    return turns[control.bone] @ rotations.from_rotation_vector(-rotations.to_rotation_vector(turns[source]) * shares)
 
 
 def turn_channels(armature: Object, frames: Floats, turns: dict[str, Floats]) -> list[Channel]:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from bpy.types import FCurve, NlaStrip, Object, PoseBone
 
-from ...analysis.lint.curves import TRANSFORMS, Clip, Curve, Part
+from ...analysis.lint.curves import TRANSFORMS, Curve, Part, PlayedAction
 from ...analysis.lint.keys import Keys
 from ...geometry.arrays import Floats
 from ..core import versions
@@ -29,7 +29,7 @@ class Animation:
     """The records of what plays, each with the Blender data that it was read from."""
 
     objects: dict[str, Object]
-    players: dict[Clip, versions.Player] = field(default_factory=dict)
+    players: dict[PlayedAction, versions.Player] = field(default_factory=dict)
     fcurves: dict[Curve, FCurve] = field(default_factory=dict)
 
     def holder(self, part: Part) -> Holder:
@@ -126,11 +126,11 @@ def _players_from_the_top(obj: Object) -> Iterator[versions.Player]:
     yield from (strip for strip in reversed(playing_strips(data)) if strip.action)
 
 
-def _clip(obj: Object, player: versions.Player) -> Clip:
+def _clip(obj: Object, player: versions.Player) -> PlayedAction:
     action = player.action
     cyclic = action.use_frame_range and action.use_cyclic
     lacks_slot = versions.lacks_slot(player) and versions.best_slot(player, obj) is not None
-    clip = Clip(
+    clip = PlayedAction(
         obj.name,
         action.name,
         cyclic=cyclic,
@@ -156,7 +156,7 @@ def _replaces_during(player: versions.Player) -> list[tuple[float, float]]:
     return [(player.frame_start, player.frame_end if player.extrapolation == "NOTHING" else np.inf)]
 
 
-def _curve(obj: Object, clip: Clip, player: versions.Player, fcurve: FCurve, leg_length: float) -> Curve | None:
+def _curve(obj: Object, clip: PlayedAction, player: versions.Player, fcurve: FCurve, leg_length: float) -> Curve | None:
     """None for a curve that has no effect."""
     path = fcurve.data_path
     muted = fcurve.mute or (fcurve.group and fcurve.group.mute)

@@ -9,7 +9,7 @@ import numpy as np
 from bpy.types import Action, NlaStrip, Object
 
 from ...errors import Refusal
-from ..animation.actions import keyed_action, retire, seal
+from ..animation.actions import keyed_action, retire, store_checksums
 from ..animation.keys import Channel
 from ..animation.nla import add_strip, add_track, move_strip, playing_strips, remove_strip, unmute_strip
 from ..core.outcome import Outcome
@@ -21,9 +21,10 @@ from ..core.versions import curves_of, playing_curves
 from ..rig.static_channels import ACTION_INFLUENCE
 from ..state import earlier_animation, nla_stack, walk_sequence
 from ..state.ik_helper_rig import constraint_name
+from ..state.migration import require_current_format
 from ..state.saved_cycle import leave_cycle, make_active
 from ..state.saved_lock import release_lock
-from ..state.saved_walk import Walk, require_known_format, require_walk, walks_of
+from ..state.saved_walk import Walk, walks_of
 from ..walk.write import discard_walk
 from .sample_to_keys import graft_keys, record
 
@@ -37,12 +38,12 @@ def bake(armature: Object, name: str = "", *, progress: Progress | None = None) 
     The new action is made active, with the animator's keys merged in. While later walks are still live, it plays from
     an NLA track beneath them instead.
     """
-    require_known_format(armature)
+    require_current_format(armature)
     if not walks_of(armature):
         raise Refusal(f"'{armature.name}' has no walk to bake. Press Generate Walk or Lock Feet first")
     require_editable(armature)
     nla_stack.require_playable(armature)
-    live, last = walk_sequence.generated_walks(armature), require_walk(armature, name)
+    live, last = walk_sequence.generated_walks(armature), walk_sequence.require_walk(armature, name)
     if last.kind == "LOCK" and (name or not live):
         return _bake_lock(armature)
     walks = live[: live.index(last) + 1] if name else live
@@ -142,7 +143,7 @@ def _bake_beneath(
         raise Refusal("Your keys are blended over all of the walks, so one cannot be baked alone. Bake them all")
     frames = _frames_of(strips)
     action = _recorded(armature, walks, strips, frames, change, progress)
-    seal(action, _baked_name(walks), change)
+    store_checksums(action, _baked_name(walks), change)
     track = animation.nla_tracks.get(nla_stack.WALKS)
     if track is None:
         raise Refusal(

@@ -1,6 +1,7 @@
 """A solved cycle as an action that repeats."""
 
 from dataclasses import replace
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ from bpy.types import Action
 
 from ...geometry.arrays import length
 from ...solver.cycles.cycle import Cycle
-from ..animation.actions import keyed_action, seal
+from ..animation.actions import keyed_action, store_checksums
 from ..animation.bezier_fit import FineChannel, fitted
 from ..animation.keys import Channel, rotation_property
 from ..core import versions
@@ -23,12 +24,14 @@ _ROUNDING = 1e-5  # hip heights; a location that ends any further from its start
 
 
 def cycle_action(
-    name: str, placement: Placement, held: list[Channel], cycle: Cycle, root_motion: bool, change: Transaction
+    name: str, placement: Placement, static: list[Channel], cycle: Cycle, root_motion: bool, change: Transaction
 ) -> Action:
     rig, body, frames = placement.rig, placement.body, np.linspace(0, cycle.last_frame, len(cycle.motion.travel))
-    motion = (cycle if root_motion else cycle.in_place()).moved(placement.footing).motion
-    sampled = [*held, *character_channels(rig, body, motion, frames, placement.footing, rig.skeleton.world)]
-    sampled += hock_channels(rig, {bone: move @ body.from_rest for bone, move in motion.moves.items()}, frames, sampled)
+    motion = (cycle if root_motion else cycle.in_place()).moved(placement.floor_frame).motion
+    sampled = [*static, *character_channels(rig, body, motion, frames, placement.floor_frame, rig.skeleton.world)]
+    sampled += hock_channels(
+        rig, {bone: move @ body.from_rest for bone, move in motion.deltas.items()}, frames, sampled
+    )
     slack = _ROUNDING * body.hip_height / float(length(rig.skeleton.world[:3, 0]))
     channels: list[Channel] = [*{channel.data_path: _looped(channel, slack) for channel in sampled}.values()]
 
@@ -39,16 +42,18 @@ def cycle_action(
             repeat.mode_before = repeat.mode_after = "REPEAT" if points[-1].co.y == points[0].co.y else "REPEAT_OFFSET"
     action.use_frame_range, action.frame_start, action.frame_end = True, 0, cycle.last_frame
     action.use_cyclic = action.use_fake_user = True
-    seal(action, name, change)
+    store_checksums(action, name, change)
 
     feet = [leg.foot_bone or leg.links[-1].bone for leg in body.legs]
     action[saved_cycle.SPEED], action[saved_cycle.ROOT_MOTION] = cycle.speed, root_motion
     if not body.pelvis.bone:
         own_paths = ("location", rotation_property(rig.armature.rotation_mode))
         action[saved_cycle.HOME] = {path: read_property(rig.armature, path) for path in own_paths}
-    if cycle.contacts:
+    if len(cycle.footfall_times):
         action[saved_cycle.DIRECTION] = cycle.direction
-        action[saved_cycle.FOOTFALLS] = [{"foot": feet[at.leg], "down": at.down, "up": at.up} for at in cycle.contacts]
+        times = zip(feet, cycle.footfall_times.tolist(), strict=True)
+        footfalls = [{"foot": foot, "down": down, "up": up} for foot, (down, up) in times]
+        action[saved_cycle.FOOTFALLS] = sorted(footfalls, key=itemgetter("down"))
     return action
 
 

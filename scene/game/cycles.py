@@ -12,10 +12,11 @@ from bpy.types import Action, Object
 from ...errors import Refusal
 from ...solver import gaits
 from ...solver.body.body import Body
-from ...solver.cycles.cycle import DIRECTIONS, Cycle, running, solve_cycle
+from ...solver.cycles.cycle import DIRECTIONS, Cycle, running, solve_cycle, steady
 from ...solver.cycles.idle import IDLE, solve_idle
 from ...solver.footfalls import OutOfReach
-from ...solver.planning.cadence import Manner
+from ...solver.gait_curves.procedural import ProceduralGait
+from ...solver.planning.cadence import GaitSettings
 from ..animation.actions import is_edited
 from ..animation.keys import Channel
 from ..animation.nla import playing_strips
@@ -28,12 +29,12 @@ from ..rig.placement import Placement
 from ..rig.rig import remember_rig
 from ..rig.root_bone import add_root as add_root_bone
 from ..rig.root_bone import has_root
-from ..rig.static_channels import held_channels
+from ..rig.static_channels import static_channels
 from ..state import saved_cycle, walk_sequence
 from ..state.saved_lock import release_lock
 from ..state.saved_walk import settings_of
-from ..state.walk_settings import Settings, defaults, manner_of, read_settings, with_keywords
-from ..walk.read_inputs import staging
+from ..state.walk_settings import WalkSettings, defaults, gait_settings_of, read_settings, with_keywords
+from ..walk.read_inputs import reading_inputs
 from .cycle_keys import cycle_action
 
 LOOP_SUFFIX = "-loop"
@@ -44,11 +45,11 @@ _LONGEST_NAME_BYTES = 59  # Blender's limit, less the .001 that it may add
 
 
 @dataclass(frozen=True)
-class _Workshop:
+class _CycleContext:
     """A character that is ready to be given cycles."""
 
     placement: Placement
-    held: list[Channel]
+    static: list[Channel]
     root_motion: bool
     change: Transaction
     warnings: tuple[str, ...]
@@ -56,7 +57,7 @@ class _Workshop:
     def write(self, name: str, cycle: Cycle) -> Action:
         if len(name.encode()) > _LONGEST_NAME_BYTES:
             raise Refusal(f"The name '{name}' is too long for an action. Shorten it")
-        return cycle_action(name, self.placement, self.held, cycle, self.root_motion, self.change)
+        return cycle_action(name, self.placement, self.static, cycle, self.root_motion, self.change)
 
 
 def make_cycle(
@@ -79,13 +80,13 @@ def make_cycle(
     if not 0 <= speed < np.inf:
         raise Refusal(f"A cycle cannot have a speed of {speed}. Give one above 0, or 0 for the natural one")
     settings = _timed(_settings(armature, style), gait, speed, direction)
-    with _workshop(armature, root_motion, add_root) as shop:
-        body = shop.placement.body
-        cycle = _solve(body, manner_of(settings, len(body.legs)), settings["speed"], direction)
-        action = shop.write(name or _title(cycle.gait, direction), cycle)
-        saved_cycle.enter_cycle(armature, action, shop.change)
+    with _cycle_context(armature, root_motion, add_root) as context:
+        body = context.placement.body
+        cycle = _solve(body, gait_settings_of(settings, len(body.legs)), settings["speed"], direction)
+        action = context.write(name or _title(cycle.gait, direction), cycle)
+        saved_cycle.enter_cycle(armature, action, context.change)
     pace = f" at {speed_text(cycle.speed)}" if cycle.speed else ""
-    return Outcome(f"{action.name}: {cycle.last_frame} frames{pace}", shop.warnings)
+    return Outcome(f"{action.name}: {cycle.last_frame} frames{pace}", context.warnings)
 
 
 def make_locomotion_set(
@@ -105,30 +106,32 @@ def make_locomotion_set(
     It replaces the character's earlier set of that name, but for cycles that have been edited or put to use.
     """
     settings, set_name = _settings(armature, style), f"{armature.name}/{name}"
-    with _workshop(armature, root_motion, add_root) as shop:
-        body = shop.placement.body
-        walk = Manner(gaits.named(gaits.AUTO, len(body.legs)).name, style=manner_of(settings, len(body.legs)).style)
+    with _cycle_context(armature, root_motion, add_root) as context:
+        body = context.placement.body
+        walk = GaitSettings(
+            gaits.named(gaits.AUTO, len(body.legs)).name, style=gait_settings_of(settings, len(body.legs)).style
+        )
         run, natural_run_speed = running(body, walk)
         cycles = {_title(IDLE): _solve(body, replace(walk, gait=IDLE), 0.0, "FORWARD")}
-        for label, manner, speed in (("WALK", walk, walk_speed), ("RUN", run, run_speed or natural_run_speed)):
+        for label, gait_settings, speed in (("WALK", walk, walk_speed), ("RUN", run, run_speed or natural_run_speed)):
             for direction in list(DIRECTIONS)[:: 1 if diagonals else 2]:
-                cycles[_title(label, direction)] = _solve(body, manner, speed, direction, speed_is_forwards=True)
+                cycles[_title(label, direction)] = _solve(body, gait_settings, speed, direction, speed_is_forwards=True)
         old = [each for each in bpy.data.actions if each.get(saved_cycle.SET) == set_name and not each.library]
         prefix, suffix = f"{name}_" if name else "", LOOP_SUFFIX if loop_suffix else ""
-        actions = {title: shop.write(prefix + title + suffix, cycle) for title, cycle in cycles.items()}
+        actions = {title: context.write(prefix + title + suffix, cycle) for title, cycle in cycles.items()}
         for action in actions.values():
             action[saved_cycle.SET] = set_name
-        saved_cycle.enter_cycle(armature, actions[_title("WALK", "FORWARD")], shop.change)
-        kept = [warning for action in old for warning in _retire(action, shop.change)]
-    return Outcome(f"Made {len(actions)} cycles", (*shop.warnings, *kept))
+        saved_cycle.enter_cycle(armature, actions[_title("WALK", "FORWARD")], context.change)
+        kept = [warning for action in old for warning in _retire(action, context.change)]
+    return Outcome(f"Made {len(actions)} cycles", (*context.warnings, *kept))
 
 
-def _settings(armature: Object, style: str) -> Settings:
+def _settings(armature: Object, style: str) -> WalkSettings:
     saved = settings_of(walk_sequence.walk_to_replace(armature, "")[1])
     return with_keywords(read_settings(saved) if saved else defaults(), {"style": style} if style else {})
 
 
-def _timed(walk: Settings, gait: str, speed: float, direction: str) -> Settings:
+def _timed(walk: WalkSettings, gait: str, speed: float, direction: str) -> WalkSettings:
     """The walk's timing suits only its own gait, and its step only its own speed, forwards."""
     is_same_gait = gait == gaits.AUTO or gait == walk["gait"]
     dropped = _TIMING if not is_same_gait else ("step_length",) if speed else ()
@@ -139,22 +142,22 @@ def _timed(walk: Settings, gait: str, speed: float, direction: str) -> Settings:
 
 
 @contextmanager
-def _workshop(armature: Object, root_motion: bool, add_root: bool) -> Iterator[_Workshop]:
+def _cycle_context(armature: Object, root_motion: bool, add_root: bool) -> Iterator[_CycleContext]:
     had_walk = bool(walk_sequence.generated_walks(armature))
     with transaction() as change:
         warnings = release_lock(armature, change)
         saved_cycle.put_object_back(armature, change)
-        with staging([armature], change) as read:
+        with reading_inputs([armature], change) as read:
             placement = read(armature, np.zeros(1)).placement
             if add_root and not has_root(placement.rig):
                 warnings.append(f"Added the root bone '{add_root_bone(placement, change)}'")
                 placement = read(armature, np.zeros(1)).placement
             if root_motion and not has_root(placement.rig):
                 warnings.append(f"'{armature.name}' has no root bone, so its hips carry the travel. {_OFFER}")
-            held = held_channels(placement.rig, _animated_paths(armature), np.zeros(1))
+            static = static_channels(placement.rig, _animated_paths(armature), np.zeros(1))
         remember_rig(armature, placement.rig, change)
         warnings += ["The walk is muted. Update Walk plays it again"] if had_walk else []
-        yield _Workshop(placement, held, root_motion, change, (*placement.warnings, *warnings))
+        yield _CycleContext(placement, static, root_motion, change, (*placement.warnings, *warnings))
 
 
 def _animated_paths(armature: Object) -> set[str]:
@@ -164,15 +167,18 @@ def _animated_paths(armature: Object) -> set[str]:
     return leaving | {curve.data_path for strip in playing_strips(animation) for curve in playing_curves(strip)}
 
 
-def _solve(body: Body, manner: Manner, speed: float, direction: str, speed_is_forwards: bool = False) -> Cycle:
-    if manner.gait == IDLE:
-        return solve_idle(body, manner, frames_per_second())
+def _solve(
+    body: Body, gait_settings: GaitSettings, speed: float, direction: str, speed_is_forwards: bool = False
+) -> Cycle:
+    style = steady(gait_settings.style)
+    gait_settings, gait = replace(gait_settings, style=style), ProceduralGait(style)
+    if gait_settings.gait == IDLE:
+        return solve_idle(body, style, gait, frames_per_second())
     try:
-        return solve_cycle(body, manner, speed, direction, frames_per_second(), speed_is_forwards)
+        return solve_cycle(body, gait_settings, gait, speed, direction, frames_per_second(), speed_is_forwards)
     except OutOfReach:
-        raise Refusal(
-            f"The legs cannot reach such steps ({_title(manner.gait, direction)}). Use a lower speed or less crouch"
-        ) from None
+        title = _title(gait_settings.gait, direction)
+        raise Refusal(f"The legs cannot reach such steps ({title}). Use a lower speed or less crouch") from None
 
 
 def _title(gait: str, direction: str = "") -> str:

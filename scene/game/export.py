@@ -15,7 +15,7 @@ from ..core.reports import resolved, write_report
 from ..core.sampling import frames_per_second, posed, scrubbing
 from ..core.selection import only_selected
 from ..core.shape_keys import shape_values_kept
-from .export_clips import Clip, keys_per_frame, sample_clips, sample_stored_clips
+from .export_clips import GameClip, keys_per_frame, sample_clips, sample_stored_clips
 from .export_copy import stand_in
 from .game_parts import GameParts, game_parts
 from .stored_clips import ClipPlayer, StoredClip
@@ -38,7 +38,10 @@ def export_stored(
 
 
 def _export(
-    armature: Object, filepath: str | Path, sample: Callable[[GameParts], list[Clip]], scenery: Sequence[Object] = ()
+    armature: Object,
+    filepath: str | Path,
+    sample: Callable[[GameParts], list[GameClip]],
+    scenery: Sequence[Object] = (),
 ) -> Path:
     path = resolved(filepath)
     write = WRITERS.get(path.suffix.lower())
@@ -77,7 +80,7 @@ def require_description_ours(path: Path) -> None:
         raise Refusal(f"The clips' description would replace '{description}'. Move that file, or choose another name")
 
 
-def write_description(path: Path, clips: list[Clip]) -> None:
+def write_description(path: Path, clips: list[GameClip]) -> None:
     """Writes each clip's speed and footfalls in a .json beside the clip file at `path`."""
     metres_per_unit = bpy.context.scene.unit_settings.scale_length
     described = [

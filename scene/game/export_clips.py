@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from bpy.types import Action, Object
 
-from ...analysis.contacts.detect import find_footing
+from ...analysis.contacts.detect import detect_contacts
 from ...errors import Refusal
 from ...geometry.arrays import Floats
 from ..animation.keys import cycles_modifier
@@ -45,7 +45,7 @@ class Samples:
 
 
 @dataclass(frozen=True)
-class Clip:
+class GameClip:
     name: str
     samples: Samples
     loops: bool
@@ -63,7 +63,7 @@ def keys_per_frame() -> int:
     return math.ceil(_FEWEST_KEYS_A_SECOND / frames_per_second())
 
 
-def sample_clips(parts: GameParts, whole_set: bool) -> list[Clip]:
+def sample_clips(parts: GameParts, whole_set: bool) -> list[GameClip]:
     """What the character plays: the shot, the active cycle, or with `whole_set` all the cycles of its set."""
     armature = parts.armature
     cycle = active_cycle(armature)
@@ -77,7 +77,7 @@ def sample_clips(parts: GameParts, whole_set: bool) -> list[Clip]:
     return _unnumbered([clip])
 
 
-def sample_stored_clips(parts: GameParts, player: ClipPlayer, stored: Sequence[StoredClip]) -> list[Clip]:
+def sample_stored_clips(parts: GameParts, player: ClipPlayer, stored: Sequence[StoredClip]) -> list[GameClip]:
     """Each of a file's clips, under its own name and over its own frames, whether or not it moves."""
     clips = []
     for each in stored:
@@ -89,11 +89,11 @@ def sample_stored_clips(parts: GameParts, player: ClipPlayer, stored: Sequence[S
             action = parts.armature.animation_data.action
             loops = bool(action and _loop_frames(parts.armature, action))
             samples = _sample_keys(parts, start, end)
-            clips.append(Clip(each.name, samples, loops, *_measured(parts.armature, round(start), round(end))))
+            clips.append(GameClip(each.name, samples, loops, *_measured(parts.armature, round(start), round(end))))
     return clips
 
 
-def _unnumbered(clips: list[Clip]) -> list[Clip]:
+def _unnumbered(clips: list[GameClip]) -> list[GameClip]:
     """Blender adds .001 to a name that another character's clip has, and that would hide a -loop from Godot."""
     plain = [re.sub(r"(?<=.)\.\d{3}$", "", clip.name) for clip in clips]
     return [
@@ -101,14 +101,16 @@ def _unnumbered(clips: list[Clip]) -> list[Clip]:
     ]
 
 
-def _sample_cycle(parts: GameParts, cycle: Any) -> Clip:
+def _sample_cycle(parts: GameParts, cycle: Any) -> GameClip:
     armature, (first, last) = parts.armature, map(round, cycle.frame_range)
     with scrubbing([armature]), ExitStack() as restore:
         if cycle != armature.animation_data.action:
             _play_instead(armature, cycle, restore)
         samples = _sample_keys(parts, first, last)
     footfalls = [dict(each) for each in cycle.get(FOOTFALLS, ())]
-    return Clip(cycle.name, samples, True, cycle[SPEED], footfalls, bool(cycle.get(ROOT_MOTION)), cycle.get(DIRECTION))
+    return GameClip(
+        cycle.name, samples, True, cycle[SPEED], footfalls, bool(cycle.get(ROOT_MOTION)), cycle.get(DIRECTION)
+    )
 
 
 def _play_instead(armature: Object, action: Action, restore: ExitStack) -> None:
@@ -120,7 +122,7 @@ def _play_instead(armature: Object, action: Action, restore: ExitStack) -> None:
     assign(animation, action, slot_of(animation))
 
 
-def _sample_shot(parts: GameParts) -> Clip:
+def _sample_shot(parts: GameParts) -> GameClip:
     armature, animation = parts.armature, parts.armature.animation_data
     action, strips = animation.action if playing_curves(animation) else None, playing_strips(animation)
     loop = _loop_frames(armature, action) if action and not strips else None
@@ -128,7 +130,7 @@ def _sample_shot(parts: GameParts) -> Clip:
     samples = _sample_keys(parts, first, last)
     walks = [walk for walk in generated_walks(armature) if any(walk.action == strip.action for strip in strips)]
     name = next(each.name for each in (*walks, action, *strips[::-1], armature) if each)
-    return Clip(name, samples, loop is not None, *_measured(armature, first, last))
+    return GameClip(name, samples, loop is not None, *_measured(armature, first, last))
 
 
 def _loop_frames(armature: Object, action: Action) -> tuple[int, int] | None:
@@ -161,9 +163,9 @@ def _measured(armature: Object, first: int, last: int) -> tuple[float | None, li
         motion = sample_playing(read_rig(armature), (first, last))
     except Refusal:  # No legs, or too few frames for a step: still a clip.
         return None, []
-    footing, seconds = find_footing(motion), (motion.frames - first) / frames_per_second()
+    pattern, seconds = detect_contacts(motion), (motion.frames - first) / frames_per_second()
     footfalls = [
         {"foot": motion.legs[each.leg].name, "down": float(seconds[each.start]), "up": float(seconds[each.end - 1])}
-        for each in footing.contacts
+        for each in pattern.contacts
     ]
-    return float(footing.pace.mean()), footfalls
+    return float(pattern.body_speed.mean()), footfalls

@@ -23,7 +23,7 @@ from ..core.edit_mode import editing_bones
 from ..core.shape_keys import shape_keys_of
 from ..core.transaction import AnyID
 from .applied_mesh import applied_mesh
-from .export_clips import Clip
+from .export_clips import GameClip
 from .game_parts import GameParts
 
 _FRAMES_BETWEEN_CLIPS = 2
@@ -66,7 +66,7 @@ class _RestMesh:
 
 
 @contextmanager
-def stand_in(parts: GameParts, clips: list[Clip], scale: float, spacing: float) -> Iterator[Collection]:
+def stand_in(parts: GameParts, clips: list[GameClip], scale: float, spacing: float) -> Iterator[Collection]:
     """A collection that holds the copy, `scale` times the size, with an NLA track for each clip, whose keys are
     `spacing` frames apart.
 
@@ -107,8 +107,10 @@ def stand_in(parts: GameParts, clips: list[Clip], scale: float, spacing: float) 
         copy.rotation_mode = "QUATERNION"
         copy.matrix_basis = Matrix(poses[0][""][0].tolist())
         for clip, start, pose in zip(clips, starts, poses, strict=True):
-            carriage = [] if is_still else _transform_channels("", pose[""])[0]
-            strip = _add_strip(scratch, copy, clip.name, carriage + _bone_channels(copy, parents, pose), start, spacing)
+            object_keys = [] if is_still else _transform_channels("", pose[""])[0]
+            strip = _add_strip(
+                scratch, copy, clip.name, object_keys + _bone_channels(copy, parents, pose), start, spacing
+            )
             strip.extrapolation = "NOTHING" if is_still else "HOLD"
         bpy.context.scene.frame_set(-1)  # Before the clips, at rest: FBX takes this pose as the skeleton's own.
         yield collection
@@ -130,7 +132,7 @@ def _meshes_at_rest(scratch: _Scratch, parts: GameParts) -> list[_RestMesh]:
         return meshes
 
 
-def _moves_by_itself(mesh: _RestMesh, parts: GameParts, clips: list[Clip]) -> bool:
+def _moves_by_itself(mesh: _RestMesh, parts: GameParts, clips: list[GameClip]) -> bool:
     """Whether a rigid mesh leaves its place on the bone that carries it, by keys or constraints of its own."""
     if mesh.original not in parts.rigid_meshes:
         return False
@@ -152,7 +154,7 @@ def _add_bone(copy: Object, name: str, parent: str, place: Floats) -> str:
         return str(bone.name)
 
 
-def _start_frames(clips: list[Clip], spacing: float) -> list[int]:
+def _start_frames(clips: list[GameClip], spacing: float) -> list[int]:
     """The clips follow one another, since the FBX exporter plays all the strips of shape keys in every take."""
     lengths = [math.ceil(len(clip.samples.bones[""]) * spacing) + _FRAMES_BETWEEN_CLIPS for clip in clips]
     return list(accumulate(lengths[:-1], initial=0))

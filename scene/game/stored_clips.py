@@ -21,7 +21,7 @@ _UNNAMED_TRACKS = ("NlaTrack", "[Action Stash]")  # how Blender starts the names
 
 
 @dataclass(frozen=True)
-class Keys:
+class ClipKeys:
     """The keys of one object, or of one mesh's shape keys, in a clip."""
 
     action: Action
@@ -42,7 +42,7 @@ class Keys:
 @dataclass(frozen=True, eq=False)
 class StoredClip:
     name: str  # as the file has it, without what an importer adds
-    keys: dict[Any, Keys]  # by the object or the `Key` data that they animate
+    keys: dict[Any, ClipKeys]  # by the object or the `Key` data that they animate
     index: int = 0  # its place among a glTF's animations
 
     @property
@@ -51,16 +51,16 @@ class StoredClip:
         ranges = [each.action.frame_range[:] for each in self.keys.values()]
         return min(start for start, _ in ranges), max(end for _, end in ranges)
 
-    def with_keys(self, owner: Object, keys: Keys) -> "StoredClip":
+    def with_keys(self, owner: Object, keys: ClipKeys) -> "StoredClip":
         return replace(self, keys=self.keys | {owner: keys})
 
 
-def active_keys(owner: Any) -> Keys | None:
+def active_keys(owner: Any) -> ClipKeys | None:
     animation = owner.animation_data
-    return Keys(animation.action, versions.slot_of(animation)) if animation and animation.action else None
+    return ClipKeys(animation.action, versions.slot_of(animation)) if animation and animation.action else None
 
 
-def changed_paths(old: Keys | None, new: Keys) -> set[str]:
+def changed_paths(old: ClipKeys | None, new: ClipKeys) -> set[str]:
     """The properties that have other keys in `new`."""
     before = {(each.data_path, each.array_index): pairs_of(each).tobytes() for each in (old.curves if old else ())}
     return {
@@ -90,34 +90,34 @@ def _strips(owner: Any) -> list[tuple[str, Any]]:
     return [(track.name, strip) for track in tracks for strip in track.strips if strip.action]
 
 
-def _assigned(owner: Any) -> dict[Action, Keys]:
-    found = [*(Keys(strip.action, versions.slot_of(strip)) for _, strip in _strips(owner)), active_keys(owner)]
+def _assigned(owner: Any) -> dict[Action, ClipKeys]:
+    found = [*(ClipKeys(strip.action, versions.slot_of(strip)) for _, strip in _strips(owner)), active_keys(owner)]
     return {keys.action: keys for keys in found if keys}
 
 
-def best_keys(action: Action, armature: Object) -> Keys:
+def best_keys(action: Action, armature: Object) -> ClipKeys:
     """The slot of the action that keys most of the armature's bones."""
-    slots = (Keys(action, slot) for slot in versions.slots_of(action, armature))
-    return max(slots, key=lambda keys: sum(_bones_found(keys, armature)), default=Keys(action))
+    slots = (ClipKeys(action, slot) for slot in versions.slots_of(action, armature))
+    return max(slots, key=lambda keys: sum(_bones_found(keys, armature)), default=ClipKeys(action))
 
 
-def _fitting_keys(action: Action, armature: Object) -> Keys | None:
+def _fitting_keys(action: Action, armature: Object) -> ClipKeys | None:
     """The action's best slot, if most of the bones that it keys are the armature's."""
     found = _bones_found(keys := best_keys(action, armature), armature)
     return keys if sum(found) > len(found) / 2 else None
 
 
-def _bones_found(keys: Keys, armature: Object) -> list[bool]:
+def _bones_found(keys: ClipKeys, armature: Object) -> list[bool]:
     return [versions.resolves(armature, path) for path in keys.paths if path.startswith("pose.bones")]
 
 
-def _keys_that_go_with(action: Action, armature: Object, shapes: Any) -> Keys | None:
+def _keys_that_go_with(action: Action, armature: Object, shapes: Any) -> ClipKeys | None:
     """The shape keys' part in a clip: on a track of the same name, as glTF has it, or in the same action."""
     tracks = {track for track, strip in _strips(armature) if strip.action == action}
     for track, strip in _strips(shapes):
         if strip.action == action or (track in tracks and not track.startswith(_UNNAMED_TRACKS)):
-            return Keys(strip.action, versions.slot_of(strip))
-    in_action = (Keys(action, slot) for slot in versions.slots_of(action, shapes))
+            return ClipKeys(strip.action, versions.slot_of(strip))
+    in_action = (ClipKeys(action, slot) for slot in versions.slots_of(action, shapes))
     return next((keys for keys in in_action if any(versions.resolves(shapes, path) for path in keys.paths)), None)
 
 
@@ -177,11 +177,11 @@ def _values(owner: Any, paths: set[str]) -> dict[str, list[float]]:
     return {path: value for path in paths if (value := read_property(owner, path)) is not None}
 
 
-def _assign(owner: Any, keys: Keys | None, change: Transaction) -> None:
+def _assign(owner: Any, keys: ClipKeys | None, change: Transaction) -> None:
     assign_action(owner, keys.action if keys else None, change, keys.slot if keys else None)
 
 
-def _put_back(owner: Any, keys: Keys | None, values: dict[str, list[float]]) -> None:
+def _put_back(owner: Any, keys: ClipKeys | None, values: dict[str, list[float]]) -> None:
     with transaction() as change:
         _assign(owner, keys, change)
         for path, value in values.items():

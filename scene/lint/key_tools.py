@@ -7,9 +7,9 @@ import bpy
 import numpy as np
 from bpy.types import FCurve, Object
 
-from ...analysis.lint.context import Shot
+from ...analysis.lint.context import LintContext
 from ...analysis.lint.curves import TRANSFORMS, Curve, Part, by_property
-from ...analysis.lint.feet import Foot
+from ...analysis.lint.feet import GroundedFoot
 from ...analysis.lint.keys import Keys
 from ...analysis.lint.loop_ranges import loop_within
 from ...analysis.lint.mirroring import mirrored
@@ -21,7 +21,7 @@ from ..animation.read_curves import Animation, read_animation, read_keys, why_lo
 from ..core import versions
 from ..core.owner import require_editable
 from ..core.transaction import Transaction, transaction
-from .read_context import read_shot
+from .read_context import read_context
 
 _NO_FEET = "No keyed foot was found. Key a foot, or set the legs in the Rig panel"
 
@@ -35,8 +35,8 @@ def protect_keys(armature: Object) -> int:
     animation = read_animation(armature, 1.0)
     chosen = {curve: keys for curve, fcurve in animation.fcurves.items() if len(keys := _selected_keys(fcurve))}
     if not chosen:
-        shot, animation = read_shot(armature)
-        chosen = {c: keys for foot in shot.feet for c in foot.own_curves if len(keys := _contact_keys(foot, c))}
+        context, animation = read_context(armature)
+        chosen = {c: keys for foot in context.feet for c in foot.own_curves if len(keys := _contact_keys(foot, c))}
     editable = {curve: keys for curve, keys in chosen.items() if not curve.lock}
     if not editable:
         raise Refusal(next(iter(chosen)).lock if chosen else _NO_FEET)
@@ -53,23 +53,23 @@ def mirror_foot(armature: Object) -> tuple[str, str]:
     sinks less.
     """
     require_editable(armature)
-    shot, animation = read_shot(armature)
-    foot = _source_foot(shot, animation)
+    context, animation = read_context(armature)
+    foot = _source_foot(context, animation)
     parts = dict.fromkeys(curve.part for curve in foot.own_curves)
-    curves = [curve for curve in shot.curves if curve.part in parts and curve.prop in TRANSFORMS]
+    curves = [curve for curve in context.curves if curve.part in parts and curve.prop in TRANSFORMS]
     first, last = min(c.keys.frames[0] for c in foot.own_curves), max(c.keys.frames[-1] for c in foot.own_curves)
-    if loop := loop_within(shot, curves[0].clip):
+    if loop := loop_within(context, curves[0].clip):
         _require_within(curves, loop)
-    shift = half_stride(shot, curves[0], last - first)
+    shift = half_stride(context, curves[0], last - first)
     with transaction() as change:
         for group in by_property(curves):
-            twins = shot.twins.get(group[0].part)
+            twins = context.twins.get(group[0].part)
             if twins is None:
                 raise Refusal(f"{group[0].part.name} has no counterpart on the other side. Symmetrize the rig")
             for index, keys in mirrored(group, twins, (first, last), shift).items():
                 write_keys(_twin_curve(animation, group[0], twins.twin, index, change), keys, change)
     bpy.context.view_layer.update()
-    twins = shot.twins.get(foot.part) or twins
+    twins = context.twins.get(foot.part) or twins
     return twins.source.name, twins.twin.name
 
 
@@ -88,7 +88,7 @@ def _selected_keys(fcurve: FCurve) -> Ints:
     return np.flatnonzero(selected & (not fcurve.hide))
 
 
-def _contact_keys(foot: Foot, curve: Curve) -> Ints:
+def _contact_keys(foot: GroundedFoot, curve: Curve) -> Ints:
     return np.flatnonzero(foot.touches[foot.sample_at(curve.times)])
 
 
@@ -102,21 +102,21 @@ def _freeze(fcurve: FCurve, shape: Keys, chosen: Ints, change: Transaction) -> N
         chosen = np.flatnonzero(moved & keys.automatic)
 
 
-def _source_foot(shot: Shot, animation: Animation) -> Foot:
-    keyed = [foot for foot in shot.feet if foot.own_curves]
+def _source_foot(context: LintContext, animation: Animation) -> GroundedFoot:
+    keyed = [foot for foot in context.feet if foot.own_curves]
     if not keyed:
         raise Refusal(_NO_FEET)
 
-    def claim(foot: Foot) -> tuple[bool, bool, float]:
-        leg = [Part(shot.armature, bone) for bone in (*foot.gauge.leg.map.segments, foot.gauge.leg.name)]
+    def claim(foot: GroundedFoot) -> tuple[bool, bool, float]:
+        leg = [Part(context.armature, bone) for bone in (*foot.probe.leg.map.segments, foot.probe.leg.name)]
         parts = [*leg, *(curve.part for curve in foot.own_curves)]
-        active = animation.objects[shot.armature].data.bones.active
-        is_active = active is not None and Part(shot.armature, active.name) in parts
+        active = animation.objects[context.armature].data.bones.active
+        is_active = active is not None and Part(context.armature, active.name) in parts
         sinking = round(max((foot.floor - foot.height).max() / foot.length, 0), 4)
         return is_active, any(_is_selected(animation, part) for part in parts), -sinking
 
     source = max(keyed, key=claim)
-    if len(shot.feet) > 2 and len(keyed) > 1 and not any(claim(source)[:2]):
+    if len(context.feet) > 2 and len(keyed) > 1 and not any(claim(source)[:2]):
         raise Refusal("Several feet are keyed. Select a control of the foot to copy from")
     return source
 

@@ -8,7 +8,7 @@ import bpy
 from bpy.types import Object
 
 from ...analysis.lint.curves import Curve
-from ...analysis.lint.findings import Edit, Finding, Repair, SetRange
+from ...analysis.lint.findings import Finding, KeyEdit, Repair, SetRange
 from ...analysis.lint.handles import pins
 from ...analysis.lint.keys import Keys
 from ...analysis.lint.rules import as_listed, check, is_mended_unasked
@@ -19,7 +19,7 @@ from ..core.owner import require_editable
 from ..core.progress import Progress
 from ..core.transaction import Transaction, transaction
 from ..measure.playback import playing_ground
-from .read_context import read_shot
+from .read_context import read_context
 
 Report = dict[str, Any]
 
@@ -59,9 +59,9 @@ def fix_curves(armature: Object, *, ground: str = "", finding: str = "", progres
 
 
 def inspect(armature: Object, ground: str, progress: Progress | None) -> Inspection:
-    shot, _ = read_shot(armature, playing_ground(armature, ground), progress, with_skin=True)
-    lacks_legs = shot.motion is None and any(curve.moves for curve in shot.curves)
-    return Inspection(shot.armature, as_listed(check(shot), shot.armature), (NO_LEGS,) if lacks_legs else ())
+    context, _ = read_context(armature, playing_ground(armature, ground), progress, with_skin=True)
+    lacks_legs = context.motion is None and any(curve.moves for curve in context.curves)
+    return Inspection(context.armature, as_listed(check(context), context.armature), (NO_LEGS,) if lacks_legs else ())
 
 
 def mend(armature: Object, ground: str, named: str, progress: Progress | None) -> Inspection:
@@ -71,10 +71,10 @@ def mend(armature: Object, ground: str, named: str, progress: Progress | None) -
     fixed: dict[str, Finding] = {}
     with transaction() as change:
         for _ in range(1 if named else _MOST_ROUNDS):
-            shot, animation = read_shot(armature, surface, progress, with_skin=bool(named))
-            found = check(shot)
-            chosen = [_named(found, named, shot.armature)] if named else _next_to_mend(found)
-            repairs = [repair for each in chosen for repair in _repairs(each)] or list(pins(shot))
+            context, animation = read_context(armature, surface, progress, with_skin=bool(named))
+            found = check(context)
+            chosen = [_named(found, named, context.armature)] if named else _next_to_mend(found)
+            repairs = [repair for each in chosen for repair in _repairs(each)] or list(pins(context))
             if not repairs:
                 break
             _apply(repairs, animation, change)
@@ -107,7 +107,7 @@ def _repairs(finding: Finding) -> tuple[Repair, ...]:
 def _apply(repairs: Iterable[Repair], animation: Animation, change: Transaction) -> None:
     edited: dict[Curve, Keys] = {}
     for repair in repairs:
-        if isinstance(repair, Edit):
+        if isinstance(repair, KeyEdit):
             if repair.curve not in edited:
                 edited[repair.curve] = repair.curve.keys.copy()
             repair.change(edited[repair.curve])

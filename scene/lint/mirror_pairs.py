@@ -6,7 +6,7 @@ from difflib import SequenceMatcher
 import numpy as np
 
 from ...analysis.lint.curves import TRANSFORMS, Part
-from ...analysis.lint.feet import Foot
+from ...analysis.lint.feet import GroundedFoot
 from ...analysis.lint.mirroring import Twins
 from ...anatomy.soles import body_axes
 from ...geometry.arrays import Floats, length
@@ -18,7 +18,7 @@ from ..rig.rig import Rig
 _OPPOSITE = 0.1  # of the hips' distance apart, within which a bone counts as lying opposite another
 
 
-def limb_twins(rig: Rig, animation: Animation, feet: Sequence[Foot]) -> dict[Part, Twins]:
+def limb_twins(rig: Rig, animation: Animation, feet: Sequence[GroundedFoot]) -> dict[Part, Twins]:
     """The counterparts of the arms' bones, and of the parts that move one foot alone."""
     arms = [Part(rig.armature.name, bone) for arm in rig.bone_map.arms for bone in arm.bones]
     keyed = {curve.part for curve in animation.fcurves}

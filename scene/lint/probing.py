@@ -10,10 +10,10 @@ import numpy as np
 
 from ...analysis.lint.context import Levers
 from ...analysis.lint.curves import TRANSFORMS, Curve, Part
-from ...analysis.lint.feet import Foot
-from ...analysis.lint.foot_probes import Gauge, World
+from ...analysis.lint.feet import GroundedFoot
+from ...analysis.lint.foot_probes import FootProbe, World
 from ...analysis.lint.levers import levers_wanted
-from ...analysis.sampled_motion import Motion
+from ...analysis.sampled_motion import SampledMotion
 from ...geometry.arrays import Floats, length
 from ..animation.read_curves import Animation
 from ..core.progress import Progress
@@ -36,13 +36,13 @@ def _matrix(animation: Animation, part: Part) -> Floats:
     return np.array(obj.matrix_world @ obj.pose.bones[part.bone].matrix if part.bone else obj.matrix_world)
 
 
-def feet_moved_by(animation: Animation, gauges: list[Gauge], motion: Motion) -> dict[Part, set[int]]:
+def feet_moved_by(animation: Animation, probes: list[FootProbe], motion: SampledMotion) -> dict[Part, set[int]]:
     """Which feet each keyed part moves."""
     parts: dict[Part, list[Curve]] = {}
     for curve in animation.fcurves:
         if curve.moves and curve.prop in TRANSFORMS:
             parts.setdefault(curve.part, []).append(curve)
-    shifts = _nudged(animation, gauges, motion.frames[len(motion.frames) // 2], list(parts.values()))
+    shifts = _nudged(animation, probes, motion.frames[len(motion.frames) // 2], list(parts.values()))
     least = _FOLLOWS * _NUDGE * motion.leg_length
     return {
         part: {i for i, shift in enumerate(shifts) if length(shift[number]).max() > least}
@@ -50,22 +50,22 @@ def feet_moved_by(animation: Animation, gauges: list[Gauge], motion: Motion) -> 
     }
 
 
-def measure_levers(animation: Animation, feet: Sequence[Foot], progress: Progress | None) -> Levers:
+def measure_levers(animation: Animation, feet: Sequence[GroundedFoot], progress: Progress | None) -> Levers:
     """All the levers that the rules may ask for."""
     wanted = [(foot, time, curves) for foot in feet for time, curves in levers_wanted(foot).items()]
     levers: Levers = {}
     for done, (foot, time, curves) in enumerate(wanted):
         if progress:
             progress(done / len(wanted))
-        [shifts] = _nudged(animation, [foot.gauge], time, [[curve] for curve in curves])
+        [shifts] = _nudged(animation, [foot.probe], time, [[curve] for curve in curves])
         for curve, shift in zip(curves, shifts, strict=True):
             levers[foot, time, curve] = shift * curve.weight / _NUDGE
     return levers
 
 
-def _nudged(animation: Animation, gauges: list[Gauge], time: float, trials: list[list[Curve]]) -> list[Floats]:
+def _nudged(animation: Animation, probes: list[FootProbe], time: float, trials: list[list[Curve]]) -> list[Floats]:
     """For each gauge, (trials, points, 3): how far the foot goes when the properties of a trial's curves are nudged."""
-    parts = list(dict.fromkeys(part for gauge in gauges for part in gauge.parts))
+    parts = list(dict.fromkeys(part for probe in probes for part in probe.parts))
     world: World = {part: np.empty((len(trials) + 1, 4, 4)) for part in parts}
     next(visit([time]))
     for i, curves in enumerate([[], *trials]):
@@ -79,4 +79,4 @@ def _nudged(animation: Animation, gauges: list[Gauge], time: float, trials: list
             world[part][i] = _matrix(animation, part)
         for (vector, curve), value in zip(values, before, strict=True):
             vector[curve.index] = value
-    return [points[1:] - points[0] for points in (gauge.points(world) for gauge in gauges)]
+    return [points[1:] - points[0] for points in (probe.points(world) for probe in probes)]

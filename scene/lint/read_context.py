@@ -7,21 +7,22 @@ import bpy
 import numpy as np
 from bpy.types import Object
 
-from ...analysis.contacts.detect import Footing, find_footing, without_glimpses
+from ...analysis.contacts.detect import detect_contacts
+from ...analysis.contacts.records import ContactPattern, without_glimpses
 from ...analysis.faults import Fault
-from ...analysis.lint.context import Shot, leaves_the_spot
+from ...analysis.lint.context import LintContext, leaves_the_spot
 from ...analysis.lint.curves import Curve, Part
-from ...analysis.lint.feet import Foot, Track
-from ...analysis.lint.floors import stand
-from ...analysis.lint.foot_probes import Gauge, World
-from ...analysis.sampled_motion import Motion
+from ...analysis.lint.feet import FootPath, GroundedFoot
+from ...analysis.lint.floors import ground_feet
+from ...analysis.lint.foot_probes import FootProbe, World
+from ...analysis.sampled_motion import SampledMotion
 from ...analysis.stride_and_speed import leads
 from ...anatomy.soles import leg_joints
 from ...errors import Refusal
 from ...geometry.arrays import Floats, length
 from ...geometry.ground import Ground
 from ..animation.read_curves import Animation, read_animation
-from ..core.progress import Progress, stage
+from ..core.progress import Progress, part_of
 from ..core.sampling import MOST_FRAMES, scrubbing
 from ..core.units import scene_units
 from ..measure.playback import first_real_frame, most_samples_a_frame, sample_motion, walk_range
@@ -35,9 +36,9 @@ from .probing import feet_moved_by, measure_levers, sample_parts
 _REACHED = 0.05  # leg lengths from the ankle, within which an IK target must come to count as the foot's
 
 
-def read_shot(
+def read_context(
     armature: Object, ground: Ground | None = None, progress: Progress | None = None, *, with_skin: bool = False
-) -> tuple[Shot, Animation]:
+) -> tuple[LintContext, Animation]:
     """The plain records that the rules look at, and the Blender data that they were read from.
 
     `with_skin` also judges the evaluated skin, which takes longer and which no repair needs.
@@ -53,19 +54,19 @@ def read_shot(
         raise Refusal(_why_nothing_plays(armature, animation))
     with scrubbing(list(animation.objects.values())):
         motion, stride = None, None
-        feet: tuple[Foot, ...] = ()
+        feet: tuple[GroundedFoot, ...] = ()
         faults: tuple[Fault, ...] = ()
         if rig and plays:
-            motion = sample_motion(rig, _frames(rig, curves), stage(progress, 0.0, 0.4))
-            footing = find_footing(motion)
+            motion = sample_motion(rig, _frames(rig, curves), part_of(progress, 0.0, 0.4))
+            pattern = detect_contacts(motion)
             feet, stride = (
-                _feet(armature, animation, motion, footing, ground, stage(progress, 0.4, 0.55)),
-                footing.period,
+                _feet(armature, animation, motion, pattern, ground, part_of(progress, 0.4, 0.55)),
+                pattern.period,
             )
             if with_skin:
-                faults = check_skin(rig, motion, footing, ground, stage(progress, 0.55, 0.75)).faults
-        levers = measure_levers(animation, feet, stage(progress, 0.75, 1.0))
-    shot = Shot(
+                faults = check_skin(rig, motion, pattern, ground, part_of(progress, 0.55, 0.75)).faults
+        levers = measure_levers(animation, feet, part_of(progress, 0.75, 1.0))
+    context = LintContext(
         armature=armature.name,
         clips=clips,
         curves=curves,
@@ -78,7 +79,7 @@ def read_shot(
         scene_range=(scene.frame_start, scene.frame_end),
         skin_faults=faults,
     )
-    return shot, animation
+    return context, animation
 
 
 def _why_nothing_plays(armature: Object, animation: Animation) -> str:
@@ -121,37 +122,39 @@ def _frames(rig: Rig, curves: Sequence[Curve]) -> Floats:
 def _feet(
     armature: Object,
     animation: Animation,
-    motion: Motion,
-    footing: Footing,
+    motion: SampledMotion,
+    pattern: ContactPattern,
     ground: Ground | None,
     progress: Progress | None,
-) -> tuple[Foot, ...]:
+) -> tuple[GroundedFoot, ...]:
     targets = [ik_target(armature, leg.map) for leg in motion.legs]
     world = {Part(armature.name, bone): matrices for bone, matrices in motion.world.items()}
     world |= sample_parts(animation, [part for part in targets if part and part not in world], motion.frames, progress)
-    gauges = [_gauge(armature, animation, motion, i, target, world) for i, target in enumerate(targets)]
-    moved, tracks = feet_moved_by(animation, gauges, motion), []
-    contacts, lead = without_glimpses(footing.contacts, len(motion.frames)), leads(motion, footing.belt)
-    for i, gauge in enumerate(gauges):
-        points = gauge.points(world)
-        under = ground.under(points, 0.5 * gauge.leg.length)[0] if ground else 0.0
+    probes = [_probe(armature, animation, motion, i, target, world) for i, target in enumerate(targets)]
+    moved, tracks = feet_moved_by(animation, probes, motion), []
+    contacts, lead = without_glimpses(pattern.contacts, len(motion.frames)), leads(motion, pattern.ground_velocity)
+    for i, probe in enumerate(probes):
+        points = probe.points(world)
+        under = ground.under(points, 0.5 * probe.leg.length)[0] if ground else 0.0
         curves = tuple(curve for curve in animation.fcurves if curve.moves and i in moved.get(curve.part, ()))
         tracks.append(
-            Track(
-                gauge,
+            FootPath(
+                probe,
                 points,
-                heights=np.nan_to_num(points[..., 2] - under, nan=gauge.leg.length),  # Past the ground's edge is air.
-                aim=world[gauge.target][:, :3, 3] if gauge.target else None,
+                heights=np.nan_to_num(points[..., 2] - under, nan=probe.leg.length),  # Past the ground's edge is air.
+                aim=world[probe.target][:, :3, 3] if probe.target else None,
                 curves=curves,
                 own_curves=tuple(curve for curve in curves if moved[curve.part] == {i}),
                 rests=[(contact.start, contact.end) for contact in contacts if contact.leg == i],
                 lead=lead[:, i],
             )
         )
-    return stand(tracks, ground is not None, leaves_the_spot(motion))
+    return ground_feet(tracks, ground is not None, leaves_the_spot(motion))
 
 
-def _gauge(armature: Object, animation: Animation, motion: Motion, i: int, target: Part | None, world: World) -> Gauge:
+def _probe(
+    armature: Object, animation: Animation, motion: SampledMotion, i: int, target: Part | None, world: World
+) -> FootProbe:
     leg = motion.legs[i]
     foot = armature.pose.bones.get(leg.map.foot)
     is_keyed = any(curve.part == (armature.name, leg.map.foot) for curve in animation.fcurves)
@@ -160,7 +163,7 @@ def _gauge(armature: Object, animation: Animation, motion: Motion, i: int, targe
     )
     miss = length(world[target][:, :3, 3] - leg.joints[:, -1]).min() if target else np.inf
     is_followed = miss < _REACHED * leg.length
-    return Gauge(
+    return FootProbe(
         motion,
         leg,
         armature.name,

@@ -1,4 +1,4 @@
-"""Repeats a cycle for a trip along a path, at the speed that its feet imply."""
+"""Repeats a cycle along a path, at the speed that its feet imply."""
 
 import math
 from dataclasses import dataclass
@@ -8,11 +8,11 @@ import numpy as np
 from bpy.types import Action, Object
 
 from ...analysis.looping import LONGEST_LOOP_SECONDS, seam
-from ...analysis.sampled_motion import Motion
+from ...analysis.sampled_motion import SampledMotion
 from ...errors import Refusal
 from ...geometry.arrays import Floats, length
-from ...solver.locking.clip import Clip, cycle_velocity, sent_along
-from ...solver.planning.path import Course, along
+from ...solver.locking.clip import TravellingClip, cycle_velocity, sent_along
+from ...solver.planning.path import Path, along
 from ..animation import keys
 from ..animation.keys import Channel
 from ..core.sampling import MOST_FRAMES, frames_per_second
@@ -26,16 +26,16 @@ _WIDEST_SEAM = 0.15  # legs, beyond a frame's own step
 
 
 @dataclass(frozen=True)
-class Trip:
+class PathPlayback:
     frames: Floats
     velocity: Floats  # of the cycle, as it stands
-    course: Course
+    path: Path
     warnings: tuple[str, ...]
 
-    def clip(self, motion: Motion) -> Clip:
+    def clip(self, motion: SampledMotion) -> TravellingClip:
         if length(np.ptp(motion.hips[:, :2], axis=0)) > motion.leg_length:
             raise _not_in_place()
-        return sent_along(motion, self.velocity, self.course)
+        return sent_along(motion, self.velocity, self.path)
 
 
 def find_path(name: str) -> Object | None:
@@ -45,12 +45,12 @@ def find_path(name: str) -> Object | None:
     return path
 
 
-def play_trip(rig: Rig, path: Object, change: Transaction) -> tuple[Action, Trip]:
+def play_along_path(rig: Rig, curve: Object, change: Transaction) -> tuple[Action, PathPlayback]:
     """An action that repeats the cycle in place from the scene's start, until the path or the scene ends."""
-    if path.type != "CURVE":
-        raise Refusal(f"The path '{path.name}' is not a curve. Choose a curve, or leave the path empty")
+    if curve.type != "CURVE":
+        raise Refusal(f"The path '{curve.name}' is not a curve. Choose a curve, or leave the path empty")
     with transaction() as scratch:
-        scene, (points, closed) = bpy.context.scene, polyline_of(path, scratch)
+        scene, (points, closed) = bpy.context.scene, polyline_of(curve, scratch)
     cycle = _cycle(rig)
     action = play_channels(rig.armature, cycle, change)
     start, end = cycle[0].frames[[0, -1]]
@@ -61,10 +61,10 @@ def play_trip(rig: Rig, path: Object, change: Transaction) -> tuple[Action, Trip
 
     per_frame = float(length(velocity)) / frames_per_second()
     first, last = scene.frame_start, min(scene.frame_end, scene.frame_start + MOST_FRAMES - 1)
-    course = along(points * (1, 1, 0), closed, once.leg_length, 0, (last - first) * per_frame)
-    arrival = math.inf if closed else first + math.floor(course.end / per_frame)
+    path = along(points * (1, 1, 0), closed, once.leg_length, 0, (last - first) * per_frame)
+    arrival = math.inf if closed else first + math.floor(path.end / per_frame)
     if min(arrival, last) - first < max(3, (end - start) / 2):
-        short = f"The path '{path.name}'" if arrival < last else "The scene's frame range"
+        short = f"The path '{curve.name}'" if arrival < last else "The scene's frame range"
         raise Refusal(f"{short} is too short for a step of this cycle. Lengthen it")
     unfinished = (
         f"The scene ends before the path does. End it at frame {arrival} and press Update Walk to go all the way"
@@ -72,7 +72,7 @@ def play_trip(rig: Rig, path: Object, change: Transaction) -> tuple[Action, Trip
     frames = key_frames(first, int(min(arrival, last)))
     keys.write(action, repeated(cycle, frames))
     action.update_tag()
-    return action, Trip(frames, velocity, course, (unfinished,) if last < arrival < math.inf else ())
+    return action, PathPlayback(frames, velocity, path, (unfinished,) if last < arrival < math.inf else ())
 
 
 def _cycle(rig: Rig) -> list[Channel]:

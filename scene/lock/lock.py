@@ -8,36 +8,39 @@ import bpy
 import numpy as np
 from bpy.types import Action, Object
 
+from ...analysis.contacts.drift import worst_drift
 from ...analysis.looping import loop_step
 from ...errors import Refusal
 from ...geometry.arrays import Floats, length
-from ...solver.locking.clip import Clip, as_played
+from ...solver.body.from_skeleton import build_body
+from ...solver.footprints import FootprintEdit
+from ...solver.locking.clip import TravellingClip, as_played
 from ...solver.locking.lock import Lock, lock
-from ...solver.locking.match_edits import Edit
 from ...solver.locking.screening import sole_outside_legs, why_not_this_clip
-from ...solver.locking.skate import skate_before_and_after
 from ..animation import actions
 from ..animation.playback_snapshot import PlaybackSnapshot
 from ..core import versions
 from ..core.outcome import Outcome
 from ..core.owner import require_editable
-from ..core.progress import Progress, stage
+from ..core.progress import Progress, part_of
 from ..core.transaction import Transaction, transaction
 from ..core.units import length_text
 from ..measure.playback import first_real_frame, playing_span, sample_motion, whole_frames
 from ..measure.walking_span import walking_span
+from ..rig.placement import gravity_for
 from ..rig.rig import Rig, forget_rig, read_rig, remember_rig
 from ..state import control_objects, nla_stack, walk_sequence
 from ..state import saved_lock as record
-from ..state.saved_lock import Settings, release_lock
-from ..state.saved_walk import Walk, require_known_format
+from ..state.migration import require_current_format
+from ..state.saved_lock import LockSettings, release_lock
+from ..state.saved_walk import Walk
 from ..world.grounds import find_ground, read_ground
-from .along_path import Trip, find_path, play_trip
-from .lock_footprints import read_edits, require_in_reach, show_plants
-from .lock_keys import Handles
+from .along_path import PathPlayback, find_path, play_along_path
+from .lock_footprints import read_edits, require_in_reach, show_pins
+from .lock_keys import LockKeyer
 from .source_action import key_frames, play_copy, playing_paths
 
-_VISIBLE_SKATE, _VISIBLE_MISS, _VISIBLE_STRAIN = 0.001, 0.002, 0.2  # legs
+_VISIBLE_DRIFT, _VISIBLE_MISS, _VISIBLE_STRAIN = 0.001, 0.002, 0.2  # legs
 _MOST_MISS_UNASKED = 0.02  # legs
 _FEWEST_FRAMES = 3
 
@@ -52,9 +55,9 @@ class _Draft:
 
     action: Action
     frames: Floats
-    opening: Floats  # a capture's T-pose, which comes before them
+    t_pose: Floats  # a capture's T-pose, which comes before them
     idle: Floats  # the whole frames that play before and after a walk in place
-    trip: Trip | None
+    playback: PathPlayback | None
 
 
 def lock_feet(
@@ -68,7 +71,7 @@ def lock_feet(
     _require_lockable(armature)
     again = record.lock_to_replace(armature)
     saved = record.saved_settings(again)
-    settings = Settings(
+    settings = LockSettings(
         saved.ground if ground is None else find_ground(ground), saved.path if path is None else find_path(path)
     )
     with transaction() as change:
@@ -86,7 +89,7 @@ def prepare_to_lock_copies(armature: Object) -> None:
     """Refuses a character of which no clip could be locked rightly, and saves its bone map for all the clips to use."""
     _require_lockable(armature)
     rig = read_rig(armature)
-    rig.harness  # noqa: B018 - refuses a character that cannot be posed
+    rig.control_map  # noqa: B018 - refuses a character that cannot be posed
     if bone := sole_outside_legs(rig.skeleton, rig.bone_map):
         raise Refusal(
             f"The soles of '{armature.name}' follow '{bone}', which is in none of the legs that were found, so a lock "
@@ -107,21 +110,21 @@ def locked_copy(armature: Object) -> Outcome:
         if np.ptp(playing_span(armature)) < _FEWEST_FRAMES:
             raise Refusal("it is too short to hold a step")
         draft = _play_draft(rig, None, change)
-        handles = Handles(rig, draft.frames)
-        poses = handles.sample(draft.frames)
-        motion = handles.motion(poses)
+        keyer = LockKeyer(rig, draft.frames)
+        poses = keyer.sample(draft.frames)
+        motion = keyer.motion(poses)
         clip = as_played(motion)
-        solved = lock(clip, None, ())
+        solved = lock(build_body(rig.skeleton, rig.bone_map, gravity_for(rig)), clip, None, ())
         if reason := why_not_this_clip(motion, clip, solved):
             raise Refusal(reason)
-        result, miss = handles.write(draft.action, poses, solved, draft.opening, draft.idle, None)
-        skate = skate_before_and_after(clip, solved.plants, handles.motion(result))
-        if skate[0] < _VISIBLE_SKATE * motion.leg_length:
+        result, miss = keyer.write(draft.action, poses, solved, draft.t_pose, draft.idle, None)
+        drift = worst_drift(motion), worst_drift(keyer.motion(result))
+        if drift[0] < _VISIBLE_DRIFT * motion.leg_length:
             raise FeetHold("its feet hold already")
-        if skate[1] >= skate[0] or miss > _MOST_MISS_UNASKED * motion.leg_length:
+        if drift[1] >= drift[0] or miss > _MOST_MISS_UNASKED * motion.leg_length:
             raise Refusal("the rig keeps its feet from where they would hold")
-        actions.seal(draft.action, name, change)
-    return Outcome(_message(solved, skate, None), tuple(_doubts(clip, solved, miss)))
+        actions.store_checksums(draft.action, name, change)
+    return Outcome(_message(solved, drift, None), tuple(_doubts(clip, solved, miss)))
 
 
 def update_lock(armature: Object, walk: Walk) -> Outcome:
@@ -159,8 +162,8 @@ def remove_lock(armature: Object, walk: Walk) -> Outcome:
 def _lock(
     armature: Object,
     walk: Walk,
-    settings: Settings,
-    edits: Sequence[Edit],
+    settings: LockSettings,
+    edits: Sequence[FootprintEdit],
     warnings: list[str],
     change: Transaction,
     progress: Progress | None,
@@ -169,55 +172,56 @@ def _lock(
     rig, animated = read_rig(armature), playing_paths(armature)
     name, before = record.locked_name(armature), PlaybackSnapshot.of(armature)
     draft = _play_draft(rig, settings.path, change)
-    handles = Handles(rig, draft.frames)
-    if not animated and not handles.cuts:
+    keyer = LockKeyer(rig, draft.frames)
+    if not animated and not keyer.cuts:
         raise Refusal(f"'{armature.name}' has no action to lock. Give it one, or press Generate Walk")
-    record.remember_before(armature, walk, before.noting(armature, handles.paths - animated), change)
+    record.remember_before(armature, walk, before.noting(armature, keyer.paths - animated), change)
 
-    poses = handles.sample(draft.frames, stage(progress, 0, 0.45))
-    motion = handles.motion(poses)
-    clip = draft.trip.clip(motion) if draft.trip else as_played(motion)
-    solved = lock(clip, read_ground(settings.ground) if settings.ground else None, edits)
-    if not any(plant.edit or not plant.grip.slides for plant in solved.plants):
+    poses = keyer.sample(draft.frames, part_of(progress, 0, 0.45))
+    motion = keyer.motion(poses)
+    clip = draft.playback.clip(motion) if draft.playback else as_played(motion)
+    body = build_body(rig.skeleton, rig.bone_map, gravity_for(rig))
+    solved = lock(body, clip, read_ground(settings.ground) if settings.ground else None, edits)
+    if not any(pin.edit or not pin.phases.slides for pin in solved.pins):
         raise Refusal(
             f"No foot of '{armature.name}' rests on the ground in frames {draft.frames[0]:.0f} to "
             f"{draft.frames[-1]:.0f}, so there is nothing to lock. Choose a clip in which it walks or stands"
         )
     if edits:
         require_in_reach(walk, clip.motion, solved)
-    result, miss = handles.write(draft.action, poses, solved, draft.opening, draft.idle, stage(progress, 0.55, 1))
-    skate = skate_before_and_after(clip, solved.plants, handles.motion(result))
+    result, miss = keyer.write(draft.action, poses, solved, draft.t_pose, draft.idle, part_of(progress, 0.55, 1))
+    drift = worst_drift(motion), worst_drift(keyer.motion(result))
 
-    warnings = [*warnings, *(draft.trip.warnings if draft.trip else ())]
+    warnings = [*warnings, *(draft.playback.warnings if draft.playback else ())]
     warnings += _doubts(clip, solved, miss) + actions.retire(walk.action, change, walk.source)
     control_objects.ensure_settings(walk, change)
-    warnings += show_plants(walk, clip.motion, solved.plants, change)
-    actions.seal(draft.action, name, change)
-    record.save_lock(walk, draft.action, draft.frames, settings, skate, change)
+    warnings += show_pins(walk, body, clip.motion, solved.pins, change)
+    actions.store_checksums(draft.action, name, change)
+    record.save_lock(walk, draft.action, draft.frames, settings, drift, change)
     remember_rig(armature, rig, change)
     _refresh(armature)
-    return Outcome(f"{_message(solved, skate, draft.trip)}. The copy is '{name}'", tuple(warnings))
+    return Outcome(f"{_message(solved, drift, draft.playback)}. The copy is '{name}'", tuple(warnings))
 
 
 def _play_draft(rig: Rig, path: Object | None, change: Transaction) -> _Draft:
     if path:
-        action, trip = play_trip(rig, path, change)
-        return _Draft(action, trip.frames, np.zeros(0), np.zeros(0), trip)
+        action, playback = play_along_path(rig, path, change)
+        return _Draft(action, playback.frames, np.zeros(0), np.zeros(0), playback)
     whole = playing_span(rig.armature)
     start, end = walking_span(rig, whole)
     first, last = whole_frames(start, end)
     frames = key_frames(first_real_frame(rig, first, last), last)
     if end - start > last - first + 0.01 and loop_step(sample_motion(rig, np.linspace(start, end, 3))) is not None:
         frames = np.linspace(start, end, len(frames))  # An imported cycle seldom closes on a whole frame.
-    opening = np.arange(first, math.floor(frames[0]))
+    t_pose = np.arange(first, math.floor(frames[0]))
     played = np.arange(math.ceil(whole[0]), math.floor(whole[1]) + 1)
     idle = played[(played < first) | (played > frames[-1])]
-    return _Draft(play_copy(rig.armature, np.sort(np.r_[opening, idle, frames]), change), frames, opening, idle, None)
+    return _Draft(play_copy(rig.armature, np.sort(np.r_[t_pose, idle, frames]), change), frames, t_pose, idle, None)
 
 
 def _require_lockable(armature: Object) -> None:
     require_editable(armature)
-    require_known_format(armature)
+    require_current_format(armature)
     nla_stack.require_playable(armature)
     if walks := walk_sequence.generated_walks(armature):
         raise Refusal(
@@ -232,24 +236,24 @@ def _require_lockable(armature: Object) -> None:
         raise Refusal(f"'{armature.name}' is shown in Rest Position. Choose Pose Position in its Armature properties")
 
 
-def _message(solved: Lock, skate: tuple[float, float], trip: Trip | None) -> str:
-    held = sum(not plant.grip.slides for plant in solved.plants)
-    speed = f" at {length_text(float(length(trip.velocity)))}/s" if trip else ""
-    before, after = map(length_text, skate)
-    return f"Locked {held} contact{'s' * (held != 1)}{speed}. Skate before: {before}; after: {after}"
+def _message(solved: Lock, drift: tuple[float, float], playback: PathPlayback | None) -> str:
+    held = sum(not pin.phases.slides for pin in solved.pins)
+    speed = f" at {length_text(float(length(playback.velocity)))}/s" if playback else ""
+    before, after = map(length_text, drift)
+    return f"Locked {held} contact{'s' * (held != 1)}{speed}. Drift before: {before}; after: {after}"
 
 
-def _doubts(clip: Clip, solved: Lock, rig_miss: float) -> list[str]:
+def _doubts(clip: TravellingClip, solved: Lock, rig_miss: float) -> list[str]:
     motion, doubts = clip.motion, []
     if clip.in_place:
-        speed = float(length(clip.carriage[-1, :3, 3])) * motion.rate / (len(clip.carriage) - 1)
+        speed = float(length(clip.travel[-1, :3, 3])) * motion.rate / (len(clip.travel) - 1)
         doubts.append(
             f"The clip walks in place, so its feet are locked to a floor that moves at {length_text(speed)}/s. "
             "Give it a path to make it travel"
         )
-    if gliding := [plant for plant in solved.plants if plant.grip.slides and not plant.edit]:
+    if gliding := [pin for pin in solved.pins if pin.phases.slides and not pin.edit]:
         doubts.append(
-            f"A foot slides further than a leg's length near frame {motion.frames[gliding[0].grip.flattest]:.0f}, "
+            f"A foot slides further than a leg's length near frame {motion.frames[gliding[0].phases.flattest]:.0f}, "
             "and is left to slide. If that is not meant, slow the character's travel"
         )
     for amounts, visible, fault in (
@@ -257,7 +261,7 @@ def _doubts(clip: Clip, solved: Lock, rig_miss: float) -> list[str]:
         (solved.strains, _VISIBLE_STRAIN, "The body gives way by {} to reach a footprint"),
     ):
         if max(amounts) > visible * motion.leg_length:
-            frame = motion.frames[solved.plants[int(np.argmax(amounts))].grip.flattest]
+            frame = motion.frames[solved.pins[int(np.argmax(amounts))].phases.flattest]
             doubts.append(
                 f"{fault.format(length_text(max(amounts)))} near frame {frame:.0f}. Move that footprint, or match the "
                 "character's travel to its stride"

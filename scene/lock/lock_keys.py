@@ -12,9 +12,9 @@ import bpy
 import numpy as np
 from bpy.types import Action, Object
 
-from ...analysis.sampled_motion import Motion
-from ...anatomy.controls.control_map import TRAVEL, Handle, Harness
-from ...anatomy.controls.find_controls import fit_harness
+from ...analysis.sampled_motion import SampledMotion
+from ...anatomy.controls.control_map import TRAVEL, Control, ControlMap
+from ...anatomy.controls.find_controls import find_controls
 from ...geometry import rotations
 from ...geometry.arrays import Floats, length
 from ...solver.locking.lock import Lock
@@ -25,13 +25,15 @@ from ..core import versions
 from ..core.progress import Progress
 from ..core.properties import read_property
 from ..core.sampling import frames_per_second, sample_bones, scrubbing, visit
-from ..rig.read_constraints import read_linkage
+from ..rig.read_constraints import read_constraints
 from ..rig.rig import Rig
 
 OBJECT = ""
 
 _BODY = "\0body"  # what a handle rides when that is neither a leg nor the travel; no bone has this name
 _ROUNDS = 4
+_SLOWEST_GAIN = 0.7  # A round that leaves more of the miss than this is the last.
+_FOOT_SIZE = 0.1  # leg lengths: the lever by which a foot's turn counts as a miss
 _EXACT = 1e-4  # legs
 _SINGLE_PRECISION = 1e-6
 
@@ -62,24 +64,26 @@ class _Unlocked:
         return frames[order], np.concatenate([outside, locked])[order]
 
 
-class Handles:
+class LockKeyer:
     """The handles of a rig as the clip has it: in FK, in IK, or now one and now the other."""
 
     def __init__(self, rig: Rig, frames: Floats) -> None:
         self.rig, bone_map = rig, rig.bone_map
-        rig.harness  # noqa: B018 - refuses a character that cannot be posed
+        rig.control_map  # noqa: B018 - refuses a character that cannot be posed
         self._leg_bones = [bone for leg in bone_map.legs for bone in leg.bones if bone != leg.blade]
         self._root = TRAVEL if bone_map.pelvis else _BODY
-        found, switches = _handles_in_use(rig, frames)
+        found, switches = _controls_in_use(rig, frames)
         self._tracked = {
-            each.bone: each.rides for each in found if each.rides in (*self._leg_bones, bone_map.pelvis) and each.rides
+            each.bone: each.follows
+            for each in found
+            if each.follows in (*self._leg_bones, bone_map.pelvis) and each.follows
         }
-        self._handles = {each.bone: replace(each, rides=self._part(each.rides)) for each in found}
-        parts = {bone: each.rides for bone, each in self._handles.items()}
+        self._controls = {each.bone: replace(each, follows=self._part(each.follows)) for each in found}
+        parts = {bone: each.follows for bone, each in self._controls.items()}
         parts |= {} if bone_map.pelvis else {OBJECT: _BODY}
-        self._keyed = [each for each in self._handles.values() if each.rides != parts.get(each.carrier)]
+        self._keyed = [each for each in self._controls.values() if each.follows != parts.get(each.carrier)]
         if not bone_map.pelvis:
-            self._keyed.insert(0, Handle(OBJECT, _BODY, OBJECT, translates=True))
+            self._keyed.insert(0, Control(OBJECT, _BODY, OBJECT, translates=True))
         bones = [rig.armature.pose.bones[bone] for bone in (*self._leg_bones, *self._tracked)]
         owners = tuple(f"{bone.path_from_id()}.constraints" for bone in bones)
         self.cuts = {
@@ -116,26 +120,26 @@ class Handles:
         )
         return Poses(frames, world, dict(zip(keyed, columns.swapaxes(2, 3), strict=True)))
 
-    def motion(self, poses: Poses) -> Motion:
+    def motion(self, poses: Poses) -> SampledMotion:
         world = {bone: poses.world[bone] for bone in (OBJECT, self.rig.bone_map.pelvis, *self._leg_bones)}
-        return Motion(self.rig.skeleton, self.rig.bone_map, poses.frames, frames_per_second(), world)
+        return SampledMotion(self.rig.skeleton, self.rig.bone_map, poses.frames, frames_per_second(), world)
 
     def write(
-        self, action: Action, before: Poses, lock: Lock, opening: Floats, idle: Floats, progress: Progress | None
+        self, action: Action, before: Poses, lock: Lock, t_pose: Floats, idle: Floats, progress: Progress | None
     ) -> tuple[Poses, float]:
         """Keys the lock. Gives the poses that result, and how far the feet are from their goals.
 
-        The `opening` frames, a capture's T-pose, stay as they were. The `idle` frames before and after the walk play
+        The `t_pose` frames, a capture's T-pose, stay as they were. The `idle` frames before and after the walk play
         as they did, with the correction that its nearer end has.
         """
-        unlocked = _Unlocked(before, self.sample(np.r_[opening, idle]), len(opening))
-        corrections = lock.legs | {TRAVEL: lock.travel, _BODY: lock.body}
+        unlocked = _Unlocked(before, self.sample(np.r_[t_pose, idle]), len(t_pose))
+        corrections = lock.legs | {TRAVEL: lock.travel, _BODY: lock.trunk}
         goals = {bone: corrections[bone] @ before.world[bone] for bone in self._leg_bones}
         if (lock.travel == np.eye(4)).all():
-            self._keyed = [handle for handle in self._keyed if handle.rides != TRAVEL]
-        for handle in self._keyed:
-            watched = self._tracked.get(handle.bone, handle.bone)
-            goals[watched] = corrections[handle.rides] @ before.world[watched]
+            self._keyed = [control for control in self._keyed if control.follows != TRAVEL]
+        for control in self._keyed:
+            watched = self._tracked.get(control.bone, control.bone)
+            goals[watched] = corrections[control.follows] @ before.world[watched]
         now, size = before, self.motion(before).leg_length
         if self.cuts:
             _replace(action, [Channel(path, before.frames, np.array([[value]])) for path, value in self.cuts.items()])
@@ -147,8 +151,8 @@ class Handles:
         for _ in range(_ROUNDS):
             _replace(action, self._channels(now, goals, unlocked))
             now, last_miss = self.sample(before.frames, progress), miss
-            miss = self._miss(now, goals, 0.1 * size)
-            if miss < tolerance or miss > 0.7 * last_miss:
+            miss = self._miss(now, goals, _FOOT_SIZE * size)
+            if miss < tolerance or miss > _SLOWEST_GAIN * last_miss:
                 break
         return now, miss
 
@@ -157,19 +161,19 @@ class Handles:
 
     def _channels(self, now: Poses, goals: dict[str, Floats], unlocked: _Unlocked) -> list[Channel]:
         shifts: dict[str, Floats] = {}
-        for handle in self._keyed:
-            watched = self._tracked.get(handle.bone, handle.bone)
-            shifts[handle.bone] = _shift(now.world[watched], goals[watched])
+        for control in self._keyed:
+            watched = self._tracked.get(control.bone, control.bone)
+            shifts[control.bone] = _shift(now.world[watched], goals[watched])
         channels = []
-        for handle in self._keyed:
-            carrier = handle.carrier
+        for control in self._keyed:
+            carrier = control.carrier
             while carrier != OBJECT and carrier not in shifts:
-                carrier = self._handles[carrier].carrier
-            carried = shifts[carrier] if carrier in shifts and handle.bone != OBJECT else np.eye(4)
-            world, owner = now.world[handle.bone], _owner(self.rig.armature, handle.bone)
-            change = np.linalg.inv(world) @ rotations.undo_rigid(carried) @ shifts[handle.bone] @ world
-            frames, basis = unlocked.around(owner, handle.bone, _local(owner, now.basis[handle.bone]) @ change)
-            channels += _basis_channels(owner, frames, basis, handle.translates)
+                carrier = self._controls[carrier].carrier
+            carried = shifts[carrier] if carrier in shifts and control.bone != OBJECT else np.eye(4)
+            world, owner = now.world[control.bone], _owner(self.rig.armature, control.bone)
+            change = np.linalg.inv(world) @ rotations.undo_rigid(carried) @ shifts[control.bone] @ world
+            frames, basis = unlocked.around(owner, control.bone, _local(owner, now.basis[control.bone]) @ change)
+            channels += _basis_channels(owner, frames, basis, control.translates)
         return channels
 
     def _miss(self, now: Poses, goals: dict[str, Floats], foot_size: float) -> float:
@@ -180,32 +184,36 @@ class Handles:
         return max(float(each.max()) for each in (*moves, *turns))
 
 
-def _handles_in_use(rig: Rig, frames: Floats) -> tuple[list[Handle], dict[str, float]]:
+def _controls_in_use(rig: Rig, frames: Floats) -> tuple[list[Control], dict[str, float]]:
     """Those of each setting that the rig's switches take during the clip, and all the switches."""
     armature = rig.armature
-    harnesses = [fit_harness(rig.skeleton, rig.bone_map, read_linkage(armature, ()))]
+    control_maps = [find_controls(rig.skeleton, rig.bone_map, read_constraints(armature, ()))]
     curves = versions.playing_curves(armature.animation_data)
     switches = [
-        curve for curve in curves if curve.data_path in harnesses[0].switches or curve.data_path.endswith("influence")
+        curve
+        for curve in curves
+        if curve.data_path in control_maps[0].switches or curve.data_path.endswith("influence")
     ]
     if switches:
         settings = np.array([[curve.evaluate(frame) for curve in switches] for frame in frames.tolist()])
         purest = np.abs(settings - np.rint(settings)).sum(axis=1).argsort(kind="stable")
         chosen = purest[np.unique(np.rint(settings[purest]), axis=0, return_index=True)[1]]
         with scrubbing([armature]):
-            harnesses = [
-                fit_harness(rig.skeleton, rig.bone_map, read_linkage(armature, ())) for _ in visit(frames[chosen])
+            control_maps = [
+                find_controls(rig.skeleton, rig.bone_map, read_constraints(armature, ())) for _ in visit(frames[chosen])
             ]
-    handles = {each.bone: each for harness in harnesses for each in (*harness.handles, *_hocks(rig, harness))}
-    return list(handles.values()), {path: value for each in harnesses for path, value in each.switches.items()}
+    controls = {
+        each.bone: each for control_map in control_maps for each in (*control_map.controls, *_hocks(rig, control_map))
+    }
+    return list(controls.values()), {path: value for each in control_maps for path, value in each.switches.items()}
 
 
-def _hocks(rig: Rig, harness: Harness) -> Iterator[Handle]:
+def _hocks(rig: Rig, control_map: ControlMap) -> Iterator[Control]:
     """Taken to go with the foot's control. Where they do not, the next round makes it good."""
     for leg in rig.bone_map.legs:
-        carrier = next((handle.bone for handle in harness.handles if handle.rides == leg.foot), OBJECT)
-        hocks = (hock for hock in harness.hocks if hock.rides in leg.bones)
-        yield from (Handle(hock.bone, hock.rides, carrier, translates=False) for hock in hocks)
+        carrier = next((control.bone for control in control_map.controls if control.follows == leg.foot), OBJECT)
+        hocks = (hock for hock in control_map.hocks if hock.follows in leg.bones)
+        yield from (Control(hock.bone, hock.follows, carrier, translates=False) for hock in hocks)
 
 
 def _owner(armature: Object, bone: str) -> Any:

@@ -2,9 +2,9 @@
 
 from bpy.types import Object
 
-from ...analysis.contacts.detect import find_footing
+from ...analysis.contacts.detect import detect_contacts
 from ...analysis.metrics import Report, walk_report
-from ..core.progress import Progress, stage
+from ..core.progress import Progress, part_of
 from ..rig.rig import read_rig
 from .playback import playing_ground, playing_span, sample_playing
 from .skin_checks import check_skin
@@ -18,6 +18,8 @@ def measure(armature: Object, *, ground: str = "", progress: Progress | None = N
     the level floor. `progress` is told the share that is done.
     """
     named, rig = playing_ground(armature, ground), read_rig(armature)
-    motion = sample_playing(rig, walking_span(rig, playing_span(armature)), stage(progress, 0.0, 0.6))
-    footing = find_footing(motion)
-    return walk_report(armature.name, motion, footing, check_skin(rig, motion, footing, named, stage(progress, 0.6, 1)))
+    motion = sample_playing(rig, walking_span(rig, playing_span(armature)), part_of(progress, 0.0, 0.6))
+    pattern = detect_contacts(motion)
+    return walk_report(
+        armature.name, motion, pattern, check_skin(rig, motion, pattern, named, part_of(progress, 0.6, 1))
+    )

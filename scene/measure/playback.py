@@ -8,7 +8,7 @@ import bpy
 import numpy as np
 from bpy.types import AnimData, NlaStrip, Object
 
-from ...analysis.sampled_motion import Motion
+from ...analysis.sampled_motion import SampledMotion
 from ...errors import Refusal
 from ...geometry.ground import Ground
 from ..animation.keys import cycles_modifier
@@ -73,7 +73,7 @@ def playing_ground(armature: Object, name: str) -> Ground | None:
     return read_ground(source) if source else None
 
 
-def sample_motion(rig: Rig, frames: Frames, progress: Progress | None = None) -> Motion:
+def sample_motion(rig: Rig, frames: Frames, progress: Progress | None = None) -> SampledMotion:
     """The mapped bones, less the fingers, at evenly spaced frames, three or more."""
     if rig.armature.data.pose_position == "REST":
         raise Refusal(f"'{rig.armature.name}' is in Rest Position. Choose Pose Position in the armature's properties")
@@ -85,10 +85,12 @@ def sample_motion(rig: Rig, frames: Frames, progress: Progress | None = None) ->
                 f"'{bone}' is scaled to nothing, or its place is not a number, at frame {frames[flat.argmax()]:.0f}. "
                 "Mend the keys there"
             )
-    return Motion(rig.skeleton, rig.bone_map, np.asarray(frames, float), frames_per_second(), world)
+    return SampledMotion(rig.skeleton, rig.bone_map, np.asarray(frames, float), frames_per_second(), world)
 
 
-def sample_playing(rig: Rig, frames: tuple[float, float] | None = None, progress: Progress | None = None) -> Motion:
+def sample_playing(
+    rig: Rig, frames: tuple[float, float] | None = None, progress: Progress | None = None
+) -> SampledMotion:
     """From the first to the last of `frames`, or all that the armature plays, finely and without an opening T-pose."""
     first, last = frames or playing_span(rig.armature)  # An import at another frame rate ends between frames.
     first = first_real_frame(rig, first, last)

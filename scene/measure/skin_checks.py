@@ -4,8 +4,8 @@ import bpy
 import numpy as np
 from bpy.types import Object
 
-from ...analysis.contacts.detect import Footing
-from ...analysis.sampled_motion import Motion
+from ...analysis.contacts.records import ContactPattern
+from ...analysis.sampled_motion import SampledMotion
 from ...analysis.skin.grounded import HEADROOM, GroundedSkin
 from ...analysis.skin.verdict import Verdict, judge_skin
 from ...geometry.arrays import Floats, Z
@@ -20,10 +20,10 @@ from .skin_sampling import sample_skin_motion
 
 
 def check_skin(
-    rig: Rig, motion: Motion, footing: Footing, ground: Ground | None, progress: Progress | None = None
+    rig: Rig, motion: SampledMotion, pattern: ContactPattern, ground: Ground | None, progress: Progress | None = None
 ) -> Verdict:
     skin = sample_skin_motion(rig.armature, motion, progress)
-    grounded = GroundedSkin(skin, footing, ground, gravity_for(rig), scene_units())
+    grounded = GroundedSkin(skin, pattern, ground, gravity_for(rig), scene_units())
     return judge_skin(grounded, _scenery_gaps(rig.armature, grounded))
 
 

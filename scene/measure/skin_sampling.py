@@ -7,7 +7,7 @@ import bpy
 import numpy as np
 from bpy.types import Modifier, Object
 
-from ...analysis.sampled_motion import Motion
+from ...analysis.sampled_motion import SampledMotion
 from ...analysis.skin.probe import SkinMotion, SkinProbe, guessed_skin_motion, probe_for, stacked
 from ...geometry.arrays import Floats, Ints
 from ..core.meshes import edge_ends
@@ -25,7 +25,7 @@ class _Rebuilt(Exception):
         self.obj = obj
 
 
-def sample_skin_motion(armature: Object, motion: Motion, progress: Progress | None = None) -> SkinMotion:
+def sample_skin_motion(armature: Object, motion: SampledMotion, progress: Progress | None = None) -> SkinMotion:
     """About once a frame.
 
     A vertex cannot be followed through a modifier that builds another mesh for each pose, as Bevel, Weld or Remesh
@@ -47,7 +47,7 @@ def sample_skin_motion(armature: Object, motion: Motion, progress: Progress | No
 def _sample(
     armature: Object,
     meshes: Sequence[Object],
-    motion: Motion,
+    motion: SampledMotion,
     probe: SkinProbe,
     frames: Floats,
     progress: Progress | None,

@@ -7,7 +7,7 @@ import bpy
 import numpy as np
 from bpy.types import Object
 
-from ...analysis.contacts.detect import find_footing
+from ...analysis.contacts.detect import detect_contacts
 from ...errors import Refusal
 from ...geometry.arrays import Floats
 from ...geometry.ground import Ground
@@ -35,9 +35,9 @@ def read_take(armature: Object, ground: Ground | None = None) -> Take:
         raise Refusal(
             f"'{armature.name}' does not move from frame {first} to {last}. Generate a walk, or give it an action"
         )
-    footing = find_footing(whole)
-    strides = find_strides(whole, footing)
-    return Take(whole, footing, strides, sample_motion(rig, sample_frames(strides[0], whole.fps)), ground)
+    pattern = detect_contacts(whole)
+    strides = find_strides(whole, pattern)
+    return Take(whole, pattern, strides, sample_motion(rig, sample_frames(strides[0], whole.fps)), ground)
 
 
 class Shoot:

@@ -7,12 +7,13 @@ import numpy as np
 from bpy.types import Object
 
 from ...review import theme
-from ...review.stick_figure import Figure, figure_of
+from ...review.stick_figure import StickFigure, figure_of
+from ..core.cache import per_file
 from ..rig.rig import read_rig
 
 _LINE_PIXELS = 4
 
-_figures: dict[int, Figure] = {}  # by the armature's session_uid, which outlasts renaming and undo
+_figures: dict[int, StickFigure] = per_file({})  # by the armature's session ID, which outlasts renaming and undo
 _handlers: list[Any] = []
 
 

@@ -36,21 +36,21 @@ def hand_over_hocks(rig: Rig, action: Action, last_frame: int) -> None:
 
 
 def _hocks(rig: Rig) -> list[PoseBone]:
-    keyed = {handle.bone for handle in rig.harness.handles}
-    return [rig.armature.pose.bones[hock.bone] for hock in rig.harness.hocks if hock.bone not in keyed]
+    keyed = {control.bone for control in rig.control_map.controls}
+    return [rig.armature.pose.bones[hock.bone] for hock in rig.control_map.hocks if hock.bone not in keyed]
 
 
 def hock_channels(
-    rig: Rig, moves: Mapping[str, Floats], frames: Floats, other_channels: list[Channel]
+    rig: Rig, deltas: Mapping[str, Floats], frames: Floats, other_channels: list[Channel]
 ) -> list[Channel]:
-    """Keys on these frames, with no constraint, found by playing the other channels. `moves` are from rest."""
+    """Keys on these frames, with no constraint, found by playing the other channels. `deltas` are from rest."""
     if not (bones := _hocks(rig)):
         return []
     armature, skeleton, channels = rig.armature, rig.skeleton, resting_hocks(rig, frames)
-    rides = {hock.bone: hock.rides for hock in rig.harness.hocks}
+    follows = {hock.bone: hock.follows for hock in rig.control_map.hocks}
     to_pose = np.linalg.inv(skeleton.world)
-    poses = [to_pose @ moves[rides[bone.name]] @ skeleton.rest[skeleton.index[bone.name]] for bone in bones]
-    most_on_a_leg = max(sum(rides[bone.name] in leg.segments for bone in bones) for leg in rig.bone_map.legs)
+    poses = [to_pose @ deltas[follows[bone.name]] @ skeleton.rest[skeleton.index[bone.name]] for bone in bones]
+    most_on_a_leg = max(sum(follows[bone.name] in leg.segments for bone in bones) for leg in rig.bone_map.legs)
     with posed(armature), scrubbing([armature]), _trying(armature) as draft:
         keys.write(draft, other_channels)
         for _ in range(most_on_a_leg):  # One of a leg's hocks may carry the next.

@@ -10,8 +10,8 @@ from ...anatomy.controls.control_map import TRAVEL
 from ...geometry import rotations
 from ...geometry.arrays import Floats, Y, length, vector
 from ...solver.body.body import Body
-from ...solver.body.from_skeleton import height_of, stand
-from ...solver.planning.path import Place
+from ...solver.body.from_skeleton import build_body, height_of
+from ...solver.planning.path import Waypoint
 from .rig import Rig, read_rig
 
 _GRAVITY_M_S2 = 9.81
@@ -23,19 +23,19 @@ _NEAR = 0.15  # leg lengths
 class Placement:
     rig: Rig
     body: Body
-    footing: Floats  # (4, 4) body space -> world space: the spot of floor that the rest pose stands on
-    start: Place
+    floor_frame: Floats  # (4, 4) body space -> world space: the spot of floor that the rest pose stands on
+    start: Waypoint
     warnings: tuple[str, ...]
 
 
 def read_placement(armature: Object) -> Placement:
     rig = read_rig(armature)
     height_m = height_of(rig.skeleton, rig.bone_map) * _metres_per_unit(rig)
-    body = stand(rig.skeleton, rig.bone_map, gravity_for(rig))
+    body = build_body(rig.skeleton, rig.bone_map, gravity_for(rig))
     resting = _place_of(body, np.eye(4), _floor(rig, body))
-    footing = rotations.transform(rotations.yawed(resting.heading), resting.position)
-    warnings = (*rig.bone_map.doubts, *rig.harness.warnings, *_cautions(rig, height_m))
-    return Placement(rig, body, footing, _start(rig, body, resting), warnings)
+    floor_frame = rotations.transform(rotations.yawed(resting.heading), resting.position)
+    warnings = (*rig.bone_map.doubts, *rig.control_map.warnings, *_cautions(rig, height_m))
+    return Placement(rig, body, floor_frame, _start(rig, body, resting), warnings)
 
 
 def gravity_for(rig: Rig) -> float:
@@ -86,10 +86,10 @@ def _soles_height(rig: Rig, body: Body, posed: bool) -> float:
     return float(min(heights))
 
 
-def _start(rig: Rig, body: Body, resting: Place) -> Place:
+def _start(rig: Rig, body: Body, resting: Waypoint) -> Waypoint:
     """Where the root bone or the hips have been taken to. A pose on the spot, such as an idle, does not count."""
     floor, hips = float(resting.position[2]), _posed_move(rig, body.pelvis.bone)
-    roots = [handle.bone for handle in rig.harness.handles if handle.rides == TRAVEL]
+    roots = [control.bone for control in rig.control_map.controls if control.follows == TRAVEL]
     for root in (_posed_move(rig, bone) for bone in roots):
         if root[2, 2] > 0.99 and not np.allclose(root, np.eye(4), atol=1e-4):
             raised, soles = float(rotations.move(root, resting.position)[2]), _soles_height(rig, body, posed=True)
@@ -101,14 +101,14 @@ def _start(rig: Rig, body: Body, resting: Place) -> Place:
     return posed if has_left or np.cos(posed.heading - resting.heading) < 0.35 else resting
 
 
-def _place_of(body: Body, move: Floats, floor: float) -> Place:
+def _place_of(body: Body, move: Floats, floor: float) -> Waypoint:
     """Under the hind hips, when the body is moved so from rest."""
     to_world = move @ rotations.undo_rigid(body.from_rest)
     x, y, _ = rotations.move(to_world, body.hips)
     # The line of the hips says where a body faces even when it is bent double.
     right, forward = to_world[:3, 0], to_world[:3, :3] @ Y
     heading = np.arctan2(right[1], right[0]) if abs(right[2]) < 0.9 else rotations.heading_of(forward)
-    return Place(vector(x, y, floor), float(heading))
+    return Waypoint(vector(x, y, floor), float(heading))
 
 
 def _posed_move(rig: Rig, bone: str) -> Floats:

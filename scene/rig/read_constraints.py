@@ -8,7 +8,7 @@ import numpy as np
 from bpy.types import Object, PoseBone
 from bpy.utils import escape_identifier
 
-from ...anatomy.controls.constraints import Link, Linkage, Tie
+from ...anatomy.controls.constraints import Constraint, ConstraintKind, RigConstraints
 from ..core.owner import ROLE
 
 # Rig conventions. To teach Footfall another rigging tool, add its bone names and custom properties here.
@@ -22,13 +22,13 @@ _HARMLESS = {"COPY_SCALE", "LIMIT_SCALE", "MAINTAIN_VOLUME"}
 _DRIVER_SUMS: dict[str, Callable[[list[float]], Any]] = {"AVERAGE": np.mean, "SUM": sum, "MIN": min, "MAX": max}
 
 
-def read_linkage(armature: Object, hips: Iterable[str]) -> Linkage:
+def read_constraints(armature: Object, hips: Iterable[str]) -> RigConstraints:
     """`hips` are the bones that the legs start with."""
     data: Any = armature.data
     constrained = [bone for bone in armature.pose.bones if bone.constraints]
-    settings = _Settings(armature, hips if constrained else ())
-    return Linkage(
-        links={bone.name: links for bone in constrained if (links := _links(armature, bone, settings))},
+    settings = _RigSwitches(armature, hips if constrained else ())
+    return RigConstraints(
+        constraints={bone.name: own for bone in constrained if (own := _constraints(armature, bone, settings))},
         mechanism=frozenset(filter(_MECHANISM.search, data.bones.keys())),
         connected=_flagged(data.bones, "use_connect", True),
         hinged=_flagged(data.bones, "use_inherit_rotation", False),
@@ -42,7 +42,7 @@ def _flagged(bones: Any, attribute: str, value: bool) -> frozenset[str]:
     return frozenset(name for name, flag in zip(bones.keys(), flags.tolist(), strict=True) if flag == value)
 
 
-class _Settings:
+class _RigSwitches:
     """Works out driven values under the walk's switches, without setting any."""
 
     def __init__(self, armature: Object, hips: Iterable[str]) -> None:
@@ -83,13 +83,13 @@ class _Settings:
         return value if self.is_driven(source.data_path) else self.switches.setdefault(source.data_path, value)
 
 
-def _links(armature: Object, bone: PoseBone, settings: _Settings) -> tuple[Link, ...]:
+def _constraints(armature: Object, bone: PoseBone, settings: _RigSwitches) -> tuple[Constraint, ...]:
     constraints: Any = bone.constraints
-    links = (_link(armature, bone, each, settings) for each in constraints if each.type not in _HARMLESS)
+    links = (_constraint(armature, bone, each, settings) for each in constraints if each.type not in _HARMLESS)
     return tuple(link for link in links if link)
 
 
-def _link(armature: Object, bone: PoseBone, constraint: Any, settings: _Settings) -> Link | None:
+def _constraint(armature: Object, bone: PoseBone, constraint: Any, settings: _RigSwitches) -> Constraint | None:
     path = f'{bone.path_from_id()}.constraints["{escape_identifier(constraint.name)}"]'
     is_driven, influence = settings.is_driven(f"{path}.influence"), settings.value(f"{path}.influence")
     off = (f"{path}.mute", 1.0) if is_driven else (f"{path}.influence", 0.0)
@@ -106,35 +106,39 @@ def _link(armature: Object, bone: PoseBone, constraint: Any, settings: _Settings
     is_own = target == armature and name in armature.pose.bones
     has_own_pole = not pole or (pole == armature and pole_name in armature.pose.bones)
     if is_muted or not influence or (hasattr(aim, "target") and not target):
-        return Link(Tie.IDLE, off)
+        return Constraint(ConstraintKind.IDLE, off)
     if not has_own_pole or (target and not is_own):
-        return Link(Tie.FOREIGN, off)
+        return Constraint(ConstraintKind.FOREIGN, off)
     if shares := _echoed(constraint):
-        return Link(Tie.ECHO, off, name, shares=tuple(influence * share for share in shares))
-    tie = _tie(bone, constraint) if influence > 0.99 or constraint.type in _AIMS | _LIMITS else Tie.BLEND
-    chain = _chain(bone, constraint) if tie is Tie.IK else ()
+        return Constraint(ConstraintKind.ECHO, off, name, shares=tuple(influence * share for share in shares))
+    tie = _kind(bone, constraint) if influence > 0.99 or constraint.type in _AIMS | _LIMITS else ConstraintKind.BLEND
+    chain = _chain(bone, constraint) if tie is ConstraintKind.IK else ()
     stretches = chain and any(armature.pose.bones[each].ik_stretch for each in chain)
     stretch = f"{path}.use_stretch" if stretches else ""
-    return Link(tie, off, name, pole_name, chain, stretch, is_local=constraint.target_space.startswith("LOCAL"))
+    return Constraint(tie, off, name, pole_name, chain, stretch, is_local=constraint.target_space.startswith("LOCAL"))
 
 
-def _heaviest_target(constraint: Any, path: str, settings: _Settings) -> Any:
+def _heaviest_target(constraint: Any, path: str, settings: _RigSwitches) -> Any:
     weights = [settings.value(f"{path}.targets[{i}].weight") for i in range(len(constraint.targets))]
     return constraint.targets[int(np.argmax(weights))] if any(weights) else constraint
 
 
-def _tie(bone: PoseBone, constraint: Any) -> Tie:
+def _kind(bone: PoseBone, constraint: Any) -> ConstraintKind:
     kind = constraint.type
     is_absolute = constraint.owner_space == constraint.target_space and constraint.owner_space in {"WORLD", "POSE"}
     if kind in {"ARMATURE", "CHILD_OF"}:
-        return Tie.FOLLOW if bone.parent is None else Tie.BLEND
+        return ConstraintKind.FOLLOW if bone.parent is None else ConstraintKind.BLEND
     if kind == "COPY_TRANSFORMS" and is_absolute and constraint.mix_mode == "REPLACE":
-        return Tie.FOLLOW
+        return ConstraintKind.FOLLOW
     if kind in {"COPY_ROTATION", "COPY_LOCATION"} and is_absolute and _copies_every_axis(constraint):
-        return Tie.TURN if kind == "COPY_ROTATION" else Tie.PLACE
+        return ConstraintKind.TURN if kind == "COPY_ROTATION" else ConstraintKind.PLACE
     if kind in _AIMS and getattr(constraint, "head_tail", 0) > 0.99 and _shares_joint(bone, constraint.subtarget):
-        return Tie.TURN  # but for the twist, which is how rigs keep that out of a shoulder
-    return Tie.IK if kind == "IK" else Tie.AIM if kind in _AIMS else Tie.LIMIT if kind in _LIMITS else Tie.BLEND
+        return ConstraintKind.TURN  # but for the twist, which is how rigs keep that out of a shoulder
+    if kind == "IK":
+        return ConstraintKind.IK
+    if kind in _AIMS:
+        return ConstraintKind.AIM
+    return ConstraintKind.LIMIT if kind in _LIMITS else ConstraintKind.BLEND
 
 
 def _shares_joint(bone: PoseBone, name: str) -> bool:

@@ -9,8 +9,8 @@ import numpy as np
 from bpy.types import Object
 
 from ...anatomy.bone_map import SIDES, BoneMap, LegMap
-from ...anatomy.controls.control_map import Harness
-from ...anatomy.controls.find_controls import fit_harness
+from ...anatomy.controls.control_map import ControlMap
+from ...anatomy.controls.find_controls import find_controls
 from ...anatomy.detection import detect
 from ...anatomy.skeleton import Skeleton
 from ...errors import Refusal
@@ -20,12 +20,12 @@ from ..core import versions
 from ..core.cache import Latest
 from ..core.transaction import Transaction
 from . import saved_bone_map
-from .read_constraints import read_linkage
+from .read_constraints import read_constraints
 from .read_skeleton import read_skeleton
 
 MOST_BONES = 5000
 
-_harness = Latest()
+_control_map = Latest()
 
 
 @dataclass(frozen=True)
@@ -36,14 +36,14 @@ class Rig:
     real_height_m: float = 0.0  # the user's word on how tall the character is; 0 takes its size literally
 
     @cached_property
-    def harness(self) -> Harness:
+    def control_map(self) -> ControlMap:
         """Refuses a character that can be looked at but not posed."""
         _require_even_scale(self.armature, self.skeleton)
         hips = (leg.segments[0] for leg in self.bone_map.legs)
-        linkage, skeleton = read_linkage(self.armature, hips), self.skeleton
+        rig_constraints, skeleton = read_constraints(self.armature, hips), self.skeleton
         shape = (each.tobytes() for each in (skeleton.rest, skeleton.tails, skeleton.parents, skeleton.deforms))
-        given = self.bone_map, linkage, skeleton.names, *shape
-        return _harness.get(given, lambda: fit_harness(skeleton, self.bone_map, linkage))
+        given = self.bone_map, rig_constraints, skeleton.names, *shape
+        return _control_map.get(given, lambda: find_controls(skeleton, self.bone_map, rig_constraints))
 
 
 def read_rig(armature: Object) -> Rig:

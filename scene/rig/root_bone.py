@@ -18,18 +18,18 @@ from .rig import Rig
 
 def has_root(rig: Rig) -> bool:
     """Whether some bone beneath the hips carries them."""
-    handles = {handle.bone: handle for handle in rig.harness.handles}
-    handle = next((each for each in handles.values() if each.rides and each.rides == rig.bone_map.pelvis), None)
-    while handle and handle.rides != TRAVEL:
-        handle = handles.get(handle.carrier)
-    return handle is not None
+    controls = {control.bone: control for control in rig.control_map.controls}
+    control = next((each for each in controls.values() if each.follows and each.follows == rig.bone_map.pelvis), None)
+    while control and control.follows != TRAVEL:
+        control = controls.get(control.carrier)
+    return control is not None
 
 
 def add_root(placement: Placement, change: Transaction) -> str:
     """On the floor, as the parent of the topmost bones. It has the armature's axes, so old keys mean what they did."""
     rig, size = placement.rig, placement.body.hip_height
     _require_rootable(rig)
-    origin, floor = rig.skeleton.world[:3, 3], placement.footing[:3, 3]
+    origin, floor = rig.skeleton.world[:3, 3], placement.floor_frame[:3, 3]
     is_underfoot = abs(origin[2] - floor[2]) < 0.01 * size and length(origin - floor) < size + placement.body.span
     head = np.zeros(3) if is_underfoot else rotations.move(np.linalg.inv(rig.skeleton.world), floor)
     with editing_bones(rig.armature) as bones:

@@ -18,9 +18,9 @@ ACTION_INFLUENCE = "animation_data.action_influence"
 _NOISE = 2e-6  # Importers leave a rest pose off by less. For a location, it is a share of the skeleton's size.
 
 
-def held_channels(rig: Rig, animated: set[str], frames: Floats) -> list[Channel]:
+def static_channels(rig: Rig, animated: set[str], frames: Floats) -> list[Channel]:
     """For the `animated` data paths, and for every bone of the body that is posed on the current frame."""
-    armature, held = rig.armature, {}
+    armature, static = rig.armature, {}
     size = float(np.ptp(rig.skeleton.tails, axis=0).max() / length(rig.skeleton.world[:3, 0]))
     for name in _shaping_bones(rig):
         bone = armature.pose.bones[name]
@@ -28,13 +28,13 @@ def held_channels(rig: Rig, animated: set[str], frames: Floats) -> list[Channel]
         for part in ("location", rotation_property(bone.rotation_mode), "scale"):
             is_posed = math.dist(getattr(bone, part), AT_REST[part]) > _NOISE * (size if part == "location" else 1)
             if is_posed or prefix + part in animated:
-                held[prefix + part] = Channel(prefix + part, frames, np.array([AT_REST[part]]), name)
+                static[prefix + part] = Channel(prefix + part, frames, np.array([AT_REST[part]]), name)
     if ACTION_INFLUENCE in animated:  # The earlier action's keys for it would now weaken the keys on top.
-        held[ACTION_INFLUENCE] = Channel(ACTION_INFLUENCE, frames, np.ones((1, 1)))
-    for path in animated - held.keys():
+        static[ACTION_INFLUENCE] = Channel(ACTION_INFLUENCE, frames, np.ones((1, 1)))
+    for path in animated - static.keys():
         if (value := read_property(armature, path)) is not None:
-            held[path] = Channel(path, frames, np.array([value]))
-    return [held[path] for path in sorted(held)]
+            static[path] = Channel(path, frames, np.array([value]))
+    return [static[path] for path in sorted(static)]
 
 
 def _shaping_bones(rig: Rig) -> set[str]:
@@ -42,7 +42,7 @@ def _shaping_bones(rig: Rig) -> set[str]:
     skeleton, bone_map, bones = rig.skeleton, rig.bone_map, rig.armature.pose.bones
     arms = [skeleton.index[bone] for arm in bone_map.arms for bone in (arm.upper_arm, arm.forearm)]
     on_limbs = (family(skeleton, tuple(leg.segments[0] for leg in bone_map.legs)) > 0) | np.isin(skeleton.parents, arms)
-    waiting = [*bone_map.bones, *(handle.bone for handle in rig.harness.handles)]
+    waiting = [*bone_map.bones, *(control.bone for control in rig.control_map.controls)]
     waiting += [skeleton.names[i] for i in np.flatnonzero(on_limbs)]
     found: set[str] = set()
     while waiting:

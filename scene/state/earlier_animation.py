@@ -15,7 +15,7 @@ from bpy.types import Action, AnimData, FCurve, NlaStrip, NlaTrack, Object
 from ...errors import Refusal
 from ...geometry.arrays import Floats
 from ..animation import keys
-from ..animation.actions import assign_action, ensure_animation, retire, seal_keys
+from ..animation.actions import assign_action, ensure_animation, retire, store_key_checksums
 from ..animation.keys import AT_REST
 from ..animation.nla import add_strip, add_track, remove_strip, remove_track
 from ..core import versions
@@ -101,7 +101,7 @@ def hold_unkeyed(
     new_curve = versions.curve_maker(action)
     for path, index, value in unkeyed:
         keys.put_keys(new_curve(path, index, ""), {"co": np.array([(frame, value)])})
-    seal_keys(action)
+    store_key_checksums(action)
     track = add_track(ensure_animation(armature, change), UNKEYED, change, above=below[-1])
     add_strip(track, action.name, action, None, (frame, frame + 1), change).extrapolation = "HOLD"
 

@@ -1,6 +1,8 @@
 """Footprints: one still empty for each contact, drawn as a red or a blue sole."""
 
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
 from functools import partial
 from typing import Any
 
@@ -12,13 +14,17 @@ from mathutils import Matrix
 from ...errors import Refusal
 from ...geometry import rotations
 from ...geometry.arrays import Floats
-from ...geometry.signals import ramp
+from ...geometry.signals import linearstep
+from ...solver.body.body import Body, Leg
+from ...solver.footprints import Footprint, FootprintEdit, is_moved
 from ..core.transaction import Transaction
 from ..world.paths import worlds_of
 from .control_objects import add_control, control_name, controls_of, discard_controls, store
 from .saved_walk import Walk
 
-_LAID = "footfall_laid"  # leg, number, both frames and the matrix, as Footfall left them
+LAID = "laid_footprints"  # on a walk's entry
+LEG, NUMBER = "footfall_leg", "footfall_number"  # on a footprint: which of those it is, or is a copy of
+_SMALLEST_SOLE = 0.1  # leg lengths
 _PICTURE = "footfall_sole"
 _COLOURS = {-1: (0.9, 0.12, 0.1), 1: (0.1, 0.35, 0.95)}
 _PADS = (  # ellipses in a sole of length 1, as their middles and radii: the heel, the edge, the ball and five toes
@@ -34,53 +40,70 @@ _PADS = (  # ellipses in a sole of length 1, as their middles and radii: the hee
 
 
 @dataclass(frozen=True)
-class Footprint:
-    leg: int
-    number: int  # which of that leg's contacts it was laid for
-    frame_down: float
-    frame_up: float
-    place: Floats  # (4, 4) foot space -> world space
-
-
-@dataclass(frozen=True)
-class Found:
+class FootprintObject:
     obj: Object
     laid: Footprint
     now: Footprint  # the very same record, if the animator has not touched it
 
-
-@dataclass(frozen=True)
-class SoleShape:
-    side: int  # -1 left, 1 right
-    back: float  # along foot space's Y
-    front: float
+    @property
+    def is_edited(self) -> bool:
+        return self.now is not self.laid
 
 
 def lay_footprints(
-    walk: Walk, prints: list[Footprint], soles: list[SoleShape], change: Transaction
-) -> tuple[set[Object], list[str]]:
-    """Replaces the walk's footprints; `soles` has one entry for each leg. Returns the objects, and warnings.
+    walk: Walk, body: Body, prints: Sequence[Footprint], edits: Sequence[FootprintEdit], change: Transaction
+) -> list[str]:
+    """Replaces the walk's footprints with these, and makes these edits to them again. Returns warnings.
 
     The old objects are used again where they can be, since removing one searches the whole file.
     """
-    old = footprint_objects(walk)
+    old, edited = footprint_objects(walk), {_identity(edit.laid) for edit in edits}
+    shown = [each for each in prints if _identity(each) not in edited] + [edit.now for edit in edits if edit.now]
     change.discard_if_unused(*{obj.data for obj in old if obj.data})
-    pictures = {side: _sole_picture(side, change) for side in {sole.side for sole in soles}}
+    pictures = {side: _sole_picture(side, change) for side in {leg.side for leg in body.legs}}
     spare = {obj.name: obj for obj in old if not (obj.parent or obj.constraints or obj.animation_data)}
-    laid = set()
-    for order, footprint in enumerate(sorted(prints, key=lambda each: each.frame_down), 1):
-        sole = soles[footprint.leg]
-        label = f"{order:03}.{'L' if sole.side < 0 else 'R'}"
+    soles, used = [_sole_extent(leg) for leg in body.legs], set()
+    for order, footprint in enumerate(sorted(shown, key=lambda each: each.frame_down), 1):
+        side, (back, size) = body.legs[footprint.leg].side, soles[footprint.leg]
+        label = f"{order:03}.{'L' if side < 0 else 'R'}"
         if obj := spare.pop(control_name(walk, label), None):
             change.on_failure(partial(_put, obj, *_state_of(obj)))
         else:
-            obj = _add_footprint(walk, label, pictures[sole.side], change)
-        size, frames = sole.front - sole.back, (footprint.frame_down, footprint.frame_up)
-        record = [float(footprint.leg), footprint.number, *frames, *footprint.place.flat]
-        _put(obj, Matrix(footprint.place.tolist()), frames, record, size, (-0.5, sole.back / size))
-        laid.add(obj)
-    store(walk, {"footprints": len(prints)}, change)
-    return laid, discard_controls([obj for obj in old if obj not in laid], change)
+            obj = _add_footprint(walk, label, pictures[side], change)
+        frames = footprint.frame_down, footprint.frame_up
+        _put(obj, Matrix(footprint.place.tolist()), frames, _identity(footprint), size, (-0.5, back / size))
+        used.add(obj)
+    store(walk, {LAID: as_table(prints)}, change)
+    return discard_controls([obj for obj in old if obj not in used], change)
+
+
+def as_table(prints: Sequence[Footprint]) -> dict[str, Any]:
+    """As a walk's entry holds them: one array for each field."""
+    return {
+        field.name: np.array([getattr(each, field.name) for each in prints], float).ravel()
+        for field in fields(Footprint)
+    }
+
+
+def laid_footprints(walk: Walk) -> list[Footprint]:
+    """As Footfall left them, whatever has become of them since."""
+    if not (table := walk.get(LAID)):
+        return []
+    columns = (table[name].to_list() for name in ("leg", "number", "frame_down", "frame_up"))
+    rows = zip(*columns, np.reshape(table["place"], (-1, 4, 4)), strict=True)
+    return [Footprint(int(leg), int(number), down, up, place) for leg, number, down, up, place in rows]
+
+
+def _identity(footprint: Footprint) -> tuple[int, int]:
+    return footprint.leg, footprint.number
+
+
+def _sole_extent(leg: Leg) -> tuple[float, float]:
+    """The back of the sole along foot space's Y, and its length. A hoof or a claw still needs something to click on."""
+    back, front = leg.foot.outline[[0, -1], 1].tolist()
+    least = _SMALLEST_SOLE / 2 * leg.chain.length
+    back, front = min(back, -least), max(front, least)
+    return back, front - back
 
 
 def _add_footprint(walk: Walk, label: str, picture: Image, change: Transaction) -> Object:
@@ -93,56 +116,64 @@ def _add_footprint(walk: Walk, label: str, picture: Image, change: Transaction) 
 
 def _state_of(obj: Any) -> tuple[Any, ...]:
     frames = obj.footfall_footprint.frame_down, obj.footfall_footprint.frame_up
-    return obj.matrix_basis.copy(), frames, obj[_LAID].to_list(), obj.empty_display_size, obj.empty_image_offset[:]
+    return obj.matrix_basis.copy(), frames, (obj[LEG], obj[NUMBER]), obj.empty_display_size, obj.empty_image_offset[:]
 
 
-def _put(obj: Any, place: Matrix, frames: Any, record: Any, size: float, offset: Any) -> None:
-    obj.matrix_world, obj.empty_display_size, obj.empty_image_offset, obj[_LAID] = place, size, offset, record
+def _put(obj: Any, place: Matrix, frames: Any, identity: Any, size: float, offset: Any) -> None:
+    obj.matrix_world, obj.empty_display_size, obj.empty_image_offset = place, size, offset
+    obj[LEG], obj[NUMBER] = identity
     obj.footfall_footprint.frame_down, obj.footfall_footprint.frame_up = frames
 
 
 def footprint_objects(walk: Walk) -> list[Any]:
-    return controls_of(walk, "footprint", expected=walk.get("footprints", 0))
+    return controls_of(walk, "footprint", expected=len(walk[LAID]["leg"]) if walk.get(LAID) else 0)
 
 
 def discard_pictures(change: Transaction) -> None:
     change.discard_if_unused(*(image for image in bpy.data.images if image.get(_PICTURE)))
 
 
-def read_footprints(walk: Walk) -> list[Found]:
-    """In order of time."""
-    objects = footprint_objects(walk)
-    records = np.array([obj[_LAID].to_list() for obj in objects]).reshape(-1, 20)
-    timings = [[obj.footfall_footprint.frame_down, obj.footfall_footprint.frame_up] for obj in objects]
-    places, laid_places = worlds_of(objects), records[:, 4:].reshape(-1, 4, 4)
-    noise = 1e-5 + 3e-7 * np.abs(places).max(axis=(1, 2), keepdims=True)
-    is_edited = (np.abs(places - laid_places) > noise).any(axis=(1, 2))
-    is_edited |= (np.reshape(timings, (-1, 2)) != records[:, 2:4].astype(np.float32)).any(axis=1)
-    found = []
-    for i, (leg, number, down, up) in enumerate(records[:, :4].tolist()):
-        laid = Footprint(int(leg), int(number), down, up, laid_places[i])
-        found.append(Found(objects[i], laid, _moved(objects[i], laid, places[i], timings[i]) if is_edited[i] else laid))
+def read_footprints(walk: Walk) -> list[FootprintObject]:
+    """Those that are in the file, in order of time."""
+    laid = {_identity(each): each for each in laid_footprints(walk)}
+    objects = [obj for obj in footprint_objects(walk) if (obj.get(LEG), obj.get(NUMBER)) in laid]
+    originals = [laid[obj[LEG], obj[NUMBER]] for obj in objects]
+    timings = [(obj.footfall_footprint.frame_down, obj.footfall_footprint.frame_up) for obj in objects]
+    laid_timings = np.array([(each.frame_down, each.frame_up) for each in originals], np.float32)
+    places = worlds_of(objects)
+    is_edited = is_moved(places, np.reshape([each.place for each in originals], (-1, 4, 4)))
+    is_edited |= np.not_equal(timings, laid_timings).reshape(-1, 2).any(axis=1)
+    found = [
+        FootprintObject(obj, was, _as_edited(obj, was, place, timing) if differs else was)
+        for obj, was, place, timing, differs in zip(objects, originals, places, timings, is_edited, strict=True)
+    ]
     return sorted(found, key=lambda each: each.now.frame_down)
+
+
+def edits_of(walk: Walk, found: list[FootprintObject]) -> list[FootprintEdit]:
+    """What the animator has moved, turned, retimed, duplicated or deleted. `found` is from `read_footprints`."""
+    copies = Counter(_identity(each.laid) for each in found)
+    deleted = [FootprintEdit(laid, None) for laid in laid_footprints(walk) if not copies[_identity(laid)]]
+    changed = (each for each in found if each.is_edited or copies[_identity(each.laid)] > 1)
+    return deleted + [FootprintEdit(each.laid, each.now) for each in changed]
 
 
 def count_edits(walk: Walk) -> int:
     """How many footprints the animator has moved, retimed, added or deleted."""
-    found = read_footprints(walk)
-    laid: int = walk.get("footprints", 0)
-    return sum(each.now is not each.laid for each in found) + abs(laid - len(found))
+    return sum(edit.now is not edit.laid for edit in edits_of(walk, read_footprints(walk)))
 
 
-def require_in_order(found: list[Found]) -> None:
+def require_in_order(found: list[FootprintObject]) -> None:
     """Each foot must leave one footprint before it lands on the next."""
-    latest: dict[int, Found] = {}
+    latest: dict[int, FootprintObject] = {}
     for each in found:
         before = latest.get(each.now.leg)
-        if each.now is not each.laid and each.now.frame_up < each.now.frame_down + 1:
+        if each.is_edited and each.now.frame_up < each.now.frame_down + 1:
             raise singled_out(
                 each.obj, "lifts less than a frame after it lands. Change its timing in the Footfall panel"
             )
         if before and each.now.frame_down < before.now.frame_up + 0.5:
-            culprit, other = (before, each) if each.now is each.laid else (each, before)
+            culprit, other = (each, before) if each.is_edited else (before, each)
             raise singled_out(
                 culprit.obj,
                 f"overlaps '{other.obj.name}' in time. Change its timing in the Footfall panel, or delete it",
@@ -170,7 +201,7 @@ def select_only(obj: Object) -> None:
             view_layer.objects.active = obj
 
 
-def _moved(obj: Object, laid: Footprint, place: Floats, timing: list[float]) -> Footprint:
+def _as_edited(obj: Object, laid: Footprint, place: Floats, timing: tuple[float, float]) -> Footprint:
     if np.linalg.det(place) <= 0:
         raise singled_out(obj, "is mirrored or flattened. Clear its scale")
     upright = rotations.transform(rotations.basis(place[:3, 0], place[:3, 1]), place[:3, 3])
@@ -184,7 +215,7 @@ def _sole_picture(side: int, change: Transaction) -> Image:
         y, x = np.ogrid[0:1:64j, -0.22:0.22:28j]
         x = x * side  # The big toe is on the inner side.
         cx, cy, rx, ry = np.transpose(_PADS)[..., None, None]
-        cover = ramp(((1 - np.sqrt(((x - cx) / rx) ** 2 + ((y - cy) / ry) ** 2)) * rx).max(axis=0), -0.008, 0.008)
+        cover = linearstep(((1 - np.sqrt(((x - cx) / rx) ** 2 + ((y - cy) / ry) ** 2)) * rx).max(axis=0), -0.008, 0.008)
         picture = change.made(bpy.data.images.new(f"Footfall Sole.{'L' if side < 0 else 'R'}", 28, 64, alpha=True))
         pixels: Any = picture.pixels
         pixels.foreach_set(np.dstack([np.ones((64, 28, 3)) * _COLOURS[side], cover]).astype(np.float32).ravel())

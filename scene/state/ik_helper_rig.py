@@ -18,7 +18,7 @@ import numpy as np
 from bpy.types import Object
 from mathutils import Matrix
 
-from ...anatomy.controls.control_map import Handle, Hock
+from ...anatomy.controls.control_map import Control, Hock
 from ...geometry import rotations
 from ...geometry.arrays import Floats, Y, vector
 from ...solver.body.body import Body, Leg
@@ -38,7 +38,7 @@ _layout = Latest()
 
 
 @dataclass(frozen=True)
-class _Bone:
+class _HelperBone:
     name: str
     parent: str
     head: Floats = field(default_factory=lambda: np.zeros(3))
@@ -63,7 +63,7 @@ def constraint_name(walk: Walk) -> str:
 
 def fit_leg_rig(walk: Walk, rig: Rig, body: Body, change: Transaction) -> tuple[LegRig, list[str]]:
     """Keeps the one that the walk has, if it still fits. Also returns warnings."""
-    bones, riders, shape = _layout.get((body, rig.harness), lambda: _lay_out(rig, body))
+    bones, riders, shape = _layout.get((body, rig.control_map), lambda: _lay_out(rig, body))
     had_one = walk.action is not None
     helpers = controls_of(walk, "helper", expected=had_one)
     targets = sorted(controls_of(walk, "target", expected=had_one * len(body.legs)), key=lambda obj: obj[_LEG])
@@ -74,12 +74,12 @@ def fit_leg_rig(walk: Walk, rig: Rig, body: Body, change: Transaction) -> tuple[
         helpers = [_add_helper(walk, bones, change)]
         helpers[0][_SHAPE] = shape
         _constrain_helper(helpers[0], rig, body, targets)
-    tie(rig.armature, constraint_name(walk), helpers[0], riders, change)
+    set_copy_constraints(rig.armature, constraint_name(walk), helpers[0], riders, change)
     return LegRig(helpers[0], targets, list(riders)), warnings
 
 
-def _lay_out(rig: Rig, body: Body) -> tuple[list[_Bone], dict[str, str], str]:
-    bones: list[_Bone] = []
+def _lay_out(rig: Rig, body: Body) -> tuple[list[_HelperBone], dict[str, str], str]:
+    bones: list[_HelperBone] = []
     riders: dict[str, str] = {}
     for number, leg in enumerate(body.legs):
         own_bones, own_riders = _leg_bones(rig, body, number, leg)
@@ -87,7 +87,9 @@ def _lay_out(rig: Rig, body: Body) -> tuple[list[_Bone], dict[str, str], str]:
     return bones, riders, _fingerprint(bones, riders)
 
 
-def tie(armature: Object, name: str, helper: Object | None, riders: dict[str, str], change: Transaction) -> None:
+def set_copy_constraints(
+    armature: Object, name: str, helper: Object | None, riders: dict[str, str], change: Transaction
+) -> None:
     """Gives these bones, and no others, a constraint of this name that copies their rider."""
     first: Any = None
     for bone in armature.pose.bones:
@@ -108,46 +110,46 @@ def tie(armature: Object, name: str, helper: Object | None, riders: dict[str, st
             change.set(constraint, "target", helper)
 
 
-def _leg_bones(rig: Rig, body: Body, number: int, leg: Leg) -> tuple[list[_Bone], dict[str, str]]:
+def _leg_bones(rig: Rig, body: Body, number: int, leg: Leg) -> tuple[list[_HelperBone], dict[str, str]]:
     """The foot's bones are laid out in foot space, and the leg's in body space."""
     name, foot = partial(bone_name, number), leg.foot
     heel, tip, ball = (
         vector(0, pivot.real, pivot.imag) for pivot in (foot.heel_pivot, foot.tip_pivot, foot.ball_pivot)
     )
     bones = [
-        _Bone(name("foot"), ""),
-        _Bone(name("heel"), name("foot"), heel),
-        _Bone(name("tip"), name("heel"), tip),
-        _Bone(name("ball"), name("tip"), ball),
+        _HelperBone(name("foot"), ""),
+        _HelperBone(name("heel"), name("foot"), heel),
+        _HelperBone(name("tip"), name("heel"), tip),
+        _HelperBone(name("ball"), name("tip"), ball),
     ]
     seats = {leg.foot_bone: (name("ball"), foot.to_foot)} | dict.fromkeys(leg.toe_bones, (name("tip"), foot.to_foot))
-    if number not in rig.harness.ik_legs:
-        joints, last = leg.linkage.joints, len(leg.links) - 1
+    if number not in rig.control_map.ik_legs:
+        joints, last = leg.chain.joints, len(leg.links) - 1
         bones += [
-            _Bone(name("goal"), name("ball"), foot.ankle),
-            _Bone(name("anchor"), ""),
-            _Bone(name("body"), name("anchor"), pose=np.linalg.inv(_standing(rig, body, leg.links[0].parent))),
-            *(_Bone(name(i), name(i - 1 if i else "body"), joints[i], joints[i + 1]) for i in range(last + 1)),
+            _HelperBone(name("goal"), name("ball"), foot.ankle),
+            _HelperBone(name("anchor"), ""),
+            _HelperBone(name("body"), name("anchor"), pose=np.linalg.inv(_standing(rig, body, leg.links[0].parent))),
+            *(_HelperBone(name(i), name(i - 1 if i else "body"), joints[i], joints[i + 1]) for i in range(last + 1)),
             # On the goal itself, free of the IK's rounding, but never so far that a dragged target pulls it off.
-            _Bone(name("ankle"), name(last), joints[-1]),
-            _Bone(name("toes"), name("ankle"), joints[-1] + ball - foot.ankle),
+            _HelperBone(name("ankle"), name(last), joints[-1]),
+            _HelperBone(name("toes"), name("ankle"), joints[-1] + ball - foot.ankle),
         ]
         hung = rotations.translation(joints[-1] - foot.ankle) @ foot.to_foot
         seats = {leg.foot_bone: (name("ankle"), hung)} | dict.fromkeys(leg.toe_bones, (name("toes"), hung))
         seats |= {link.bone: (name(i), np.eye(4)) for i, link in enumerate(leg.links)}
-    below, joints = name("ball"), leg.linkage.joints - leg.linkage.joints[-1] + foot.ankle
+    below, joints = name("ball"), leg.chain.joints - leg.chain.joints[-1] + foot.ankle
     for i, link in reversed(list(enumerate(leg.links))):
-        if any(hock.rides == link.bone for hock in rig.harness.hocks):
-            bones.append(_Bone(name(f"hock {i}"), below, joints[i + 1]))
+        if any(hock.follows == link.bone for hock in rig.control_map.hocks):
+            bones.append(_HelperBone(name(f"hock {i}"), below, joints[i + 1]))
             below = bones[-1].name
-            seats[link.bone] = below, rotations.translation(foot.ankle - leg.linkage.joints[-1])
+            seats[link.bone] = below, rotations.translation(foot.ankle - leg.chain.joints[-1])
     riders: dict[str, str] = {}
-    controls: list[Handle | Hock] = [*rig.harness.handles, *rig.harness.hocks]
-    for handle in controls:
-        if handle.rides and handle.rides in seats and handle.bone not in riders:
-            seat, from_body = seats[handle.rides]
-            riders[handle.bone] = name(f"rider {len(riders)}")
-            bones.append(_Bone(riders[handle.bone], seat, pose=from_body @ _standing(rig, body, handle.bone)))
+    controls: list[Control | Hock] = [*rig.control_map.controls, *rig.control_map.hocks]
+    for control in controls:
+        if control.follows and control.follows in seats and control.bone not in riders:
+            seat, from_body = seats[control.follows]
+            riders[control.bone] = name(f"rider {len(riders)}")
+            bones.append(_HelperBone(riders[control.bone], seat, pose=from_body @ _standing(rig, body, control.bone)))
     return bones, riders
 
 
@@ -156,7 +158,7 @@ def _standing(rig: Rig, body: Body, bone: str) -> Floats:
     return body.from_rest @ (rig.skeleton.rest[rig.skeleton.index[bone]] if bone else rig.skeleton.world)
 
 
-def _fingerprint(bones: list[_Bone], riders: dict[str, str]) -> str:
+def _fingerprint(bones: list[_HelperBone], riders: dict[str, str]) -> str:
     numbers = np.concatenate(
         [part.ravel() for bone in bones for part in (bone.head, bone.tail, bone.pose) if part is not None]
     )
@@ -171,7 +173,7 @@ def _add_target(walk: Walk, body: Body, number: int, change: Transaction) -> Obj
     return target
 
 
-def _add_helper(walk: Walk, bones: list[_Bone], change: Transaction) -> Object:
+def _add_helper(walk: Walk, bones: list[_HelperBone], change: Transaction) -> Object:
     data = change.named(bpy.data.armatures.new, control_name(walk, "Legs"))
     helper = change.named(bpy.data.objects.new, control_name(walk, "Legs"), data)
     size = 0.1 * max(float(np.abs(bone.head).max()) for bone in bones) + 1e-3
@@ -201,10 +203,10 @@ def _constrain_helper(helper: Object, rig: Rig, body: Body, targets: list[Object
         constrain(name("foot"), "COPY_TRANSFORMS", target)
         for pivot in ("heel", "tip", "ball"):
             helper.pose.bones[name(pivot)].rotation_mode = "XYZ"
-        if number not in rig.harness.ik_legs:
+        if number not in rig.control_map.ik_legs:
             constrain(name("anchor"), "COPY_TRANSFORMS", rig.armature, leg.links[0].parent)
             ik = constrain(name(len(leg.links) - 1), "IK", helper, name("goal"))
             ik.chain_count, ik.use_stretch = len(leg.links), False
             constrain(name("ankle"), "COPY_TRANSFORMS", helper, name("goal"))
-            constrain(name("ankle"), "LIMIT_DISTANCE", helper, name(0)).distance = 1.0001 * leg.linkage.length
+            constrain(name("ankle"), "LIMIT_DISTANCE", helper, name(0)).distance = 1.0001 * leg.chain.length
             constrain(name("toes"), "COPY_ROTATION", helper, name("tip"))

@@ -18,12 +18,12 @@ from .saved_walk import Walk, settings_of, walks_of
 
 _BEFORE = "before"  # a `PlaybackSnapshot` of the original
 _SHELTERED = "sheltered"  # whether it was the lock that gave the original its fake user
-_SKATE = "skate"
+DRIFT = "drift"
 _SUFFIX = " Locked"
 
 
 @dataclass(frozen=True)
-class Settings:
+class LockSettings:
     ground: Object | Collection | None = None
     path: Object | None = None
 
@@ -53,14 +53,14 @@ def has_lost_source(walk: Walk) -> bool:
     return walk.source is None and _before(walk).had_action
 
 
-def saved_settings(walk: Walk | None) -> Settings:
+def saved_settings(walk: Walk | None) -> LockSettings:
     saved = settings_of(walk)
-    return Settings(saved.ground_object or saved.ground_collection, saved.path) if saved else Settings()
+    return LockSettings(saved.ground_object or saved.ground_collection, saved.path) if saved else LockSettings()
 
 
-def saved_skate(walk: Walk) -> list[float]:
+def saved_drift(walk: Walk) -> list[float]:
     """Before and after, in Blender units."""
-    return list(walk.get(_SKATE, ()))
+    return list(walk.get(DRIFT, ()))
 
 
 def locked_name(armature: Object) -> str:
@@ -90,7 +90,7 @@ def remember_before(armature: Object, walk: Walk, before: PlaybackSnapshot, chan
 
 
 def save_lock(
-    walk: Walk, action: Action, frames: Floats, settings: Settings, skate: tuple[float, float], change: Transaction
+    walk: Walk, action: Action, frames: Floats, settings: LockSettings, drift: tuple[float, float], change: Transaction
 ) -> None:
     saved, ground = settings_of(walk), settings.ground
     for owner in (walk, saved):
@@ -100,7 +100,7 @@ def save_lock(
     change.set(saved, "path", settings.path)
     change.set(saved, "ground_object", ground if isinstance(ground, Object) else None)
     change.set(saved, "ground_collection", ground if isinstance(ground, Collection) else None)
-    control_objects.store(walk, {_SKATE: list(skate)}, change)
+    control_objects.store(walk, {DRIFT: list(drift)}, change)
     control_objects.make_active(walk, change)
 
 

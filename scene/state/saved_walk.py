@@ -18,12 +18,11 @@ from bpy.props import (
 )
 from bpy.types import Action, Collection, FCurve, Object
 
-from ...errors import Refusal
 from ..core.owner import ROLE, SERIAL, armature_of
 from ..core.versions import playing_curves
 from .walk_settings import FootfallWalkSettings
 
-FORMAT = 1
+FORMAT = 2
 
 Walk = Any  # a FootfallWalk; Blender's properties are invisible to the type checker
 
@@ -51,7 +50,7 @@ class FootfallCharacter(bpy.types.PropertyGroup):
             description="Solve again whenever a footprint, the path or a setting changes",
             options=set(),
         ),
-        "before": StringProperty(),  # JSON: how the armature was before its first walk; see `layers`
+        "before": StringProperty(),  # a `PlaybackSnapshot` of how it played before its first walk
     }
 
 
@@ -79,15 +78,6 @@ def character_of(armature: Object) -> Any:
     return collection.footfall if collection else None
 
 
-def require_known_format(armature: Object) -> None:
-    character = character_of(armature)
-    if character and character.format > FORMAT:
-        raise Refusal(
-            f"The walks of '{armature.name}' were saved by a newer Footfall (format {character.format}). "
-            "Update Footfall"
-        )
-
-
 def walks_of(armature: Object) -> list[Walk]:
     character = character_of(armature)
     return list(character.walks) if character else []
@@ -101,21 +91,6 @@ def active_walk(armature: Object) -> Walk | None:
     serial = active.get(SERIAL) if active and active.get(ROLE) and armature_of(active) == armature else None
     chosen = character.walks[min(max(character.active_index, 0), len(character.walks) - 1)]
     return next((walk for walk in character.walks if walk.serial == serial), chosen)
-
-
-def find_walk(armature: Object, name: str) -> Walk | None:
-    """No name means the active walk."""
-    require_known_format(armature)
-    return next((walk for walk in walks_of(armature) if walk.name == name), None) if name else active_walk(armature)
-
-
-def require_walk(armature: Object, name: str) -> Walk:
-    walk, names = find_walk(armature, name), [walk.name for walk in walks_of(armature)]
-    if walk is None and names:
-        raise Refusal(f"'{armature.name}' has no walk named '{name}'. Choose one of {', '.join(names)}")
-    if walk is None:
-        raise Refusal(f"'{armature.name}' has no walk. Press Generate Walk or Lock Feet first")
-    return walk
 
 
 def settings_of(walk: Walk | None) -> Any:

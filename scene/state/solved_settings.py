@@ -9,20 +9,18 @@ import zlib
 from dataclasses import dataclass, replace
 from typing import Any
 
-import bpy
 import numpy as np
-from bpy.app.handlers import persistent
 from bpy.types import Collection, FCurve, Object
 
 from ..animation.action_details import curve_checksum
 from ..core.owner import ROLE
-from ..core.transaction import Transaction, transaction
+from ..core.transaction import Transaction
 from ..core.versions import playing_curves
 from .control_objects import store
-from .saved_walk import FORMAT, Walk, settings_of, speed_keys
-from .walk_settings import CARRIAGE, NAMED, PLAIN, SLIDERS, Settings, defaults, read_settings
+from .saved_walk import Walk, settings_of, speed_keys
+from .walk_settings import NAMED, PLAIN, POSE_SLIDERS, SLIDERS, WalkSettings, defaults, read_settings
 
-_RECORD = "solved_with"  # on a walk's entry
+RECORD = "solved_with"  # on a walk's entry
 _SHAPED = ("speed", "path", "end_mark")  # the settings that have a checksum
 
 
@@ -35,7 +33,7 @@ class Record:
     ground: Object | Collection | None
 
     @property
-    def settings(self) -> Settings:
+    def settings(self) -> WalkSettings:
         """Without the path and the end mark, which only laying footprints needs."""
         return defaults() | self.values | {"ground": self.ground}
 
@@ -44,6 +42,9 @@ class Record:
         """What to compare, by keyword. A keyed speed's checksum replaces its value, which changes with the frame."""
         return self.values | {key: self.checksums.get(key, self.values.get(key)) for key in _SHAPED}
 
+    def as_saved(self) -> dict[str, Any]:
+        return {"text": json.dumps({"values": self.values, "checksums": self.checksums}), "ground": self.ground}
+
     def changes_since(self, earlier: "Record") -> list[str]:
         """Keywords, in the order of the table of settings."""
         before = earlier.states
@@ -51,7 +52,7 @@ class Record:
         return keywords + ["ground"] * (self.ground != earlier.ground)
 
 
-def record_of(walk: Walk, settings: Settings) -> Record:
+def record_of(walk: Walk, settings: WalkSettings) -> Record:
     """Of these settings, with the speed keys that the walk has now. Numbers are rounded as Blender saves them."""
     values = {key: settings[key] for key in PLAIN}
     values |= {key: float(np.float32(value)) for key, value in values.items() if isinstance(value, float)}
@@ -62,8 +63,7 @@ def record_of(walk: Walk, settings: Settings) -> Record:
 
 
 def save_record(walk: Walk, record: Record, change: Transaction) -> None:
-    text = json.dumps({"values": record.values, "checksums": record.checksums})
-    store(walk, {_RECORD: {"text": text, "ground": record.ground}}, change)
+    store(walk, {RECORD: record.as_saved()}, change)
 
 
 def for_update(walk: Walk) -> tuple[Record, list[str]]:
@@ -73,9 +73,9 @@ def for_update(walk: Walk) -> tuple[Record, list[str]]:
         return solved, []
     wanted = record_of(walk, read_settings(saved))
     changed = wanted.changes_since(solved)
-    if any(key in SLIDERS and key not in CARRIAGE for key in changed):
+    if any(key in SLIDERS and key not in POSE_SLIDERS for key in changed):
         return solved, changed  # A style is one whole: a sneak's crouch does not suit an upright walk's steps.
-    applied = {key: wanted.values[key] for key in changed if key in (*CARRIAGE, "style")}
+    applied = {key: wanted.values[key] for key in changed if key in (*POSE_SLIDERS, "style")}
     return replace(solved, values=solved.values | applied), [key for key in changed if key not in applied]
 
 
@@ -84,7 +84,7 @@ def left_for_generate(keywords: list[str]) -> list[str]:
     if not keywords:
         return []
     names = ", ".join(NAMED[key][0] if key in NAMED else PLAIN[key].keywords["name"] for key in keywords)
-    whole = ". The style's sliders are applied together" if any(key in CARRIAGE for key in keywords) else ""
+    whole = ". The style's sliders are applied together" if any(key in POSE_SLIDERS for key in keywords) else ""
     return [f"Left for Generate Walk, which lays new footprints: {names}{whole}"]
 
 
@@ -120,28 +120,5 @@ def _splines_of(obj: Any) -> object:
 
 
 def _last_record(walk: Walk) -> Record:
-    if saved := walk.get(_RECORD):
-        parts = json.loads(saved["text"])
-        return Record(parts["values"], parts["checksums"], saved.get("ground"))
-    # Footfall's first release kept no record, and the settings as they stand are the best guess.
-    settings = read_settings(settings_of(walk)) if walk.settings else defaults()
-    return record_of(walk, settings | {"frame_start": walk.frame_start, "frame_end": walk.frame_end})
-
-
-@persistent  # type: ignore[untyped-decorator]
-def _record_older_walks(*_: object) -> None:
-    """As their file is opened, before any setting can be changed."""
-    collections: Any = bpy.data.collections
-    characters = [each.footfall for each in collections if each.is_property_set("footfall") and not each.library]
-    with transaction() as change:
-        for walk in (walk for character in characters if character.format <= FORMAT for walk in character.walks):
-            if walk.kind == "WALK" and walk.get(_RECORD) is None:
-                save_record(walk, _last_record(walk), change)
-
-
-def register() -> None:
-    bpy.app.handlers.load_post.append(_record_older_walks)
-
-
-def unregister() -> None:
-    bpy.app.handlers.load_post.remove(_record_older_walks)
+    parts = json.loads(walk[RECORD]["text"])
+    return Record(parts["values"], parts["checksums"], walk[RECORD].get("ground"))

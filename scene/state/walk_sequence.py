@@ -9,14 +9,30 @@ from ...errors import Refusal
 from ...geometry.arrays import length
 from ...solver.body.body import Body
 from ...solver.planning.plan import Plan
-from ...solver.posing.handover import Posture
+from ...solver.posing.handover import PoseSnapshot
 from ...solver.timeline import Timeline
 from ..core.sampling import MOST_FRAMES
-from .saved_plan import first_solved_frame, load_plan, load_posture
-from .saved_walk import Walk, find_walk, walks_of
+from .migration import require_current_format
+from .saved_plan import load_last_pose, load_plan, load_timeline
+from .saved_walk import Walk, active_walk, walks_of
 
 _LAST_BLENDER_FRAME = 1_048_574
 _LONGEST_NAME_BYTES = 63
+
+
+def find_walk(armature: Object, name: str) -> Walk | None:
+    """The walk of this name. No name means the active walk."""
+    require_current_format(armature)
+    return next((walk for walk in walks_of(armature) if walk.name == name), None) if name else active_walk(armature)
+
+
+def require_walk(armature: Object, name: str) -> Walk:
+    walk, names = find_walk(armature, name), [walk.name for walk in walks_of(armature)]
+    if walk is None and names:
+        raise Refusal(f"'{armature.name}' has no walk named '{name}'. Choose one of {', '.join(names)}")
+    if walk is None:
+        raise Refusal(f"'{armature.name}' has no walk. Press Generate Walk or Lock Feet first")
+    return walk
 
 
 def generated_walks(armature: Object, but: Walk | None = None) -> list[Walk]:
@@ -52,7 +68,7 @@ def claim_frames(armature: Object, old: Walk | None, start: int, end: int) -> in
         raise Refusal(f"Blender has no frames beyond {_LAST_BLENDER_FRAME:,}. Move the walk")
     others = generated_walks(armature, but=old)
     for other in others:
-        if start < other.frame_end and first_solved_frame(other) < end:
+        if start < other.frame_end and load_timeline(other).first_frame < end:
             raise Refusal(
                 f"Frames {start} to {end} overlap '{other.name}' ({other.frame_start} to {other.frame_end}). "
                 "Choose other frames, or that walk's name to replace it"
@@ -60,27 +76,31 @@ def claim_frames(armature: Object, old: Walk | None, start: int, end: int) -> in
     return start - any(other.frame_end == start - 1 for other in others)
 
 
-def handover_to(armature: Object, old: Walk | None, first_frame: int, body: Body) -> tuple[Plan | None, Posture | None]:
-    """The plan, with its end as time 0, and the last posture of the last walk that ends by this frame."""
+def handover_to(
+    armature: Object, old: Walk | None, first_frame: int, body: Body
+) -> tuple[Plan | None, PoseSnapshot | None]:
+    """The plan, with its end as time 0, and the last pose of the last walk that ends by this frame."""
     earlier = [walk for walk in generated_walks(armature, but=old) if walk.frame_end <= first_frame]
     if not earlier:
         return None, None
-    (plan, timeline), posture = load_plan(earlier[-1], as_edited=True), load_posture(earlier[-1])
+    plan, last_pose = load_plan(earlier[-1], as_edited=True), load_last_pose(earlier[-1])
     if len(plan.footfalls) != len(body.legs):
         return None, None
-    return plan.from_time(timeline.duration_s), posture if body.pelvis.bone in posture.moves else None
+    return plan.from_time(
+        load_timeline(earlier[-1]).duration_s
+    ), last_pose if body.pelvis.bone in last_pose.deltas else None
 
 
-def posture_before(armature: Object, walk: Walk, plan: Plan, body: Body) -> Posture | None:
+def pose_before(armature: Object, walk: Walk, plan: Plan, body: Body) -> PoseSnapshot | None:
     """Only while this walk's plan still starts where the one before it ends."""
-    earlier, posture = handover_to(armature, walk, first_solved_frame(walk), body)
-    return posture if earlier and _are_joined(earlier, plan) else None
+    earlier, last_pose = handover_to(armature, walk, load_timeline(walk).first_frame, body)
+    return last_pose if earlier and _are_joined(earlier, plan) else None
 
 
 def left_behind(armature: Object, old: Walk | None, plan: Plan, timeline: Timeline) -> list[str]:
     """A warning if the next walk does not start where this plan ends."""
     later = [walk for walk in generated_walks(armature, but=old) if walk.frame_start >= timeline.last_frame]
-    if not later or _are_joined(plan.from_time(timeline.duration_s), load_plan(later[0], as_edited=True)[0]):
+    if not later or _are_joined(plan.from_time(timeline.duration_s), load_plan(later[0], as_edited=True)):
         return []
     return [f"'{later[0].name}' no longer starts where this walk ends. Generate it again"]
 
@@ -89,4 +109,4 @@ def _are_joined(earlier: Plan, later: Plan) -> bool:
     """Whether each foot is in the same place at time 0."""
     pairs = zip(earlier.footfalls, later.footfalls, strict=False)
     gaps = [length(ours.rough_path(np.zeros(1)) - theirs.rough_path(np.zeros(1))) for ours, theirs in pairs]
-    return bool(np.max(gaps) < 1e-4 * max(1.0, float(np.abs(later.route.position).max())))
+    return bool(np.max(gaps) < 1e-4 * max(1.0, float(np.abs(later.trajectory.position).max())))

@@ -11,15 +11,16 @@ from bpy.types import Collection, Object
 
 from ...errors import Refusal
 from ...solver import gaits
-from ...solver.planning.cadence import Manner
-from ...solver.style import PRESETS, Style
+from ...solver.planning.cadence import GaitSettings
+from ...solver.style import PRESETS, Style, StyleTrack
 from ..core.owner import ROLE
 from ..world.grounds import find_ground
 
-Settings = dict[str, Any]  # by keyword; `path`, `end_mark` and `ground` are Blender data or None
+WalkSettings = dict[str, Any]  # by keyword; `path`, `end_mark` and `ground` are Blender data or None
 
 SLIDERS = tuple(field.name for field in fields(Style))
-CARRIAGE = ("bounce", "sway", "foot_lift", "lean", "slouch", "crouch", "arm_swing", "elbow_bend")  # move no footprint
+# Those that move no footprint, so that Update Walk can apply them.
+POSE_SLIDERS = ("bounce", "sway", "foot_lift", "lean", "slouch", "crouch", "arm_swing", "elbow_bend")
 _SHORTEST_STANCE = 0.15
 
 
@@ -112,7 +113,7 @@ class FootfallWalkSettings(bpy.types.PropertyGroup):
     }
 
 
-def defaults() -> Settings:
+def defaults() -> WalkSettings:
     scene = bpy.context.scene
     plain = {key: _default(key) for key in PLAIN}
     return plain | dict.fromkeys(NAMED) | {"frame_start": scene.frame_start, "frame_end": scene.frame_end}
@@ -123,12 +124,12 @@ def _default(key: str) -> Any:
     return properties[key].default
 
 
-def read_settings(saved: Any) -> Settings:
+def read_settings(saved: Any) -> WalkSettings:
     ground = saved.ground_object or saved.ground_collection
     return {key: getattr(saved, key) for key in (*PLAIN, "path", "end_mark")} | {"ground": ground}
 
 
-def write_settings(saved: Any, settings: Settings) -> None:
+def write_settings(saved: Any, settings: WalkSettings) -> None:
     ground = settings["ground"]
     for key in (*PLAIN, "path", "end_mark"):  # The style comes before its sliders, which it would overwrite.
         if getattr(saved, key) != settings[key]:
@@ -136,7 +137,7 @@ def write_settings(saved: Any, settings: Settings) -> None:
     saved.ground_object, saved.ground_collection = (ground, None) if isinstance(ground, Object) else (None, ground)
 
 
-def with_keywords(settings: Settings, keywords: Mapping[str, Any]) -> Settings:
+def with_keywords(settings: WalkSettings, keywords: Mapping[str, Any]) -> WalkSettings:
     """A style sets its sliders, and a slider passed with it wins."""
     unknown = keywords.keys() - settings.keys()
     if unknown:
@@ -145,14 +146,14 @@ def with_keywords(settings: Settings, keywords: Mapping[str, Any]) -> Settings:
     return merged | {key: _checked(key, value) for key, value in keywords.items()}
 
 
-def manner_of(settings: Settings, legs: int) -> Manner:
+def gait_settings_of(settings: WalkSettings, legs: int) -> GaitSettings:
     if 0 < settings["stance"] < _SHORTEST_STANCE:
         raise Refusal(
             f"A stance of {settings['stance']:.2f} is too short. "
             f"Use at least {_SHORTEST_STANCE}, or 0 for the gait's own"
         )
-    style = Style(**{slider: settings[slider] for slider in SLIDERS})
-    return Manner(
+    style = StyleTrack(Style(**{slider: settings[slider] for slider in SLIDERS}))
+    return GaitSettings(
         settings["gait"], settings["step_length"], settings["stance"], _phases(settings["phases"], legs), style
     )
 

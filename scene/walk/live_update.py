@@ -11,7 +11,7 @@ from bpy.app.handlers import persistent
 from bpy.types import Object
 
 from ...errors import Refusal
-from ..animation.actions import seal_of
+from ..animation.actions import checksums_of
 from ..state.footprints import count_edits, footprint_objects
 from ..state.saved_walk import Walk, settings_of
 from ..state.solved_settings import for_update, record_of, shape_checksum
@@ -41,7 +41,7 @@ _states: dict[tuple[int, int], _State] = {}
 def trouble_with(walk: Walk) -> str:
     """Why Live Update last left the walk as it was."""
     state = _states.get(_key(walk))
-    return state.trouble if state and walk.action and state.keys == seal_of(walk.action) else ""
+    return state.trouble if state and walk.action and state.keys == checksums_of(walk.action) else ""
 
 
 def follow_changes() -> bool:
@@ -85,7 +85,7 @@ def _state_of(walk: Walk) -> _State:
     ground_place = shape_checksum(ground, walk) if isinstance(ground, Object) else None
     timing = [(obj.footfall_footprint.frame_down, obj.footfall_footprint.frame_up) for obj in prints]
     return _State(
-        keys=seal_of(walk.action),
+        keys=checksums_of(walk.action),
         settings=record.states,
         ground=(ground.session_uid, ground_place) if ground else None,
         footprints=(timing, worlds_of(prints).tobytes()),

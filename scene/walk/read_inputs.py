@@ -15,32 +15,32 @@ from ..core.sampling import frame_kept
 from ..core.transaction import Transaction
 from ..rig.placement import Placement, read_placement
 from ..rig.rig import Rig, read_rig
-from ..rig.static_channels import held_channels
+from ..rig.static_channels import static_channels
 from ..state import nla_stack
+from ..state.migration import require_current_format
 from ..state.saved_cycle import active_cycle, leave_cycle
-from ..state.saved_walk import require_known_format
 from ..world.paths import sample_object
 
 _OBJECT_CHANNELS = ("location", "rotation_", "scale", "delta_")
 
 
 @dataclass(frozen=True)
-class Stage:
+class WalkInputs:
     placement: Placement
-    held: list[Channel]
+    static: list[Channel]
     world: Floats  # the armature object's matrix while the walk plays: (4, 4), or one for each frame
     circumstances: object  # what else it was read from
 
 
-def refreshed(stage: Stage, armature: Object) -> Stage | None:
+def refreshed(inputs: WalkInputs, armature: Object) -> WalkInputs | None:
     """An earlier stage, unless the character or its shot has changed since."""
-    if stage.world.ndim > 2 or _moves_anyway(armature) or active_cycle(armature):
+    if inputs.world.ndim > 2 or _moves_anyway(armature) or active_cycle(armature):
         return None
     _require_ready(armature)
-    rig, known = read_rig(armature), stage.placement.rig
-    if _circumstances(rig) != stage.circumstances or not rig.skeleton.is_like(known.skeleton):
+    rig, known = read_rig(armature), inputs.placement.rig
+    if _circumstances(rig) != inputs.circumstances or not rig.skeleton.is_like(known.skeleton):
         return None
-    return replace(stage, placement=replace(stage.placement, rig=rig))
+    return replace(inputs, placement=replace(inputs.placement, rig=rig))
 
 
 def _circumstances(rig: Rig) -> object:
@@ -51,12 +51,12 @@ def _circumstances(rig: Rig) -> object:
 
 def _require_ready(armature: Object) -> None:
     require_editable(armature)
-    require_known_format(armature)
+    require_current_format(armature)
     nla_stack.require_playable(armature)
 
 
 @contextmanager
-def staging(armatures: list[Object], change: Transaction) -> Iterator[Callable[[Object, Floats], Stage]]:
+def reading_inputs(armatures: list[Object], change: Transaction) -> Iterator[Callable[[Object, Floats], WalkInputs]]:
     """Gives a function that goes to the first of some frames, and reads one of these armatures there."""
     warnings = {}
     for armature in armatures:
@@ -66,14 +66,14 @@ def staging(armatures: list[Object], change: Transaction) -> Iterator[Callable[[
         nla_stack.set_aside(armature, change)
     scene, visited = bpy.context.scene, list[float]()
 
-    def read(armature: Object, frames: Floats) -> Stage:
+    def read(armature: Object, frames: Floats) -> WalkInputs:
         if visited[-1:] != [frames[0]]:
             scene.frame_set(int(frames[0]))
             visited.append(frames[0])
         placement = read_placement(armature)
         placement = replace(placement, warnings=(*placement.warnings, *warnings[armature]))
-        held = held_channels(placement.rig, nla_stack.paths_beneath(armature), frames)
-        return Stage(placement, held, _object_track(armature, frames), _circumstances(placement.rig))
+        static = static_channels(placement.rig, nla_stack.paths_beneath(armature), frames)
+        return WalkInputs(placement, static, _object_track(armature, frames), _circumstances(placement.rig))
 
     with frame_kept():
         yield read

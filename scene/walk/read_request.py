@@ -8,25 +8,25 @@ from bpy.types import FCurve, Object
 from ...errors import Refusal
 from ...geometry.arrays import Floats
 from ...geometry.signals import resample
-from ...solver.planning.path import Place
-from ...solver.planning.plan_trajectory import Journey
-from ...solver.planning.trajectory import Route
+from ...solver.planning.path import Waypoint
+from ...solver.planning.plan_trajectory import TrajectoryRequest
+from ...solver.planning.trajectory import Trajectory
 from ...solver.timeline import Timeline
 from ..core.transaction import Transaction
 from ..rig.placement import Placement
-from ..state.walk_settings import Settings
+from ..state.walk_settings import WalkSettings
 from ..world import paths
 
 
-def read_journey(
-    settings: Settings, keyed: FCurve | None, placement: Placement, timeline: Timeline, change: Transaction
-) -> Journey:
+def read_request(
+    settings: WalkSettings, keyed: FCurve | None, placement: Placement, timeline: Timeline, change: Transaction
+) -> TrajectoryRequest:
     path, mark = settings["path"], settings["end_mark"]
     is_curve = path is not None and path.type == "CURVE"
     if path and mark and not is_curve:
         raise Refusal(f"'{path.name}' already says where the walk ends. Clear the end mark, or use a curve as the path")
     points, closed = paths.polyline_of(path, change) if is_curve else (None, False)
-    return Journey(
+    return TrajectoryRequest(
         start=placement.start,
         speed=0.0 if keyed else settings["speed"],
         keyed_speed=partial(_speeds, keyed, timeline) if keyed else None,
@@ -43,13 +43,13 @@ def _speeds(curve: FCurve, timeline: Timeline, times: Floats) -> Floats:
     return np.maximum([*map(curve.evaluate, timeline.frame_at(times).tolist())], 0.0)
 
 
-def _mark(mark: Object, timeline: Timeline) -> Place:
+def _mark(mark: Object, timeline: Timeline) -> Waypoint:
     is_still = not (mark.animation_data or mark.parent or mark.constraints)
     world = paths.world_of(mark) if is_still else paths.sample_object(mark, timeline.frames[-1:])[0]
-    return Place(world[:3, 3], float(paths.heading_of(world, paths.front_of(mark))))
+    return Waypoint(world[:3, 3], float(paths.heading_of(world, paths.front_of(mark))))
 
 
-def _leader(obj: Object, placement: Placement, timeline: Timeline) -> Route:
+def _leader(obj: Object, placement: Placement, timeline: Timeline) -> Trajectory:
     """On each of the walk's frames."""
     world, rig = paths.sample_object(obj, timeline.frames), placement.rig
     front = np.array(rig.bone_map.forward) if obj == rig.armature else paths.front_of(obj)
@@ -59,10 +59,10 @@ def _leader(obj: Object, placement: Placement, timeline: Timeline) -> Route:
             f"The path '{obj.name}' is not a curve, and it does not move between frames {timeline.first_frame} and "
             f"{timeline.last_frame}. Choose a curve, or animate it"
         )
-    return Route(timeline.time_at(timeline.frames), position, heading)
+    return Trajectory(timeline.time_at(timeline.frames), position, heading)
 
 
-def _keeping_up(leader: Route, times: Floats) -> Route:
+def _keeping_up(leader: Trajectory, times: Floats) -> Trajectory:
     """Beyond the walk's frames the leader carries on as it was going, so that the walk can begin in mid-stride."""
     track = np.column_stack([leader.position, leader.heading])
     at = resample(times, leader.times, track)
@@ -71,4 +71,4 @@ def _keeping_up(leader: Route, times: Floats) -> Route:
         step = 1.5 * steps[0] - 0.5 * steps[-1]
         step *= step / np.where(steps[0], steps[0], np.inf) > 0.3  # A leader that eases in starts from rest.
         at -= np.maximum(beyond_s, 0)[:, None] / leader.step_s * step * (1, 1, 0, 1)
-    return Route(times, at[:, :3], at[:, 3])
+    return Trajectory(times, at[:, :3], at[:, 3])

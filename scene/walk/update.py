@@ -8,10 +8,11 @@ import numpy as np
 from bpy.types import Collection, Object
 
 from ...errors import Refusal
-from ...geometry.ground import Ground, Level
+from ...geometry.ground import Ground, LevelGround
 from ...solver.body.body import Body
 from ...solver.footfalls import OutOfReach
-from ...solver.planning.apply_edits import Edit, most_moved, refit
+from ...solver.gait_curves.procedural import ProceduralGait
+from ...solver.planning.apply_edits import EditedFootfalls, edited_footfalls, most_moved, refit
 from ...solver.planning.plan import Plan
 from ...solver.posing.ground_check import InGround
 from ...solver.posing.incremental import solve
@@ -23,13 +24,14 @@ from ..core.transaction import Transaction, transaction
 from ..lock import lock
 from ..state import nla_stack, walk_sequence
 from ..state.control_objects import ensure_settings
-from ..state.footprints import Found, read_footprints, require_in_order, singled_out
-from ..state.saved_plan import edits_from, first_solved_frame, load_plan, save_edited, stranded
-from ..state.saved_walk import Walk, require_walk
+from ..state.footprints import FootprintObject, edits_of, read_footprints, require_in_order, singled_out
+from ..state.saved_plan import load_plan, load_timeline, save_edited, stranded
+from ..state.saved_walk import Walk
 from ..state.solved_settings import for_update, left_for_generate, save_record
-from ..state.walk_settings import Settings, manner_of, write_settings
+from ..state.walk_sequence import require_walk
+from ..state.walk_settings import WalkSettings, gait_settings_of, write_settings
 from ..world.grounds import read_ground
-from .read_inputs import refreshed, staging
+from .read_inputs import reading_inputs, refreshed
 from .solve_cache import last_solved
 from .write import discard_walk, write_motion
 
@@ -42,28 +44,28 @@ def update_walk(armature: Object, name: str = "") -> Outcome:
     walk = require_walk(armature, name)
     if walk.kind == "LOCK":
         return lock.update_lock(armature, walk)
-    plan, timeline = load_plan(walk)
+    plan, timeline = load_plan(walk), load_timeline(walk)
     record, left = for_update(walk)
     settings = record.settings
-    stage, earlier = last_solved(walk)
+    inputs, earlier = last_solved(walk)
     with transaction() as change:
-        if (stage := stage and refreshed(stage, armature)) is None:
-            with staging([armature], change) as read:
-                stage = read(armature, timeline.frames)
-        found, body = read_footprints(walk), stage.placement.body
-        ground = _ground_as_laid(record.ground, walk, found, plan, body) if record.ground else Level()
+        if (inputs := inputs and refreshed(inputs, armature)) is None:
+            with reading_inputs([armature], change) as read:
+                inputs = read(armature, timeline.frames)
+        found, body = read_footprints(walk), inputs.placement.body
+        ground = _ground_as_laid(record.ground, walk, found, plan, body) if record.ground else LevelGround()
         require_in_order(found)
-        edits = edits_from(found, plan, timeline, body, ground)
-        edited, style = refit(body, plan, edits), manner_of(settings, len(body.legs)).style
-        start = walk_sequence.posture_before(armature, walk, edited, body)
+        edits = edited_footfalls(body, plan, edits_of(walk, found), ground, timeline)
+        edited, style = refit(body, plan, edits), gait_settings_of(settings, len(body.legs)).style
+        start = walk_sequence.pose_before(armature, walk, edited, body)
         try:
-            solution = solve(body, style, edited, ground, timeline, start, earlier)
+            solution = solve(body, ProceduralGait(style), edited, ground, timeline, start, earlier)
         except OutOfReach as strain:
             raise _out_of_reach(strain, found, plan, edits, timeline) from None
         except InGround as fault:
             raise _in_ground(fault, found, plan, edits) from None
         _restore_settings(walk, settings, change)
-        warnings = left_for_generate(left) + write_motion(walk, stage, solution, change)
+        warnings = left_for_generate(left) + write_motion(walk, inputs, solution, change)
         warnings += walk_sequence.left_behind(armature, walk, edited, timeline)
         save_edited(walk, edited, change)
         save_record(walk, record, change)
@@ -82,13 +84,15 @@ def remove_walk(armature: Object, name: str = "") -> Outcome:
     return Outcome(message, tuple(warnings))
 
 
-def _ground_as_laid(source: Object | Collection, walk: Walk, found: list[Found], plan: Plan, body: Body) -> Ground:
+def _ground_as_laid(
+    source: Object | Collection, walk: Walk, found: list[FootprintObject], plan: Plan, body: Body
+) -> Ground:
     """Refuses one that has left the footprints in the air, or buried them."""
     ground = read_ground(source)
     if not stranded(walk, found, plan, ground, body):
         return ground
     with frame_kept():  # It may be animated, and the footprints were laid on it as it is on the first frame.
-        bpy.context.scene.frame_set(first_solved_frame(walk))
+        bpy.context.scene.frame_set(load_timeline(walk).first_frame)
         ground = read_ground(source)
     if off_ground := stranded(walk, found, plan, ground, body):
         raise singled_out(
@@ -99,7 +103,7 @@ def _ground_as_laid(source: Object | Collection, walk: Walk, found: list[Found],
     return ground
 
 
-def _restore_settings(walk: Walk, settings: Settings, change: Transaction) -> None:
+def _restore_settings(walk: Walk, settings: WalkSettings, change: Transaction) -> None:
     """Where the animator has deleted the settings empty."""
     was_deleted = walk.settings is None
     empty: Any = ensure_settings(walk, change)
@@ -107,7 +111,9 @@ def _restore_settings(walk: Walk, settings: Settings, change: Transaction) -> No
         change.on_success(partial(write_settings, empty.footfall_walk, settings))
 
 
-def _out_of_reach(strain: OutOfReach, found: list[Found], plan: Plan, edits: list[Edit], timeline: Timeline) -> Refusal:
+def _out_of_reach(
+    strain: OutOfReach, found: list[FootprintObject], plan: Plan, edits: list[EditedFootfalls], timeline: Timeline
+) -> Refusal:
     """The leg that gives out is not always the one whose footprint was moved."""
     strained = strain.leg, int(edits[strain.leg].planned[strain.contact])
     leg, number = most_moved(plan, edits, strain.time_s) or strained
@@ -117,7 +123,7 @@ def _out_of_reach(strain: OutOfReach, found: list[Found], plan: Plan, edits: lis
     return singled_out(culprit.obj, f"is out of the legs' reach near frame {frame:.0f}. Move it nearer to the others")
 
 
-def _in_ground(fault: InGround, found: list[Found], plan: Plan, edits: list[Edit]) -> Refusal:
+def _in_ground(fault: InGround, found: list[FootprintObject], plan: Plan, edits: list[EditedFootfalls]) -> Refusal:
     """Blames the footprint that was moved most near that time, or else the ground."""
     moved = most_moved(plan, edits, fault.time_s)
     culprit = next((each for each in found if (each.now.leg, each.now.number) == moved), None)

@@ -17,14 +17,15 @@ from numpy.typing import NDArray
 from ...errors import Refusal
 from ...geometry.arrays import Floats
 from ...geometry.ground import Ground
-from ...geometry.mesh_ground import Terrain
+from ...geometry.mesh_ground import MeshGround
 from ...geometry.rotations import move
+from ..core.cache import per_file
 from ..core.meshes import vertex_places
 from ..core.owner import ROLE
 
 _REMEDY = "Choose a mesh, or a collection of meshes, as the ground"
 
-_recent: deque[tuple[list[NDArray[Any]], Terrain]] = deque(maxlen=4)
+_recent: deque[tuple[list[NDArray[Any]], MeshGround]] = per_file(deque(maxlen=4))
 
 
 def find_ground(name: str) -> Object | Collection | None:
@@ -114,7 +115,7 @@ def _state(owners: set[Object]) -> list[NDArray[Any]]:
     return [np.array(placements), *arrays]
 
 
-def _triangulated(owners: set[Object], name: str) -> Terrain:
+def _triangulated(owners: set[Object], name: str) -> MeshGround:
     vertices, triangles, count = [], [], 0
     for mesh, matrix in _meshes(owners):
         vertices.append(move(matrix, vertex_places(mesh)))
@@ -124,7 +125,7 @@ def _triangulated(owners: set[Object], name: str) -> Terrain:
         raise Refusal(f"The ground '{name}' has no faces to walk on. {_REMEDY}")
     if not all(np.isfinite(each).all() for each in vertices):
         raise Refusal(f"The ground '{name}' has vertices whose position is not a number. Delete them in Edit Mode")
-    return Terrain(np.concatenate(vertices), np.concatenate(triangles))
+    return MeshGround(np.concatenate(vertices), np.concatenate(triangles))
 
 
 def _read(collection: Any, attribute: str, width: int = 1, dtype: type = np.int32) -> NDArray[Any]:

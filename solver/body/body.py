@@ -11,14 +11,25 @@ import numpy as np
 
 from ...geometry import rotations
 from ...geometry.arrays import Floats, X, Y, across, cross, dot, unit
-from ...geometry.signals import mix, ramp
+from ...geometry.signals import lerp, linearstep
 from .cage import Cage
 from .foot import Foot
-from .leg_ik import Linkage
+from .leg_ik import LegChain
+
+_PLAIN_ELBOW_BENDS = 0.15, 0.35  # sines, between which the rest pose comes to say where an elbow's hinge is
+_SPRAWLED_BELOW = 0.75  # of the distance from hip to footprint: the height of hips whose legs stand out to the sides
+_LEAST_TURNING_RADIUS = 0.3  # hip heights
+_FEET_CLEAR_AT, _GAP_BETWEEN_FEET = 0.9, 0.012  # of a foot's width; leg lengths
+_LONGEST_USEFUL_FOOT, _FOOT_ROLLED_OVER = 0.35, 0.8  # leg lengths; of that foot
+# A sprawled leg's sweep: in its lengths at rest, and in the reach that it has to spare.
+_SPRAWLED_SWEEP, _SPRAWLED_SWEEP_FOR_SAG, _MOST_SPRAWLED_SWEEP = 0.315, 1.4, 0.63
+_SPRAWLED_REACH_USED = 1.45
 
 
 @dataclass(frozen=True)
 class Link:
+    """One bone of a chain."""
+
     bone: str
     parent: str  # the link that carries it
     joint: Floats  # body space
@@ -28,7 +39,7 @@ class Link:
 class Leg:
     side: int  # -1 left, 1 right
     links: tuple[Link, ...]  # from the hip down
-    linkage: Linkage
+    chain: LegChain
     foot: Foot
     foot_bone: str  # empty where the last link ends on the ground
     toe_bones: tuple[str, ...]
@@ -37,7 +48,7 @@ class Leg:
     blade: Link | None = None  # a shoulder blade, which carries the leg and swings with it
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Arm:
     side: int
     clavicle: Link | None
@@ -55,8 +66,13 @@ class Arm:
         upper, fore = unit(self.fore.joint - self.upper.joint), unit(self.wrist - self.fore.joint)
         usual = unit(cross(upper, Y), X)  # An elbow bends forwards, unless the rest pose plainly says otherwise.
         seen = cross(upper, fore)
-        hinge = unit(mix(usual, unit(seen), ramp(dot(seen, usual), 0.15, 0.35)))
+        hinge = unit(lerp(usual, unit(seen), linearstep(dot(seen, usual), *_PLAIN_ELBOW_BENDS)))
         return rotations.basis(hinge, upper), rotations.basis(hinge, fore)
+
+    @cached_property
+    def raised_at_rest(self) -> float:
+        """Radians from hanging straight down: a quarter turn in a T-pose."""
+        return float(np.arccos(np.clip(-self.rest_axes[0][2, 1], -1, 1)))
 
     @cached_property
     def knuckles(self) -> tuple[Floats, Floats]:
@@ -90,11 +106,11 @@ class Body:
 
     @cached_property
     def leg_length(self) -> float:
-        return float(np.mean([leg.linkage.length for leg in self.legs]))
+        return float(np.mean([leg.chain.length for leg in self.legs]))
 
     @cached_property
     def hip_height(self) -> float:
-        """From hip to footprint: the pendulum that sets a body's pace."""
+        """From hip to footprint: the pendulum that sets a body's cadence."""
         return float(np.mean([np.linalg.norm(leg.links[0].joint - leg.home) for leg in self.legs]))
 
     @cached_property
@@ -110,12 +126,18 @@ class Body:
     @cached_property
     def sprawls(self) -> bool:
         """Whether the legs stand out to the sides, as a spider's do, instead of under the body."""
-        return bool(np.mean([leg.links[0].joint[2] for leg in self.legs]) < 0.75 * self.hip_height)
+        return bool(np.mean([leg.links[0].joint[2] for leg in self.legs]) < _SPRAWLED_BELOW * self.hip_height)
 
     @cached_property
     def turning_radius(self) -> float:
         """How far the feet have to go for each radian that the body turns on the spot."""
-        return max(0.3 * self.hip_height, *(float(np.hypot(*leg.home[:2])) for leg in self.legs))
+        return max(_LEAST_TURNING_RADIUS * self.hip_height, *(float(np.hypot(*leg.home[:2])) for leg in self.legs))
+
+    @cached_property
+    def narrowest_track(self) -> float:
+        """The least distance between the hind feet at which one clears the other."""
+        width = (self.legs[0].foot.width + self.legs[1].foot.width) / 2
+        return _FEET_CLEAR_AT * width + _GAP_BETWEEN_FEET * self.leg_length
 
     def speed_at(self, froude: float) -> float:
         return float(np.sqrt(froude * self.gravity * self.hip_height))
@@ -125,21 +147,21 @@ class Body:
 
     def sweep(self, sag: float) -> float:
         """How far the body can travel over a planted foot, if the hips may sink by this share of their height."""
-        if self.sprawls:
-            easy = 0.7 * min(0.45 + 2 * sag, 0.9) * min(leg.linkage.standing_length for leg in self.legs)
-            return min(
-                easy, *(1.45 * (level_reach - ahead) for level_reach, ahead in (_room(leg, 0) for leg in self.legs))
-            )
-        return min(_sweep(leg, sag) for leg in self.legs)
+        if not self.sprawls:
+            return min(_sweep(leg, sag) for leg in self.legs)
+        share = min(_SPRAWLED_SWEEP + _SPRAWLED_SWEEP_FOR_SAG * sag, _MOST_SPRAWLED_SWEEP)
+        easy = share * min(leg.chain.standing_length for leg in self.legs)
+        spare = min(level_reach - ahead for level_reach, ahead in (_room(leg, 0) for leg in self.legs))
+        return min(easy, _SPRAWLED_REACH_USED * spare)
 
 
 def _room(leg: Leg, sag: float) -> tuple[float, float]:
     """How far ahead of the hip, or behind it, the ankle can go, and how far it stands."""
     aside, ahead, below = leg.home + leg.foot.ankle - leg.links[0].joint
-    return float(np.sqrt(max(leg.linkage.reach**2 - (below * (1 - sag)) ** 2 - aside**2, 0))), float(abs(ahead))
+    return float(np.sqrt(max(leg.chain.reach**2 - (below * (1 - sag)) ** 2 - aside**2, 0))), float(abs(ahead))
 
 
 def _sweep(leg: Leg, sag: float) -> float:
     level_reach, ahead = _room(leg, sag)
-    useful_foot = min(leg.foot.length, 0.35 * leg.linkage.length)
-    return float(2 * max(level_reach - ahead, 0.5 * level_reach) + 0.8 * useful_foot)
+    useful_foot = min(leg.foot.length, _LONGEST_USEFUL_FOOT * leg.chain.length)
+    return float(2 * max(level_reach - ahead, level_reach / 2) + _FOOT_ROLLED_OVER * useful_foot)

@@ -19,6 +19,8 @@ _THICKEST = 0.16  # leg lengths from the bone, unless the foot is wider
 _ANGLES = np.radians(np.arange(0, 360, 45))
 _AROUND = vector(np.cos(_ANGLES), 0, np.sin(_ANGLES))  # the ways out from a segment that lies along Y
 _CORNERS = np.array([*product((-1, 0, 1), (-1, 1), (-3, -1, 0, 1))])  # the ways to the ends of the heel and the toes
+_FOOT_RADIUS = 0.7  # foot widths
+_OWN_WEIGHT = 0.9  # A vertex with less on this leg is a cape's, or the other leg's.
 _NONE = -1
 
 
@@ -29,10 +31,10 @@ class Cage:
     weights: Floats  # (n, bones); each row sums to 1
     wires: Ints  # (wires, 2) indices into `points`
 
-    def posed(self, moves: dict[str, Floats]) -> Floats:
-        """(frames, n, 3) world positions, given each bone's moves (frames, 4, 4) from body space."""
+    def posed(self, deltas: dict[str, Floats]) -> Floats:
+        """(frames, n, 3) world positions, given each bone's deltas (frames, 4, 4) from body space."""
         points = np.vstack([self.points.T, np.ones(len(self.points))])
-        shares = [moves[bone][:, :3] @ (points * own) for bone, own in zip(self.bones, self.weights.T, strict=True)]
+        shares = [deltas[bone][:, :3] @ (points * own) for bone, own in zip(self.bones, self.weights.T, strict=True)]
         posed: Floats = np.sum(shares, axis=0).transpose(0, 2, 1)
         return posed
 
@@ -46,7 +48,7 @@ def cage_of(skeleton: Skeleton, from_rest: Floats, leg: LegMap, joints: Floats, 
         lines, corners = _outermost(skeleton.skin.points, from_rest, joints, foot)
         vertices = np.setdiff1d(np.concatenate([*lines, corners]), [_NONE])
         shares = skeleton.skin.weights(vertices) @ _owners(skeleton, bones)
-        is_ours = shares.sum(axis=1) > 0.9  # and not a cape's, or the other leg's
+        is_ours = shares.sum(axis=1) > _OWN_WEIGHT
         vertices, shares = vertices[is_ours], shares[is_ours]
         number = {vertex: len(joints) + i for i, vertex in enumerate(vertices.tolist())}
         for line in lines:
@@ -77,7 +79,7 @@ def _owners(skeleton: Skeleton, bones: tuple[str, ...]) -> Floats:
 def _outermost(rest_points: Floats, from_rest: Floats, joints: Floats, foot: Foot) -> tuple[list[Ints], Ints]:
     """Lines of vertices down the leg below the knee and along the foot, and the vertices at the foot's corners.
     They are chosen by place alone, since weights are slow to read."""
-    radius = max(_THICKEST * float(length(np.diff(joints, axis=0)).sum()), 0.7 * foot.width)
+    radius = max(_THICKEST * float(length(np.diff(joints, axis=0)).sum()), _FOOT_RADIUS * foot.width)
     past = _PAST_JOINTS * radius
     near = np.flatnonzero(rest_points @ from_rest[2, :3] + from_rest[2, 3] < joints[1:, 2].max() + radius)
     points = rotations.move(from_rest, rest_points[near])

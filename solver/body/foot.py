@@ -11,7 +11,7 @@ import numpy as np
 
 from ...geometry import rotations
 from ...geometry.arrays import Floats, Planar, vector
-from ...geometry.signals import integral, mix, ramp, soft_max
+from ...geometry.signals import integral, lerp, linearstep, soft_max
 
 _ROLLS = np.radians(np.arange(0, 90.1, 0.5))
 _ALL_ROLLS = np.radians(np.arange(-120, 90.1, 0.25))
@@ -19,6 +19,9 @@ _PIVOT_ROLL = 20  # the entry of _ROLLS at which a rounded edge is given its piv
 _MOST_TOE_BEND = np.radians(42.0)
 _FULL_PUSH_OFF, _FULL_LEAN = np.radians([55.0, 40.0])  # of the foot, and of the shin over it
 _SOLE_ROWS = 12
+_BALL_TO_TIP_BLEND = 0.4  # of the toes' bend, over which the roll passes from the ball to the tip
+_ARCH_AND_BALL = 0.25, 0.55  # of the way from ankle to tip: a joint goes from being an arch to being a ball
+_SWINGING_BOOT = 0.3  # as in `Foot.boot`: from here the whole heel swings with the shin
 
 
 @dataclass(frozen=True)
@@ -75,7 +78,7 @@ class Foot:
         """How far beyond its outline the foot goes as it rolls, behind and ahead. A heel that follows the shin
         swings back as the shin leans forwards, and a tall toecap tips forwards as the heel rises."""
         furthest = self.skinned(*self.rolled(-_ROLLS[_ROLLS <= _FULL_PUSH_OFF]))[..., 1].max()
-        behind = ramp(self.boot, 0, 0.3) * np.sin(_FULL_LEAN) * self.ankle[2]
+        behind = linearstep(self.boot, 0, _SWINGING_BOOT) * np.sin(_FULL_LEAN) * self.ankle[2]
         return float(behind), float(furthest - self.outline[-1, 1])
 
     @cached_property
@@ -98,11 +101,11 @@ class Foot:
     @cached_property
     def lever(self) -> float:
         """From under the ankle to what the foot mostly turns on as its heel rises."""
-        return float(mix(self.tip_pivot.real, self.ball_pivot.real, self._toe_bend / _MOST_TOE_BEND))
+        return float(lerp(self.tip_pivot.real, self.ball_pivot.real, self._toe_bend / _MOST_TOE_BEND))
 
     def joints(self, roll: Floats) -> Joints:
         heel, lifted = np.maximum(roll, 0), np.maximum(-roll, 0)
-        tip = soft_max(lifted - self._toe_bend, 0, 0.4 * self._toe_bend) if self._toe_bend else lifted
+        tip = soft_max(lifted - self._toe_bend, 0, _BALL_TO_TIP_BLEND * self._toe_bend) if self._toe_bend else lifted
         creep = np.interp(heel, _ROLLS, self._heel[1]) + np.interp(tip, _ROLLS, self._tip[1])
         return Joints(creep, heel, -tip, tip - lifted)
 
@@ -111,9 +114,9 @@ class Foot:
         at = self.joints(roll)
         ball, toes = self._carried(at, np.array([[self.ball_pivot], [0]]))
         pitch = at.heel + at.tip
-        return _side_move(pitch + at.ball, ball - self.ball_pivot * np.exp(1j * (pitch + at.ball))), _side_move(
-            pitch, toes
-        )
+        foot_pitch = pitch + at.ball
+        foot_origin = ball - self.ball_pivot * np.exp(1j * foot_pitch)
+        return _side_move(foot_pitch, foot_origin), _side_move(pitch, toes)
 
     def rolled_ankle(self, roll: Floats) -> Floats:
         """Looked up, and so right to a few millionths of the foot's length."""
@@ -143,7 +146,7 @@ class Foot:
             return 0.0
         # A joint that is nearer to the ankle than to the tip is more of an arch, and gives no push.
         along = self.ball[1] / max(float(self.outline[-1, 1]), 1e-9)
-        bends = _ROLLS[_MOST_TOE_BEND * ramp(along, 0.25, 0.55) >= _ROLLS]
+        bends = _ROLLS[_MOST_TOE_BEND * linearstep(along, *_ARCH_AND_BALL) >= _ROLLS]
         lowest = np.minimum.accumulate(self._bent(bends[:, None]).imag.min(axis=1))
         return float(bends[lowest >= lowest[0] - self.give][-1])
 

@@ -9,21 +9,52 @@ from ...anatomy.skeleton import Skeleton
 from ...anatomy.soles import Sole, body_axes, family, is_plantigrade, leg_joints, sole_of
 from ...geometry import rotations
 from ...geometry.arrays import Floats, Z, length, unit, vector
-from ...geometry.signals import ramp
+from ...geometry.signals import linearstep
 from .body import Arm, Body, Leg, Link
 from .cage import cage_of
 from .foot import Foot
-from .leg_ik import Linkage
+from .leg_ik import LegChain
 
 _SIDE = {"LEFT": -1, "RIGHT": 1}
 _SKIN_GIVE = 0.0042  # leg lengths
 _BOOT_HEELS = 0.025, 0.1  # leg lengths behind the ankle, times the weight on the shin: from a foot to all boot
-_TRUNK_SAMPLES = 250
+_CROWN_OVER_JOINTS = 1.1  # a body's height, in heights of its joints, where it has no skin
+
+# Where a foot stands.
+_ANKLE_BEHIND_HIP = 0.03  # leg lengths, in a person
+_UNDER_THE_BODY = 0.8  # An ankle that is less far out than this share of its depth is under the hip, and not sprawled.
+_REST_LEAD_KEPT = 0.4  # of how far such a foot is ahead of its hip at rest
+_SPRAWLED_STRETCH = 0.84  # the share of its reach that a sprawled leg may stand at
+
+# How a leg of three or more segments folds in the air, in radians.
+_HINGE_ACROSS = 0.8  # the cosine from which a hinge counts as lying across the body
+_LEAST_FOLD, _POINTS_BACK = 0.5, 0.15
+_FOLDS_BELOW_ELBOW, _HOCK_FOLD_SHARE = np.array([1.5, 1.0, 0.6]), 0.8
+
+# Which points of a foot's skin are kept.
+_ROLLED_PITCHES, _BENT_TOES = np.radians(np.arange(-100, 71, 5)), np.radians([[-20.0], [-40.0]])
+_SIDEWAYS = [(1, 0, 0), (-1, 0, 0), (1, 0, 2), (-1, 0, 2)]
+
+# What an arm has to miss and to carry. Lengths are in arm lengths.
+_SHORTEST_LOAD = 0.8
+_ARM_RADIUS = 0.085
+_CLEARANCE_RANGE = np.radians([5.0, 45.0])
+_FLANK_TOP, _FLANK_BOTTOM, _FLANK_BELOW_HIP = 0.45, 1.2, 0.15  # below the shoulder, twice; and below the hip
+_GUESSED_FLANK = 1.8  # times as far out as the hip joint, where there is no skin
+_MOSTLY, _HARDLY = 0.5, 0.1  # of a vertex's weight
+_TRUNK_SAMPLES, _FIRST_TRUNK_SAMPLES = 250, 10
+
+# A tail's droop.
+_STRAIGHT_OUT = 0.25  # radians from level
+_TAIL_ROOM = 6 / 13  # the share of its root's height that it may hang by
+_DROOP_AT_THE_END, _MOST_DROOP = 2.2, 1.45  # times the droop of the whole; radians
+
 _COMPASS = np.array([*np.eye(3), *-np.eye(3), *product((-1, 1), repeat=3)])
 _BEARINGS = np.array([np.cos(np.radians(np.arange(0, 360, 15))), np.sin(np.radians(np.arange(0, 360, 15)))])
 
 
-def stand(skeleton: Skeleton, bone_map: BoneMap, gravity: float) -> Body:
+def build_body(skeleton: Skeleton, bone_map: BoneMap, gravity: float) -> Body:
+    """Measures the mapped bones and the skin, and puts them in body space. Gravity is in Blender units."""
     soles = [sole_of(skeleton, bone_map, leg) for leg in bone_map.legs]
     from_rest = _body_space(skeleton, bone_map, soles)
 
@@ -61,7 +92,7 @@ def height_of(skeleton: Skeleton, bone_map: BoneMap) -> float:
     """From the soles to the crown, at rest."""
     joints = skeleton.rest[[skeleton.index[b] for b in bone_map.bones], :3, 3]
     up = body_axes(skeleton, bone_map)[:, 2]
-    return float(np.ptp(skeleton.skin.points @ up) if skeleton.skin else 1.1 * np.ptp(joints @ up))
+    return float(np.ptp(skeleton.skin.points @ up) if skeleton.skin else _CROWN_OVER_JOINTS * np.ptp(joints @ up))
 
 
 def _body_space(skeleton: Skeleton, bone_map: BoneMap, soles: list[Sole]) -> Floats:
@@ -87,37 +118,37 @@ def _carrier(skeleton: Skeleton, bone: str, trunk: tuple[str, ...], usual: str) 
 
 def _leg(skeleton: Skeleton, bone_map: BoneMap, from_rest: Floats, leg: LegMap, sole: Sole, carrier: str) -> Leg:
     joints = rotations.move(from_rest, leg_joints(skeleton, leg))
-    linkage = Linkage(joints, unit(from_rest[:3, :3] @ skeleton.world[:3, :3] @ leg.knee))
-    if len(leg.segments) > 2 and abs(linkage.hinge[0]) > 0.8:
-        linkage = Linkage(joints, linkage.knee, _swing_folds(linkage))
+    chain = LegChain(joints, unit(from_rest[:3, :3] @ skeleton.world[:3, :3] @ leg.knee))
+    if len(leg.segments) > 2 and abs(chain.hinge[0]) > _HINGE_ACROSS:
+        chain = LegChain(joints, chain.knee, _swing_folds(chain))
     blade = _chain(skeleton, from_rest, carrier, (leg.blade,))[0] if leg.blade else None
     links = _chain(skeleton, from_rest, leg.blade or carrier, leg.segments)
-    foot = _foot(sole, from_rest, linkage.length)
-    home, cage = _home(linkage, foot, is_plantigrade(bone_map)), cage_of(skeleton, from_rest, leg, joints, foot)
-    return Leg(_SIDE[leg.side], links, linkage, foot, leg.foot, leg.toes, home, cage, blade)
+    foot = _foot(sole, from_rest, chain.length)
+    home, cage = _home(chain, foot, is_plantigrade(bone_map)), cage_of(skeleton, from_rest, leg, joints, foot)
+    return Leg(_SIDE[leg.side], links, chain, foot, leg.foot, leg.toes, home, cage, blade)
 
 
-def _home(linkage: Linkage, foot: Foot, plantigrade: bool) -> Floats:
+def _home(chain: LegChain, foot: Foot, plantigrade: bool) -> Floats:
     """Where the foot stands. Rest poses spread the legs for skinning, further than a body could walk on them."""
-    hip, (aside, ahead, up) = linkage.joints[0] * (1, 1, 0), linkage.joints[-1] - linkage.joints[0]
+    hip, (aside, ahead, up) = chain.joints[0] * (1, 1, 0), chain.joints[-1] - chain.joints[0]
     if plantigrade:  # A boot that is part of the shin stands flat only as it was modelled.
-        offset = vector(foot.boot * aside, -0.03 * linkage.length, 0)
-    elif np.hypot(aside, ahead) < -0.8 * up:
-        offset = vector(aside, 0.4 * ahead, 0)
+        offset = vector(foot.boot * aside, -_ANKLE_BEHIND_HIP * chain.length, 0)
+    elif np.hypot(aside, ahead) < -_UNDER_THE_BODY * up:
+        offset = vector(aside, _REST_LEAD_KEPT * ahead, 0)
     else:
-        offset = vector(aside, ahead, 0) * min(1.0, 0.84 * linkage.reach / linkage.standing_length)
+        offset = vector(aside, ahead, 0) * min(1.0, _SPRAWLED_STRETCH * chain.reach / chain.standing_length)
     home: Floats = hip + offset
     return home
 
 
-def _swing_folds(linkage: Linkage) -> Floats:
+def _swing_folds(chain: LegChain) -> Floats:
     """Below the elbow or the hock every joint folds the foot backwards, though it stands straight or even sags."""
-    backwards = np.sign(-linkage.hinge[0])  # the sign of a bend like a person's knee
-    folds: Floats = np.copysign(np.maximum(np.abs(linkage.bends), 0.5), linkage.bends)
-    points_back = np.flatnonzero(backwards * linkage.bends < -0.15)
+    backwards = np.sign(-chain.hinge[0])  # the sign of a bend like a person's knee
+    folds: Floats = np.copysign(np.maximum(np.abs(chain.bends), _LEAST_FOLD), chain.bends)
+    points_back = np.flatnonzero(backwards * chain.bends < -_POINTS_BACK)
     if len(points_back):
         below = points_back[0] + 1
-        folds[below:] = backwards * np.array([1.5, 1.0, 0.6])[: len(folds) - below] * (1 if below == 1 else 0.8)
+        folds[below:] = backwards * _FOLDS_BELOW_ELBOW[: len(folds) - below] * (1 if below == 1 else _HOCK_FOLD_SHARE)
     return folds
 
 
@@ -135,19 +166,16 @@ def _foot(sole: Sole, from_rest: Floats, leg_length: float) -> Foot:
         sole.toe_share[outermost],
         skin[np.unique((skin[:, :2] @ _BEARINGS).argmax(axis=0)), :2],
         _SKIN_GIVE * leg_length,
-        float(ramp(-skin[:, 1].min() * sole.heel_on_shin / leg_length, *_BOOT_HEELS)),
+        float(linearstep(-skin[:, 1].min() * sole.heel_on_shin / leg_length, *_BOOT_HEELS)),
     )
 
 
 def _outermost(skin: Floats, toe_share: Floats, ball: Floats | None) -> list[int]:
     """The few points that can be the first to touch the ground, with the toes flat or bent."""
-    pitches = np.radians(np.arange(-100, 71, 5))
-    directions = np.vstack(
-        [vector(0, np.sin(pitches), np.cos(pitches)), [(1, 0, 0), (-1, 0, 0), (1, 0, 2), (-1, 0, 2)]]
-    )
+    directions = np.vstack([vector(0, np.sin(_ROLLED_PITCHES), np.cos(_ROLLED_PITCHES)), _SIDEWAYS])
     shapes = [skin]
     if ball is not None:
-        bent = rotations.rotate(rotations.pitched(np.radians([[-20.0], [-40.0]])), skin - ball) + ball
+        bent = rotations.rotate(rotations.pitched(_BENT_TOES), skin - ball) + ball
         shapes += list(skin + (1 - toe_share)[:, None] * (bent - skin))
     return sorted(set((np.array(shapes) @ directions.T).argmin(axis=1).ravel().tolist()))
 
@@ -170,8 +198,8 @@ def _load(skeleton: Skeleton, arm: ArmMap, reach: float) -> Floats:
         return np.empty((0, 3))
     points = skeleton.skin.points
     ends = np.unique((_COMPASS @ points.T).argmax(axis=1))
-    ends = ends[length(points[ends] - skeleton.head(arm.hand)) > 0.8 * reach]
-    return points[ends[skeleton.skin.weights(ends) @ family(skeleton, (arm.hand,)) > 0.5], :]
+    ends = ends[length(points[ends] - skeleton.head(arm.hand)) > _SHORTEST_LOAD * reach]
+    return points[ends[skeleton.skin.weights(ends) @ family(skeleton, (arm.hand,)) > _MOSTLY], :]
 
 
 def _clearance(
@@ -183,23 +211,23 @@ def _clearance(
 
     def angles_past(flank: Floats) -> Floats:
         aside, _, below = (flank - shoulder * outwards).T
-        angles: Floats = np.clip(np.arctan2(aside + 0.085 * reach, -below), np.radians(5), np.radians(45))
+        angles: Floats = np.clip(np.arctan2(aside + _ARM_RADIUS * reach, -below), *_CLEARANCE_RANGE)
         return angles
 
     if skeleton.skin:
         points = rotations.move(from_rest, skeleton.skin.points) * outwards
-        lowest = max(shoulder[2] - 1.2 * reach, hip[2] - 0.15 * reach)
+        lowest = max(shoulder[2] - _FLANK_BOTTOM * reach, hip[2] - _FLANK_BELOW_HIP * reach)
         beside = np.flatnonzero(
-            (points[:, 0] > 0.5 * abs(shoulder[0]))
+            (points[:, 0] > abs(shoulder[0]) / 2)
             & (points[:, 2] > lowest)
-            & (points[:, 2] < shoulder[2] - 0.45 * reach)
+            & (points[:, 2] < shoulder[2] - _FLANK_TOP * reach)
         )
         beside = beside[:: 1 + len(beside) // _TRUNK_SAMPLES]
         # Weights are slow to read, and the first few are enough unless the arm itself hangs there.
-        for batch in np.split(beside[np.argsort(-angles_past(points[beside]))], [10]):
-            if len(on_trunk := batch[skeleton.skin.weights(batch) @ family(skeleton, arm.bones) < 0.1]):
+        for batch in np.split(beside[np.argsort(-angles_past(points[beside]))], [_FIRST_TRUNK_SAMPLES]):
+            if len(on_trunk := batch[skeleton.skin.weights(batch) @ family(skeleton, arm.bones) < _HARDLY]):
                 return float(angles_past(points[on_trunk[0]]))
-    return float(angles_past(vector(1.8 * abs(hip[0]), shoulder[1], hip[2])))
+    return float(angles_past(vector(_GUESSED_FLANK * abs(hip[0]), shoulder[1], hip[2])))
 
 
 def _tail_droop(tail: tuple[Link, ...]) -> float:
@@ -208,5 +236,5 @@ def _tail_droop(tail: tuple[Link, ...]) -> float:
         return 0.0
     along = tail[-1].joint - tail[0].joint
     hanging = float(np.arcsin(-unit(along) @ Z))
-    room = float(np.arcsin(min(1.0, 0.6 * tail[0].joint[2] / (1.3 * float(length(along))))))
-    return float(np.clip(2.2 * (room - hanging), 0, 1.45) * (abs(hanging) < 0.25))
+    room = float(np.arcsin(min(1.0, _TAIL_ROOM * tail[0].joint[2] / float(length(along)))))
+    return float(np.clip(_DROOP_AT_THE_END * (room - hanging), 0, _MOST_DROOP) * (abs(hanging) < _STRAIGHT_OUT))

@@ -15,6 +15,8 @@ from ...geometry.arrays import Floats, Planar, cross, length, unit
 STRAIGHTEST = np.radians(7.0)  # Nearer to straight, a knee is too sensitive to move without snapping.
 _TIGHTEST = np.radians(165.0)
 _LEAST_BEND_KEPT = 0.25  # of each joint's bend at rest, in a leg of three or more segments
+_LEAST_KNEE_FOLD, _LEAST_MAIN_FOLD = 0.2, 0.9  # radians for each unit of folding: of the first joint, and the most bent
+_FOLDED_UP, _BISECTIONS = 3.0, 18  # A leg's folding runs from straight (-1), through rest (0), to this.
 
 
 def two_link_bend(upper: ArrayLike, lower: ArrayLike, distance: ArrayLike) -> Floats:
@@ -25,7 +27,7 @@ def two_link_bend(upper: ArrayLike, lower: ArrayLike, distance: ArrayLike) -> Fl
 
 
 @dataclass(frozen=True)
-class Linkage:
+class LegChain:
     joints: Floats  # (segments + 1, 3) from hip to ankle, at rest, in any space
     knee: Floats  # where the first joint points as it bends, in that space
     swing_folds: Floats | None = None  # how each joint folds while the foot is in the air, if not as it does at rest
@@ -59,20 +61,20 @@ class Linkage:
     @cached_property
     def fold(self) -> float:
         """The nearest that the ankle can come to the hip."""
-        return float(abs(self._chain(self._folded(np.array(3.0), self._stance_folds)).sum()))
+        return float(abs(self._chain(self._folded(np.array(_FOLDED_UP), self._stance_folds)).sum()))
 
     def solve(self, hip: Floats, ankle: Floats, hinge: Floats, airborne: Floats | None = None) -> list[Floats]:
-        """Each segment's move (n, 4, 4) from rest, so that the leg runs from `hip` towards `ankle`, and ends
+        """Each segment's delta (n, 4, 4) from rest, so that the leg runs from `hip` towards `ankle`, and ends
         there if it can. `hinge` says roughly where the hinge axis lies; `airborne` is from 0 to 1."""
         chain = self._chain(self._bends_for(length(ankle - hip), airborne))
         turns = np.angle(chain / self._segments) - np.angle(chain.sum(axis=1, keepdims=True))
         aim = rotations.basis(hinge, ankle - hip)
-        moves, joint = [], hip
+        deltas, joint = [], hip
         for i in range(len(self._segments)):
             turn = rotations.after(aim @ rotations.pitched(turns[:, i]), self._plane.T)
-            moves.append(rotations.carrying(turn, self.joints[i], joint))
-            joint = rotations.move(moves[-1], self.joints[i + 1])
-        return moves
+            deltas.append(rotations.carrying(turn, self.joints[i], joint))
+            joint = rotations.move(deltas[-1], self.joints[i + 1])
+        return deltas
 
     def _bends_for(self, distance: Floats, airborne: Floats | None) -> Floats:
         """All joints fold together, which keeps the leg's shape; the most bent one then closes the gap exactly."""
@@ -83,7 +85,7 @@ class Linkage:
         if airborne is not None and self.swing_folds is not None:
             folds = folds + airborne[:, None] * (self.swing_folds - folds)
         amount, stride = np.ones_like(distance), 1.0
-        for _ in range(18):  # Bisection, between straight (-1) and folded up (3).
+        for _ in range(_BISECTIONS):
             too_long = np.abs(self._chain(self._folded(amount, folds)).sum(axis=1)) > distance
             amount, stride = amount + np.where(too_long, stride, -stride), stride / 2
         bends, main = self._folded(amount, folds), int(np.abs(self._stance_folds).argmax())
@@ -107,8 +109,8 @@ class Linkage:
     def _stance_folds(self) -> Floats:
         """As each joint is bent at rest, scaled so that even a straight leg can fold."""
         folds = self.bends.copy()
-        folds[0] = max(folds[0], 0.2)
-        return folds * max(1.0, 0.9 / float(np.abs(folds).max()))
+        folds[0] = max(folds[0], _LEAST_KNEE_FOLD)
+        return folds * max(1.0, _LEAST_MAIN_FOLD / float(np.abs(folds).max()))
 
     @cached_property
     def _plane(self) -> Floats:

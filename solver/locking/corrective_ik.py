@@ -4,21 +4,22 @@ from functools import cached_property
 
 import numpy as np
 
-from ...analysis.sampled_motion import LegMotion, Motion
+from ...analysis.sampled_motion import LegMotion, SampledMotion
 from ...anatomy.soles import leg_joints
 from ...geometry import rotations
 from ...geometry.arrays import Floats, across, cross, dot, length, unit
-from ..body.leg_ik import Linkage, two_link_bend
+from ..body.leg_ik import LegChain, two_link_bend
 
 _EXACT_SLACK, _MOST_SLACK = 0.8, 0.97  # shares of the slack; most of a knee's angle is in the last of it
 _ROUNDING = 1e-7
+_TRUST_IN_REST = 1e-4  # Only a joint that is straight throughout takes its hinge from the rest pose.
 
 
 class PosedLeg:
-    def __init__(self, motion: Motion, leg: LegMotion) -> None:
+    def __init__(self, motion: SampledMotion, leg: LegMotion) -> None:
         self.joints, self.length = leg.joints, leg.length
         knee = unit(motion.skeleton.world[:3, :3] @ leg.map.knee)
-        at_rest = Linkage(leg_joints(motion.skeleton, leg.map), knee).hinge
+        at_rest = LegChain(leg_joints(motion.skeleton, leg.map), knee).hinge
         above = (rotations.rotation_of(motion.carried(bone)) for bone in leg.map.segments[:-1])
         self._hinges = [self._hinge(joint, axes, at_rest) for joint, axes in enumerate(above, 1)]
 
@@ -66,7 +67,7 @@ class PosedLeg:
         """The axis that the joint bends about over the whole clip. A straight pose cannot tell, and noise misleads."""
         normals = cross(*_halves(self.joints, joint)) / self.length**2
         usual = rotations.rotate(rotations.inverse(axes), normals).mean(axis=0)
-        return rotations.rotate(axes, unit(usual + 1e-4 * at_rest))
+        return rotations.rotate(axes, unit(usual + _TRUST_IN_REST * at_rest))
 
     @cached_property
     def _slacks(self) -> Floats:

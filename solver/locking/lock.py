@@ -5,20 +5,21 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...analysis.contacts.detect import usual_samples
-from ...analysis.contacts.phases import find_grips
-from ...analysis.contacts.underside import is_known
-from ...analysis.sampled_motion import BALL, LegMotion, Motion
+from ...analysis.contacts.phases import find_phases
+from ...analysis.contacts.records import usual_samples
+from ...analysis.sampled_motion import BALL, LegMotion, SampledMotion
 from ...geometry import rotations
 from ...geometry.arrays import Floats, Z, length
 from ...geometry.ground import Ground
-from ...geometry.signals import ramp, smooth_above
-from .clip import Clip
+from ...geometry.signals import linearstep, smooth_above
+from ..body.body import Body
+from ..footprints import FootprintEdit
+from .clip import TravellingClip
 from .corrective_ik import PosedLeg
 from .grounding import clearance, settled
-from .match_edits import Edit, edited, repeated
+from .match_edits import edited, repeated
 from .pelvis import Pelvis
-from .pin_feet import Plant, corrected, plant_of, shifted, steadied
+from .pin_feet import PinnedContact, corrected, pin_of, shifted, steadied
 from .root_offset import lead
 
 _HOLD_BLUR = 0.04  # of a contact's usual time
@@ -31,70 +32,73 @@ _LONGEST_USUAL_SECONDS = 4
 class Lock:
     """Corrections are (samples, 4, 4), and take a bone from where the clip plays it to where it is to be."""
 
-    plants: list[Plant]  # in order of landing
-    misses: list[float]  # for each plant, how far the leg falls short of it
+    pins: list[PinnedContact]  # in order of landing
+    misses: list[float]  # for each pin, how far the leg falls short of it
     strains: list[float]  # and how far the body has to give way
     travel: Floats  # the correction of a root bone
-    body: Floats  # of the pelvis and all that it carries
+    trunk: Floats  # of the pelvis and all that it carries
     legs: dict[str, Floats]  # of each bone of the legs
 
 
-def lock(clip: Clip, ground: Ground | None, edits: Sequence[Edit]) -> Lock:
+def lock(body: Body, clip: TravellingClip, ground: Ground | None, edits: Sequence[FootprintEdit]) -> Lock:
+    """Pins each contact, puts the pins on the ground, lets the pelvis give way, and solves the legs to the feet."""
     motion, ground = clip.motion, ground or clip.floor
     usual = min(usual_samples(clip.contacts), _LONGEST_USUAL_SECONDS * motion.rate)
-    feet, plants = _take_footfalls(clip, repeated(edits, clip))
+    feet, pins = _take_footfalls(clip, repeated(edits, clip))
     if ground:
-        plants = settled(motion, feet, plants, ground)
-    feet = [shifted(foot, _of_leg(plants, index)) for index, foot in enumerate(feet)]
-    lifts = np.array([clearance(foot, _of_leg(plants, index), ground, usual) for index, foot in enumerate(feet)])
+        pins = settled(body, motion, feet, pins, ground)
+    feet = [shifted(foot, _of_leg(pins, index)) for index, foot in enumerate(feet)]
+    lifts = np.array([clearance(foot, _of_leg(pins, index), ground, usual) for index, foot in enumerate(feet)])
     feet = [corrected(foot, rotations.translation(np.outer(lift, Z))) for foot, lift in zip(feet, lifts, strict=True)]
 
     legs = [PosedLeg(motion, leg) for leg in motion.legs]
     goals = np.array([_ankle(before, after) for before, after in zip(motion.legs, feet, strict=True)])
-    offset, pitch = lead(motion, plants, usual)
-    body, ankles = Pelvis(motion, legs, goals, offset, pitch).give_way(_hold(motion, plants, lifts, usual), usual)
-    strain = length(rotations.move(body, motion.hips) - motion.hips - offset)
+    offset, pitch = lead(motion, pins, usual)
+    trunk, ankles = Pelvis(motion, legs, goals, offset, pitch).give_way(_hold(motion, pins, lifts, usual), usual)
+    strain = length(rotations.move(trunk, motion.hips) - motion.hips - offset)
 
     corrections: dict[str, Floats] = {}
     shortfalls = []
     for before, after, leg, goal, ankle in zip(motion.legs, feet, legs, goals, ankles, strict=True):
-        segments = leg.solve(body, ankle)
+        segments = leg.solve(trunk, ankle)
         shortfalls.append(rotations.move(segments[-1], before.joints[:, -1]) - goal)
         corrections |= dict(zip(before.map.segments, segments, strict=True))
         corrections |= _foot_corrections(before, after, shortfalls[-1])
 
-    shown = [plant for plant in plants if clip.own.start <= plant.contact.middle < clip.own.stop - 1]
+    shown = [pin for pin in pins if clip.own.start <= pin.contact.middle < clip.own.stop - 1]
     return Lock(
-        plants=shown,
-        misses=[float(length(shortfalls[plant.contact.leg][slice(*plant.grip.pinned)]).max()) for plant in shown],
-        strains=[float(strain[slice(*plant.grip.firm)].max()) for plant in shown],
-        travel=np.eye(4) if clip.in_place else clip.carriage,
-        body=_as_played(clip, body),
+        pins=shown,
+        misses=[float(length(shortfalls[pin.contact.leg][slice(*pin.phases.pinned)]).max()) for pin in shown],
+        strains=[float(strain[slice(*pin.phases.firm)].max()) for pin in shown],
+        travel=np.eye(4) if clip.in_place else clip.travel,
+        trunk=_as_played(clip, trunk),
         legs={bone: _as_played(clip, correction) for bone, correction in corrections.items()},
     )
 
 
-def _take_footfalls(clip: Clip, edits: Sequence[Edit]) -> tuple[list[LegMotion], list[Plant]]:
+def _take_footfalls(
+    clip: TravellingClip, edits: Sequence[FootprintEdit]
+) -> tuple[list[LegMotion], list[PinnedContact]]:
     """Feet that hold in each of their contacts, and where each contact is to be."""
-    motion, feet, plants = clip.motion, [], []
-    for leg, found in zip(motion.legs, find_grips(motion, clip.contacts, clip.belt), strict=True):
-        grips = [pair for grip in found for pair in edited(grip, edits, motion.frames)]
-        feet.append(steadied(motion, leg, [grip for grip, _ in grips], clip.belt))
-        plants += [plant_of(feet[-1], grip, edit) for grip, edit in grips]
-    return feet, sorted(plants, key=lambda plant: plant.contact.start)
+    motion, feet, pins = clip.motion, [], []
+    for leg, found in zip(motion.legs, find_phases(motion, clip.contacts, clip.ground_velocity), strict=True):
+        phase_list = [pair for phases in found for pair in edited(phases, edits, motion.frames)]
+        feet.append(steadied(motion, leg, [phases for phases, _ in phase_list], clip.ground_velocity))
+        pins += [pin_of(feet[-1], phases, edit) for phases, edit in phase_list]
+    return feet, sorted(pins, key=lambda pin: pin.contact.start)
 
 
-def _of_leg(plants: Sequence[Plant], leg: int) -> list[Plant]:
-    return [plant for plant in plants if plant.contact.leg == leg]
+def _of_leg(pins: Sequence[PinnedContact], leg: int) -> list[PinnedContact]:
+    return [pin for pin in pins if pin.contact.leg == leg]
 
 
-def _hold(motion: Motion, plants: Sequence[Plant], lifts: Floats, contact_samples: float) -> Floats:
+def _hold(motion: SampledMotion, pins: Sequence[PinnedContact], lifts: Floats, contact_samples: float) -> Floats:
     """(legs, samples): 1 where a foot must be exactly where it is sent, falling to 0 in the air."""
-    held, near = np.zeros(lifts.shape, bool), ramp(lifts, 0, _CLEARLY_LIFTED * motion.leg_length)
-    for plant in plants:
-        leg, grip = plant.contact.leg, plant.grip
-        held[leg, slice(*(grip.firm if is_known(motion.legs[leg]) else grip.pinned))] = True
-        near[leg, slice(*grip.firm)] = 1
+    held, near = np.zeros(lifts.shape, bool), linearstep(lifts, 0, _CLEARLY_LIFTED * motion.leg_length)
+    for pin in pins:
+        leg, phases = pin.contact.leg, pin.phases
+        held[leg, slice(*(phases.firm if motion.legs[leg].has_known_sole else phases.pinned))] = True
+        near[leg, slice(*phases.firm)] = 1
     return np.where(held, 1, [_NEARLY_HELD * smooth_above(each, _HOLD_BLUR * contact_samples) for each in near])
 
 
@@ -110,6 +114,6 @@ def _foot_corrections(before: LegMotion, after: LegMotion, shortfall: Floats) ->
     return foot | dict.fromkeys(before.map.toes, stays_on @ after.toes @ np.linalg.inv(before.toes))
 
 
-def _as_played(clip: Clip, correction: Floats) -> Floats:
-    moves: Floats = correction[clip.own] @ clip.carriage
-    return rotations.undo_rigid(clip.carriage) @ moves if clip.in_place else moves
+def _as_played(clip: TravellingClip, correction: Floats) -> Floats:
+    moves: Floats = correction[clip.own] @ clip.travel
+    return rotations.undo_rigid(clip.travel) @ moves if clip.in_place else moves

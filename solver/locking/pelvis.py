@@ -9,10 +9,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...analysis.sampled_motion import Motion
+from ...analysis.sampled_motion import SampledMotion
 from ...geometry import rotations
 from ...geometry.arrays import Bools, Floats, Z, cross, dot, length, unit
-from ...geometry.signals import ramp, smooth_above
+from ...geometry.signals import linearstep, smooth_above
 from .banded_least_squares import smoothest
 from .corrective_ik import PosedLeg
 from .root_offset import hips_ahead, is_long
@@ -25,6 +25,8 @@ _OFFSET_NOISE, _BEND_NOISE = (3e-4, 3e-4, 6e-4, 0.0), 2e-4  # a capture's jitter
 _FOOT_IN_AIR, _FOOT_LANDING, _FOOT_HELD = 0.006, 1e-3, 1e-6
 _JOLTING, _STIFFENING = (0.95, 1.15), 12.0  # times the clip's own worst; and the most stiffness that a round adds
 _ROUNDS = 7
+_FILM_FPS = 24
+_PRESSURE_GROWTH = 4  # in each round, on a knee that is too straight
 _BODY = 4  # unknowns, which come before the bends
 _SEED = 0.02  # of bend: a straight leg has no slope to follow
 _LEAST_BEND_KEPT, _BEND_BELOW_LEAST = 0.6, 0.002
@@ -32,7 +34,9 @@ _DROP_BLUR = 0.1  # of a contact's time
 
 
 class Pelvis:
-    def __init__(self, motion: Motion, legs: Sequence[PosedLeg], ankles: Floats, offset: Floats, pitch: Floats) -> None:
+    def __init__(
+        self, motion: SampledMotion, legs: Sequence[PosedLeg], ankles: Floats, offset: Floats, pitch: Floats
+    ) -> None:
         """`ankles` is (legs, samples, 3). The body would rather have this `offset` and `pitch` than none."""
         self._centre, self._size, self._across = motion.hips, motion.leg_length, cross(motion.facing, Z)
         self._ankles, self._offset, self._pitch = ankles, offset, pitch
@@ -41,7 +45,7 @@ class Pelvis:
         self._straight = np.array([leg.span + leg.slack for leg in legs]) / self._size
         self._bends = np.sqrt(np.array([leg.slack for leg in legs]) / self._size)
         self._pitches = is_long(motion, hips_ahead(motion))
-        self._glimpse = max(1, round(motion.rate / 24))
+        self._glimpse = max(1, round(motion.rate / _FILM_FPS))
         self._noise = np.r_[_OFFSET_NOISE, [_BEND_NOISE] * len(legs)] ** 2
 
     def give_way(self, hold: Floats, contact_samples: float) -> tuple[Floats, Floats]:
@@ -76,9 +80,13 @@ class Pelvis:
             pull = rotations.rotate(weighted, rotations.rotate(slopes, give) - self._gaps(give).T) + pressure * least
             give[:] = smoothest(normal, pull, stiffness)
             knees, floor, pressing = give[:, _BODY:], least[:, _BODY:], pressure[:, _BODY:]
-            pressing[:] = np.where(knees < floor, np.maximum(4 * pressing, _BEND_BELOW_LEAST**-2), pressing / 4)
+            pressing[:] = np.where(
+                knees < floor,
+                np.maximum(_PRESSURE_GROWTH * pressing, _BEND_BELOW_LEAST**-2),
+                pressing / _PRESSURE_GROWTH,
+            )
             knees[:] = np.maximum(knees, floor)
-            jolting = ramp(self._jolts(bends + knees) / worst_jolt, *_JOLTING)
+            jolting = linearstep(self._jolts(bends + knees) / worst_jolt, *_JOLTING)
             stiffness[:, _BODY:] *= _STIFFENING ** np.transpose(
                 [smooth_above(each, self._glimpse) for each in jolting.T]
             )

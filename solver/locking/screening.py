@@ -5,13 +5,14 @@ In a fall, a lunge or a jump the animator may mean a foot to slide, and holding 
 
 import numpy as np
 
-from ...analysis.contacts.detect import Footing, find_footing
-from ...analysis.sampled_motion import Motion
+from ...analysis.contacts.detect import detect_contacts
+from ...analysis.contacts.records import ContactPattern
+from ...analysis.sampled_motion import SampledMotion
 from ...anatomy.bone_map import BoneMap
 from ...anatomy.skeleton import Skeleton
 from ...anatomy.soles import body_axes, family
 from ...geometry.arrays import length, unit
-from .clip import Clip
+from .clip import TravellingClip
 from .lock import Lock
 
 _SOLE_HEIGHT = 0.03  # of the body's height at rest
@@ -37,24 +38,24 @@ def sole_outside_legs(skeleton: Skeleton, bone_map: BoneMap) -> str:
     return skeleton.names[int((weights * (1 - in_legs)).argmax())]
 
 
-def why_not_this_clip(motion: Motion, clip: Clip, solved: Lock) -> str:
+def why_not_this_clip(motion: SampledMotion, clip: TravellingClip, solved: Lock) -> str:
     """Why a clip is better left as it is, or "" if it walks or stands. `clip` and `solved` were made of `motion`."""
     if not _stays_upright(motion):
         return "it falls, sits or lies"
-    if all(plant.grip.slides for plant in solved.plants):
+    if all(pin.phases.slides for pin in solved.pins):
         return "no foot rests on the ground"
-    footing = find_footing(motion)
-    if _walks(clip, footing):
+    pattern = detect_contacts(motion)
+    if _walks(clip, pattern):
         return ""
-    if clip.in_place or footing.down.any(axis=1).mean() < _MOSTLY:
+    if clip.in_place or pattern.down.any(axis=1).mean() < _MOSTLY:
         return "it neither strides evenly nor stands"
-    stands = footing.down.all(axis=1).mean() >= _MOSTLY
+    stands = pattern.down.all(axis=1).mean() >= _MOSTLY
     if _largest_change(motion, solved) > (_MOST_CHANGE_STANDING if stands else _MOST_CHANGE_SHUFFLING):
         return "it does not walk, and its feet slide so far that it may be meant"
     return ""
 
 
-def _stays_upright(motion: Motion) -> bool:
+def _stays_upright(motion: SampledMotion) -> bool:
     up = body_axes(motion.skeleton, motion.bone_map)[:, 2]
     if unit(motion.carried(motion.bone_map.pelvis)[:, :3, :3] @ up)[:, 2].min() < np.cos(_MOST_TILT):
         return False
@@ -63,22 +64,22 @@ def _stays_upright(motion: Motion) -> bool:
     return bool(heights.min() > standing - _LOWEST_HIPS * motion.leg_length)
 
 
-def _walks(clip: Clip, footing: Footing) -> bool:
+def _walks(clip: TravellingClip, pattern: ContactPattern) -> bool:
     """Whether the body gets somewhere over the ground, with every foot swinging and bearing it in turn."""
     hips, leg_length = clip.motion.hips[clip.own, :2], clip.motion.leg_length
     way = hips[length(hips - hips[0]).argmax()] - hips[0]
     # A lunge or a dodge has steps too, but only one or two, and it does not keep going.
     quarters = np.diff(hips[np.linspace(0, len(hips) - 1, 5).astype(int)] @ way) / max(float(way @ way), 1e-30)
-    keeps_going = footing.period is not None and quarters.min() > _LEAST_QUARTER
-    roams = not clip.in_place and len(footing.contacts) > 2 * len(clip.motion.legs)
+    keeps_going = pattern.period is not None and quarters.min() > _LEAST_QUARTER
+    roams = not clip.in_place and len(pattern.contacts) > 2 * len(clip.motion.legs)
     if not (keeps_going or roams) or length(way) < (_SHORTEST_STRIDE if keeps_going else _LONGEST_LUNGE) * leg_length:
         return False
     swings = [np.ptp((leg.joints[clip.own, -1, :2] - hips) @ way) / length(way) for leg in clip.motion.legs]
-    down = footing.down.mean(axis=0)
+    down = pattern.down.mean(axis=0)
     return bool(min(swings) > _SHORTEST_SWING * leg_length and down.max() < _MOST_UNEVEN * down.min())
 
 
-def _largest_change(motion: Motion, solved: Lock) -> float:
+def _largest_change(motion: SampledMotion, solved: Lock) -> float:
     """The furthest that locking moves a joint of a leg, in legs."""
     moves = (
         (correction @ motion.world[bone] - motion.world[bone])[:, :3, 3] for bone, correction in solved.legs.items()

@@ -1,4 +1,4 @@
-"""From how fast a body moves to how it steps: the gait, the cadence and the stance, moment by moment."""
+"""From how fast a body moves to how it steps: the gait, the stride's frequency and the stance, moment by moment."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -8,41 +8,60 @@ import numpy as np
 
 from ...errors import Refusal
 from ...geometry.arrays import Floats
-from ...geometry.signals import integral, mix, ramp, resample, smooth, smooth_above
+from ...geometry.signals import integral, lerp, linearstep, resample, smooth, smooth_above
 from .. import gaits
 from ..body.body import Body
-from ..style import Style
-from .trajectory import Route
+from ..style import Amount, Style, StyleTrack
+from .trajectory import Trajectory
 
 # Stride / hip height = 2.46 Fr^0.3: Alexander's law for all walkers, with the factor of an adult's 0.7 m step.
 _STRIDE_FACTOR, _STRIDE_POWER = 2.46, 0.3
 _LONGEST_STRIDE_BEATS = 6.5  # Slower than this, steps get shorter instead of slower.
 _EASY_SAG, _DEEPEST_SAG = 0.13, 0.26  # shares of the hips' height that a long step may cost
+_FASTEST_FOR_A_STEP = 0.7  # of a gait's highest Froude number: no step length asks for more
+_SPEED_TOLERANCE = 0.001  # so that a limit which was rounded for a message is allowed
+_SLOWEST_CRUISE = 1e-6  # of the speed at Froude number 1; it keeps a standing body's stride from being 0
+_CRUISE_BLUR, _FREQUENCY_BLUR = 0.9, 0.5  # beats
+
+# What shortens a stride.
 _MOST_TURN_PER_STRIDE = np.radians(105.0)
 _MOST_CLIMB = 0.7, 1.0  # leg lengths up or down in one stride, of a walk and of a run
+_BACKWARDS_COST, _SLOPE_COST = 0.25, 0.9  # the stride is divided by 1 plus this, going back or up 45 degrees
+_PARTING_OF_TWO, _PARTING_OF_MORE = (0.62, 1.0), (0.36, 0.46)  # a side step over a leg's sweep, walking and running
+_STAIRS_A_STRIDE = 0.42  # of the treads that a level stride would cover: how many one step takes
+
+# Shares of the stride for which a foot is down.
 _STAIR_STANCE = 0.61
+_STANCE_LOST_TO_HASTE = 0.05  # for each unit of the logarithm of the speed over the natural one
+_HASTE_RANGE = -1.0, 0.5
+_LIMP_SHIFT = 0.07
+_RUN_SWEEP_USED = 0.92  # of a leg's sweep, by the stance of a run
+_SHORTEST_RUN_STANCE = 0.6  # of the gait's own
+
 _SAMPLES_PER_STRIDE = 64
 
 
 @dataclass(frozen=True)
-class Manner:
+class GaitSettings:
     """What the animator asked of the steps. Zero leaves a figure to the body and its speed."""
 
     gait: str = gaits.AUTO
     step_length: float = 0.0
     stance: float = 0.0
     phases: tuple[float, ...] = ()  # one for each leg, in place of the gait's
-    style: Style = field(default_factory=Style)
+    style: StyleTrack = field(default_factory=StyleTrack)
     stride_s: float = 0.0  # a cycle's: each stride takes exactly this long
 
 
 @dataclass(frozen=True)
-class Pace:
+class Cadence:
+    """The timing of the steps, at each of a trajectory's times."""
+
     times: Floats
     frequency: Floats  # strides a second
     stance: Floats  # (times, legs) share of the stride
     phases: Floats  # (times, legs) when in the stride each foot lands
-    bounce: Floats  # 0 in a walk, 1 in a run
+    run_weight: Floats  # 0 in a walk, 1 in a run
     strides_before: float = 0.0  # time 0, where that is partway through a walk
 
     @cached_property
@@ -55,10 +74,24 @@ class Pace:
     def samples_per_stride(self) -> float:
         return float(1 / np.median(self.frequency) / (self.times[1] - self.times[0]))
 
-    def at(self, times: Floats) -> "Pace":
-        parts = (self.frequency, self.stance, self.phases, self.bounce)
-        frequency, stance, phases, bounce = (resample(times, self.times, part) for part in parts)
-        return Pace(times, frequency, stance, phases, bounce, self.strides_before)
+    def at(self, times: Floats) -> "Cadence":
+        parts = (self.frequency, self.stance, self.phases, self.run_weight)
+        frequency, stance, phases, run_weight = (resample(times, self.times, part) for part in parts)
+        return Cadence(times, frequency, stance, phases, run_weight, self.strides_before)
+
+    def run_weight_at(self, times: Floats) -> Floats:
+        weight: Floats = np.interp(times, self.times, self.run_weight)
+        return weight
+
+    def smoothed(self, signal: Floats, strides: float, blur: Callable[[Floats, float], Floats] = smooth) -> Floats:
+        """A signal blurred over a share of the stride, however long that takes."""
+        even = np.interp(self._even_clock, self.clock, signal)
+        return np.interp(self.clock, self._even_clock, blur(even, strides * _SAMPLES_PER_STRIDE))
+
+    def delayed(self, signal: Floats, strides: float) -> Floats:
+        """A signal as it was so many strides earlier."""
+        later: Floats = np.interp(self.clock - strides, self.clock, signal)
+        return later
 
     @cached_property
     def _even_clock(self) -> Floats:
@@ -66,80 +99,84 @@ class Pace:
         ticks: Floats = np.arange(np.ceil(first), last) / _SAMPLES_PER_STRIDE
         return ticks
 
-    def eased(self, signal: Floats, strides: float, blur: Callable[[Floats, float], Floats] = smooth) -> Floats:
-        """Blurred over a share of the stride, however long that takes."""
-        even = np.interp(self._even_clock, self.clock, signal)
-        return np.interp(self.clock, self._even_clock, blur(even, strides * _SAMPLES_PER_STRIDE))
 
-    def delayed(self, signal: Floats, strides: float) -> Floats:
-        later: Floats = np.interp(self.clock - strides, self.clock, signal)
-        return later
-
-
-def natural_speed(body: Body, manner: Manner) -> float:
+def natural_speed(body: Body, settings: GaitSettings) -> float:
     """How fast this body goes when nobody says, or how fast it goes with the asked step length."""
-    gait = gaits.named(manner.gait, len(body.legs))
-    if not manner.step_length:
-        speed = np.array(body.speed_at(gait.natural) * manner.style.pace)
-        # Legs too short for the usual stride keep the cadence, and give up speed.
-        speed *= min(1.0, float(_longest_stride(body, gait.stance, _EASY_SAG) / _usual_stride(body, speed)))
-        return float(np.clip(speed, body.speed_at(gait.slowest), body.speed_at(gait.fastest)))
-    stride = 2 * manner.step_length
-    froude = (stride / (_STRIDE_FACTOR * body.hip_height)) ** (1 / _STRIDE_POWER)
-    speed_of_stride = body.speed_at(float(np.clip(froude, gait.slowest, 0.7 * gait.fastest)))
-    return max(speed_of_stride, stride / (_LONGEST_STRIDE_BEATS * body.beat_s))
+    return float(natural_speeds(body, settings, settings.style.usual.pace))
 
 
-def stride_duration(body: Body, manner: Manner, speed: float, direction: float = 0.0) -> float:
+def natural_speeds(body: Body, settings: GaitSettings, pace: Amount) -> Floats:
+    """As `natural_speed`, for each of these values of the style's pace."""
+    gait = gaits.named(settings.gait, len(body.legs))
+    if settings.step_length:
+        return np.full(np.shape(pace), _speed_for_stride(body, gait, 2 * settings.step_length))
+    speed = np.asarray(body.speed_at(gait.natural) * pace)
+    # Legs too short for the usual stride keep the cadence, and give up speed.
+    speed = speed * np.minimum(_longest_stride(body, gait.stance, _EASY_SAG) / _usual_stride(body, speed), 1.0)
+    possible: Floats = np.clip(speed, body.speed_at(gait.slowest), body.speed_at(gait.fastest))
+    return possible
+
+
+def stride_duration(body: Body, settings: GaitSettings, speed: float, direction: float = 0.0) -> float:
     """Seconds for one stride at a steady speed on the level, going `direction` radians to the left of the facing."""
     times = np.arange(3) * body.beat_s
-    straight = Route(times, times[:, None] * (0, speed, 0), np.full(3, -direction))
-    return 1 / float(pace_along(body, manner, straight).frequency[1])
+    straight = Trajectory(times, times[:, None] * (0, speed, 0), np.full(3, -direction))
+    return 1 / float(cadence_along(body, settings, settings.style.usual, straight).frequency[1])
 
 
-def require_speed(body: Body, manner: Manner, speed: float, steady: bool = True) -> None:
-    """A speed that only passes by may be below the gait's range: the body walks meanwhile."""
-    ladder = gaits.ladder(manner.gait, len(body.legs))
-    top = ladder[-1][1]
-    slowest, fastest = body.speed_at(0 if manner.gait == gaits.AUTO else top.slowest), body.speed_at(top.fastest)
-    if speed > fastest * 1.001 or (steady and not manner.stride_s and speed < slowest * 0.999):
-        name = "This body" if manner.gait == gaits.AUTO else f"This body's {top.name}"
-        remedy = "Change the speed" if manner.gait == gaits.AUTO else "Change the speed or the gait"
+def require_speed(body: Body, settings: GaitSettings, speed: float, steady: bool = True) -> None:
+    """Refuses a speed that the gait cannot do. One that is not `steady` may be too slow: the body walks meanwhile."""
+    is_auto = settings.gait == gaits.AUTO
+    top = gaits.ladder(settings.gait, len(body.legs))[-1][1]
+    slowest, fastest = body.speed_at(0 if is_auto else top.slowest), body.speed_at(top.fastest)
+    is_too_slow = steady and not settings.stride_s and speed < slowest * (1 - _SPEED_TOLERANCE)
+    if is_too_slow or speed > fastest * (1 + _SPEED_TOLERANCE):
+        name = "This body" if is_auto else f"This body's {top.name}"
+        remedy = "Change the speed" if is_auto else "Change the speed or the gait"
         raise Refusal(f"{name} goes from {slowest:.3g} to {fastest:.3g} units a second, not {speed:.3g}. {remedy}")
 
 
-def pace_along(body: Body, manner: Manner, route: Route, treads: Floats | None = None) -> Pace:
-    """`treads` is the depth of the stair underfoot at each time, and 0 elsewhere."""
-    beat = body.beat_s / route.step_s  # in samples
-    effort = route.effort(body)
-    ladder = gaits.ladder(manner.gait, len(body.legs))
-    if manner.stride_s and manner.gait != gaits.AUTO:  # A cycle holds its gait, even in slow side steps.
+def cadence_along(
+    body: Body, settings: GaitSettings, style: Style, trajectory: Trajectory, treads: Floats | None = None
+) -> Cadence:
+    """The timing of the steps that carry a body along a trajectory.
+
+    `style` is at the trajectory's times. `treads` is the depth of the stair underfoot at each, and 0 elsewhere.
+    """
+    beat_samples, effort, legs = body.beat_s / trajectory.step_s, trajectory.effort(body), len(body.legs)
+    ladder = gaits.ladder(settings.gait, legs)
+    if settings.stride_s and settings.gait != gaits.AUTO:  # A cycle holds its gait, even in slow side steps.
         ladder = [(0.0, ladder[-1][1])]
-    shares = _gait_shares(body.froude_at(effort), [takeover for takeover, _ in ladder], beat * len(body.legs) / 2)
-    bounce = shares @ [float(gait.bounces) for _, gait in ladder]
+    takeovers, rungs = [takeover for takeover, _ in ladder], [gait for _, gait in ladder]
+    shares = _gait_shares(body.froude_at(effort), takeovers, beat_samples * legs / 2)
+    run_weight = shares @ [float(gait.bounces) for gait in rungs]
 
     # People set off and pull up at nearly their full cadence; it is the steps that are shorter.
-    cruise = np.maximum(smooth_above(effort, 0.9 * beat), 1e-6 * body.speed_at(1))
-    stance = _stance(body, manner, cruise, shares, [gait for _, gait in ladder])
-    stride = cruise * manner.stride_s if manner.stride_s else _stride(body, manner, route, cruise, stance, bounce)
-    if treads is not None and len(body.legs) == 2:  # One stair a step, or more for long legs and runners.
-        stairs_a_step = np.maximum(1, np.floor(0.42 * stride / np.maximum(treads, 1e-9)))
-        stance = (
-            stance
-            if manner.stance
-            else mix(stance, np.minimum(stance, _STAIR_STANCE), smooth(1.0 * (treads > 0), beat))
-        )
-        stride = np.where(treads > 0, 2 * treads * stairs_a_step * cruise / np.maximum(effort, 0.5 * cruise), stride)
-    if not manner.stance:
-        stance = mix(stance, np.minimum(stance, 0.92 * body.sweep(_EASY_SAG) / stride), bounce)
+    cruise = np.maximum(smooth_above(effort, _CRUISE_BLUR * beat_samples), _SLOWEST_CRUISE * body.speed_at(1))
+    stance = _stance(body, settings, cruise, shares, rungs)
+    if settings.stride_s:
+        stride = cruise * settings.stride_s
+    else:
+        level_stride = _level_stride(body, settings, style, trajectory, cruise, stance, run_weight)
+        stride = _shortened(body, trajectory, level_stride, cruise, run_weight)
+    if treads is not None and legs == 2:
+        stride = _stride_on_stairs(stride, treads, cruise, effort)
+        if not settings.stance:
+            stance = lerp(stance, np.minimum(stance, _STAIR_STANCE), smooth(1.0 * (treads > 0), beat_samples))
+    if not settings.stance:
+        stance = lerp(stance, np.minimum(stance, _RUN_SWEEP_USED * body.sweep(_EASY_SAG) / stride), run_weight)
 
-    frequency = np.maximum(cruise / stride, smooth_above(np.abs(route.turn_rate), beat) / _MOST_TURN_PER_STRIDE)
-    floor = 1 / (manner.stride_s or _LONGEST_STRIDE_BEATS * body.beat_s)
-    if manner.step_length:
-        floor *= np.where(cruise < 0.5 * cruise.max(), 1.0, 1e-3)  # The asked step is kept, however slow.
-    phases: Floats = shares @ _phase_table(manner, [gait for _, gait in ladder], len(body.legs))
-    stances, phases = _limping(manner.style.limp, np.repeat(stance[:, None], len(body.legs), axis=1), phases)
-    return Pace(route.times, smooth(np.maximum(frequency, floor), 0.5 * beat), stances, phases, bounce)
+    for_turns = smooth_above(np.abs(trajectory.turn_rate), beat_samples) / _MOST_TURN_PER_STRIDE
+    frequency = np.maximum(np.maximum(cruise / stride, for_turns), _lowest_frequency(body, settings, cruise))
+    stances, phases = np.repeat(stance[:, None], legs, axis=1), shares @ _phase_table(settings, rungs, legs)
+    _add_limp(style, stances, phases)
+    return Cadence(trajectory.times, smooth(frequency, _FREQUENCY_BLUR * beat_samples), stances, phases, run_weight)
+
+
+def _speed_for_stride(body: Body, gait: gaits.Gait, stride: float) -> float:
+    froude = (stride / (_STRIDE_FACTOR * body.hip_height)) ** (1 / _STRIDE_POWER)
+    speed = body.speed_at(float(np.clip(froude, gait.slowest, _FASTEST_FOR_A_STEP * gait.fastest)))
+    return max(speed, stride / (_LONGEST_STRIDE_BEATS * body.beat_s))
 
 
 def _gait_shares(froude: Floats, takeovers: list[float], blur_samples: float) -> Floats:
@@ -149,46 +186,77 @@ def _gait_shares(froude: Floats, takeovers: list[float], blur_samples: float) ->
     return np.clip(smooth(shares, blur_samples), 0, 1) if np.ptp(rung) else shares
 
 
-def _phase_table(manner: Manner, ladder: list[gaits.Gait], legs: int) -> Floats:
-    table = np.array([manner.phases if len(manner.phases) == legs else gait.phases(legs) for gait in ladder], float)
+def _phase_table(settings: GaitSettings, rungs: list[gaits.Gait], legs: int) -> Floats:
+    """(gaits, legs), with each phase near to that of the gait before, so that they can be blended."""
+    table = np.array([settings.phases if len(settings.phases) == legs else gait.phases(legs) for gait in rungs], float)
     return np.unwrap(table, axis=0, period=1)
 
 
-def _stance(body: Body, manner: Manner, speed: Floats, shares: Floats, ladder: list[gaits.Gait]) -> Floats:
-    if manner.stance:
-        return np.full(len(speed), manner.stance)
-    # Feet stay down longer as a gait slows. A chosen step length sets its own natural pace.
-    naturals = np.array([body.speed_at(gait.natural) for gait in ladder])
-    haste = np.clip(np.log(speed[:, None] / naturals), -1.0, 0.5) * (not manner.step_length)
-    stance: Floats = (shares * ([gait.stance for gait in ladder] - 0.05 * haste)).sum(axis=1)
+def _stance(body: Body, settings: GaitSettings, speed: Floats, shares: Floats, rungs: list[gaits.Gait]) -> Floats:
+    if settings.stance:
+        return np.full(len(speed), settings.stance)
+    # Feet stay down longer as a gait slows. A chosen step length sets its own natural speed.
+    naturals = np.array([body.speed_at(gait.natural) for gait in rungs])
+    haste = np.clip(np.log(speed[:, None] / naturals), *_HASTE_RANGE) * (not settings.step_length)
+    stance: Floats = (shares * ([gait.stance for gait in rungs] - _STANCE_LOST_TO_HASTE * haste)).sum(axis=1)
     return stance
 
 
-def _stride(body: Body, manner: Manner, route: Route, speed: Floats, stance: Floats, bounce: Floats) -> Floats:
-    if manner.step_length:
-        stride = np.full(len(speed), 2 * manner.step_length)
+def _level_stride(
+    body: Body,
+    settings: GaitSettings,
+    style: Style,
+    trajectory: Trajectory,
+    speed: Floats,
+    stance: Floats,
+    run_weight: Floats,
+) -> Floats:
+    """The stride that was asked for, or else the natural one. Refuses one that the legs cannot reach."""
+    if settings.step_length:
         longest = float(_longest_stride(body, stance[speed.argmax()], _DEEPEST_SAG))
-        if stride[0] > longest:
+        if 2 * settings.step_length > longest:
             raise Refusal(
-                f"The legs cannot reach a step of {manner.step_length:.3g}. "
-                f"Use a step length of at most {0.499 * longest:.3g}, or 0 for the natural one"
+                f"The legs cannot reach a step of {settings.step_length:.3g}. "
+                f"Use a step length of at most {(0.5 - _SPEED_TOLERANCE) * longest:.3g}, or 0 for the natural one"
             )
-    else:
-        shortest_stance = stance if manner.stance else mix(stance, 0.6 * stance, bounce)
-        usual = _usual_stride(body, speed) * manner.style.stride
-        stride = np.minimum(usual, _longest_stride(body, shortest_stance, _EASY_SAG))
-        stride = stride / (1 + 0.25 * ramp(-route.velocity[:, 1] / speed))  # Back steps are shorter.
-    climb, beat = np.gradient(route.position[:, 2], route.step_s), body.beat_s / route.step_s
-    slope = np.abs(smooth(climb, beat)) / speed
+        return np.full(len(speed), 2 * settings.step_length)
+    shortest_stance = stance if settings.stance else lerp(stance, _SHORTEST_RUN_STANCE * stance, run_weight)
+    stride = np.minimum(_usual_stride(body, speed) * style.stride, _longest_stride(body, shortest_stance, _EASY_SAG))
+    backwards = linearstep(-trajectory.velocity[:, 1] / speed)
+    natural: Floats = stride / (1 + _BACKWARDS_COST * backwards)
+    return natural
+
+
+def _shortened(body: Body, trajectory: Trajectory, stride: Floats, speed: Floats, run_weight: Floats) -> Floats:
+    """The stride, cut down for slopes and for side steps."""
+    climb = np.gradient(trajectory.position[:, 2], trajectory.step_s)
+    beat_samples = body.beat_s / trajectory.step_s
+    slope = np.abs(smooth(climb, beat_samples)) / speed
+    on_slope = stride / (1 + _SLOPE_COST * np.minimum(slope, 1))
     # A side step can be only as long as the legs can part.
-    sideways = np.abs(route.velocity[:, 0]) / speed * (not body.sprawls)
-    parting = mix(0.62, 1.0, bounce) if len(body.legs) == 2 else mix(0.36, 0.46, bounce)
+    sideways = np.abs(trajectory.velocity[:, 0]) / speed * (not body.sprawls)
+    parting = lerp(*(_PARTING_OF_TWO if len(body.legs) == 2 else _PARTING_OF_MORE), run_weight)
     widest = parting * body.sweep(_EASY_SAG) / np.maximum(sideways, 1e-6)
     # The very first step onto a steep slope has to be short, so this looks at the steepest ground nearby.
-    steepest = smooth_above(np.abs(smooth(climb, beat / 3)), beat / 2) / speed
-    highest = mix(*_MOST_CLIMB, bounce) * body.leg_length / np.maximum(steepest, 1e-6)
-    shortened: Floats = np.minimum.reduce([stride / (1 + 0.9 * np.minimum(slope, 1)), widest, highest])
+    steepest = smooth_above(np.abs(smooth(climb, beat_samples / 3)), beat_samples / 2) / speed
+    highest = lerp(*_MOST_CLIMB, run_weight) * body.leg_length / np.maximum(steepest, 1e-6)
+    shortened: Floats = np.minimum.reduce([on_slope, widest, highest])
     return shortened
+
+
+def _stride_on_stairs(stride: Floats, treads: Floats, cruise: Floats, effort: Floats) -> Floats:
+    """One stair a step, or more for long legs and runners."""
+    stairs_a_step = np.maximum(1, np.floor(_STAIRS_A_STRIDE * stride / np.maximum(treads, 1e-9)))
+    slowed_by = cruise / np.maximum(effort, cruise / 2)
+    return np.where(treads > 0, 2 * treads * stairs_a_step * slowed_by, stride)
+
+
+def _lowest_frequency(body: Body, settings: GaitSettings, cruise: Floats) -> Floats | float:
+    lowest = 1 / (settings.stride_s or _LONGEST_STRIDE_BEATS * body.beat_s)
+    if not settings.step_length:
+        return lowest
+    is_starting_or_stopping = cruise < cruise.max() / 2
+    return np.where(is_starting_or_stopping, lowest, 1e-3 * lowest)  # The asked step is kept, however slow.
 
 
 def _usual_stride(body: Body, speed: Floats) -> Floats:
@@ -199,10 +267,10 @@ def _longest_stride(body: Body, stance: Floats | float, sag: float) -> Floats:
     return np.asarray(body.sweep(sag) / stance)
 
 
-def _limping(limp: float, stance: Floats, phases: Floats) -> tuple[Floats, Floats]:
-    """The sound leg hurries down, and the sore one hurries off."""
-    sore, sound = (1, 0) if limp > 0 else (0, 1)
-    stance[:, sore] -= 0.07 * abs(limp)
-    stance[:, sound] += 0.07 * abs(limp)
-    phases[:, sound] -= 0.07 * abs(limp)
-    return stance, phases
+def _add_limp(style: Style, stance: Floats, phases: Floats) -> None:
+    """The sound leg hurries down, and the sore one hurries off. Changes the hind pair's columns."""
+    for sore, sound, side in ((0, 1, -1), (1, 0, 1)):
+        shift = _LIMP_SHIFT * style.soreness(side)
+        stance[:, sore] -= shift
+        stance[:, sound] += shift
+        phases[:, sound] -= shift

@@ -1,93 +1,122 @@
-"""The first half of the method: choose a route, and fix the footfalls along it in world space."""
+"""The first half of the method: choose a trajectory, and fix the footfalls along it in world space."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ...errors import Refusal
-from ...geometry.ground import Ground, Level
+from ...geometry.ground import Ground, LevelGround
 from ..body.body import Body, Leg
 from ..footfalls import Footfalls
+from ..footprints import Footprint
 from ..terrain.footholds import find_footholds
 from ..timeline import Timeline
-from .cadence import Manner, Pace, pace_along
-from .path import Place
-from .plan_trajectory import Journey, no_footing, plan_route
+from .cadence import Cadence, GaitSettings, cadence_along
+from .path import Waypoint
+from .plan_trajectory import TrajectoryRequest, blocked_way, plan_trajectory
 from .step_placement import place_steps
 from .step_timing import time_steps
-from .trajectory import Route
+from .trajectory import Trajectory
 
-_FEWEST_FRAMES_A_STRIDE = 4
+FEWEST_FRAMES_A_STRIDE = 4
+_SHORTEST_STANCE_BEATS, _SHORTEST_SWING_BEATS = 0.4, 0.5  # where one walk takes over from another
+_EARLIEST_LIFT_S = 1e-3  # A foot that is down as the earlier walk ends is down on this one's first frame.
+_EARLIER_CONTACTS_KEPT = 2
 
 
 @dataclass(frozen=True)
 class Plan:
-    route: Route
-    pace: Pace
+    trajectory: Trajectory
+    cadence: Cadence
     footfalls: list[Footfalls]  # for each leg
 
     def from_time(self, time_s: float) -> "Plan":
         """With this moment as time 0."""
-        times = self.route.times - time_s
+        times = self.trajectory.times - time_s
         footfalls = [replace(falls, down=falls.down - time_s, up=falls.up - time_s) for falls in self.footfalls]
-        strides = float(np.interp(time_s, self.pace.times, self.pace.clock))
-        return Plan(
-            replace(self.route, times=times), replace(self.pace, times=times, strides_before=strides), footfalls
-        )
+        strides = float(np.interp(time_s, self.cadence.times, self.cadence.clock))
+        cadence = replace(self.cadence, times=times, strides_before=strides)
+        return Plan(replace(self.trajectory, times=times), cadence, footfalls)
+
+    def footprints(self, timeline: Timeline) -> list[Footprint]:
+        """One for each footfall that is shown."""
+        prints = []
+        for leg, falls in enumerate(self.footfalls):
+            down, up = timeline.frame_at(falls.down).tolist(), timeline.frame_at(falls.up).tolist()
+            prints += [Footprint(leg, i, down[i], up[i], falls.place[i]) for i in shown_contacts(falls, timeline)]
+        return prints
 
 
 def plan_walk(
-    body: Body, manner: Manner, journey: Journey, ground: Ground, timeline: Timeline, earlier: Plan | None = None
+    body: Body,
+    settings: GaitSettings,
+    request: TrajectoryRequest,
+    ground: Ground,
+    timeline: Timeline,
+    earlier: Plan | None = None,
 ) -> Plan:
-    """`earlier` is a walk to carry on from, in this one's time. Without it, the left (hind) foot lands at time 0."""
+    """Plans where the body goes, and where and when each foot is down.
+
+    `earlier` is a walk to carry on from, in this one's time. Without it, the left (hind) foot lands at time 0.
+    """
     if earlier:
-        seam = earlier.route.at(np.zeros(1))
-        journey = replace(journey, start=Place(seam.position[0], float(seam.heading[0])), earlier=earlier.route)
-    route, stairs = plan_route(body, manner, journey, ground, timeline)
-    pace = pace_along(body, manner, route, stairs.depth)
-    _require_frames_enough(pace, timeline)
-    steps = time_steps(body, route, pace, _phase(earlier.footfalls[0]) if earlier else 0.0, stairs.passing)
-    footfalls = place_steps(body, manner.style, route, pace, steps)
-    if not isinstance(ground, Level):
-        footfalls = [
-            _settled(body, leg, ground, timeline, falls) for leg, falls in zip(body.legs, footfalls, strict=True)
-        ]
+        seam = earlier.trajectory.at(np.zeros(1))
+        start = Waypoint(seam.position[0], float(seam.heading[0]))
+        request = replace(request, start=start, earlier=earlier.trajectory)
+    trajectory, stairs = plan_trajectory(body, settings, request, ground, timeline)
+    style = settings.style.at(timeline.frame_at(trajectory.times))
+    cadence = cadence_along(body, settings, style, trajectory, stairs.depth)
+    _require_frames_enough(cadence, timeline)
+    steps = time_steps(body, trajectory, cadence, _phase(earlier.footfalls[0]) if earlier else 0.0, stairs.passing)
+    footfalls = place_steps(body, settings.style, timeline, trajectory, cadence, steps)
+    if not isinstance(ground, LevelGround):
+        legs = zip(body.legs, footfalls, strict=True)
+        footfalls = [_on_ground(body, leg, ground, timeline, falls) for leg, falls in legs]
     if earlier:
         footfalls = [_spliced(old, new, body.beat_s) for old, new in zip(earlier.footfalls, footfalls, strict=True)]
-    return Plan(route, pace, footfalls)
+    return Plan(trajectory, cadence, footfalls)
 
 
-def _require_frames_enough(pace: Pace, timeline: Timeline) -> None:
-    frames = timeline.frames_per_second / float(pace.frequency[timeline.frames_in(pace.times)].max())
-    if frames < _FEWEST_FRAMES_A_STRIDE:
+def shown_contacts(falls: Footfalls, timeline: Timeline) -> list[int]:
+    """The contacts within the walk's frames; for a foot that is in the air throughout, the one that it left."""
+    within = np.flatnonzero((falls.up >= 0) & (falls.down <= timeline.duration_s)).tolist()
+    return within or [int(falls.locate(np.zeros(1))[0][0])]
+
+
+def _require_frames_enough(cadence: Cadence, timeline: Timeline) -> None:
+    frames = timeline.frames_per_second / float(cadence.frequency[timeline.frames_in(cadence.times)].max())
+    if frames < FEWEST_FRAMES_A_STRIDE:
         raise Refusal(
             f"A stride would last {frames:.1f} frames, too few to show it. Lower the speed, lengthen the step, "
             "or give a very small character its real height in the Rig panel"
         )
 
 
-def _settled(body: Body, leg: Leg, ground: Ground, timeline: Timeline, falls: Footfalls) -> Footfalls:
-    settled, found = find_footholds(body, leg, ground, falls.place)
+def _on_ground(body: Body, leg: Leg, ground: Ground, timeline: Timeline, falls: Footfalls) -> Footfalls:
+    """Refuses a footfall within the walk's frames that finds nothing to stand on."""
+    places, found = find_footholds(body, leg, ground, falls.place)
     missing = ~found & (falls.down > 0) & (falls.down <= timeline.duration_s)
     if missing.any():
         first = missing.argmax()
-        raise no_footing(
-            "a hole, a drop or the ground's edge", timeline.frame_at(falls.down)[first], falls.position[first]
-        )
-    return replace(falls, place=np.where(found[:, None, None], settled, falls.place))
+        frame = timeline.frame_at(falls.down)[first]
+        raise blocked_way("a hole, a drop or the ground's edge", frame, falls.position[first])
+    return replace(falls, place=np.where(found[:, None, None], places, falls.place))
 
 
 def _phase(falls: Footfalls) -> float:
+    """How far this foot is from one landing to the next at time 0."""
     return float(np.interp(0, falls.down, np.arange(len(falls))) % 1)
 
 
 def _spliced(old: Footfalls, new: Footfalls, beat_s: float) -> Footfalls:
     """The contact that the foot is on, or already on its way to, stays; the new walk lifts it from there."""
     (latest,), (following,), (swing,) = old.locate(np.zeros(1))
-    kept = old[max(0, int(latest) - 2) : int(following if swing > 0 else latest) + 1]
-    landed = max(float(kept.down[-1]), 0.0)
-    same = int(new.locate(np.array([landed + 0.4 * beat_s * (swing > 0)]))[0][0])
-    lift = max(float(new.up[same]), float(kept.down[-1]) + 0.4 * beat_s, 1e-3)
+    current = int(following if swing > 0 else latest)
+    kept = old[max(0, int(latest) - _EARLIER_CONTACTS_KEPT) : current + 1]
+    shortest_stance_s, landed_s = _SHORTEST_STANCE_BEATS * beat_s, float(kept.down[-1])
+    standing_s = max(landed_s, 0.0) + shortest_stance_s * (swing > 0)
+    same = int(new.locate(np.array([standing_s]))[0][0])  # the new walk's own contact at that time
+    lift_s = max(float(new.up[same]), landed_s + shortest_stance_s, _EARLIEST_LIFT_S)
     later = new[same + 1 :]
-    later = replace(later, down=np.maximum(later.down, lift + 0.5 * beat_s))
-    return replace(kept, up=np.r_[kept.up[:-1], lift]) + later
+    later = replace(later, down=np.maximum(later.down, lift_s + _SHORTEST_SWING_BEATS * beat_s))
+    return replace(kept, up=np.r_[kept.up[:-1], lift_s]) + later

@@ -1,4 +1,4 @@
-"""Where on the ground plan each step lands."""
+"""Where each step lands, seen from above."""
 
 from dataclasses import replace
 
@@ -6,84 +6,101 @@ import numpy as np
 
 from ...geometry import rotations
 from ...geometry.arrays import Floats, vector
-from ...geometry.signals import mix, ramp
+from ...geometry.signals import lerp, linearstep
 from ..body.body import Body, Leg
 from ..footfalls import Footfalls
-from ..style import Style
-from .cadence import Pace
-from .step_timing import Steps
-from .trajectory import Route
+from ..style import USUAL_TOE_OUT, Style, StyleTrack
+from ..timeline import Timeline
+from .cadence import Cadence
+from .step_timing import StepTimes
+from .trajectory import Trajectory
+
+# How far a step strays at a variation of 1.
+_STRAY_ASIDE, _STRAY_AHEAD = 0.02, 0.035  # leg lengths
+_STRAY_TOE_OUT = np.radians(4)
+_STRAY_LANDING = 0.05  # of the swing's time
+
+_STRIDING_SPEEDS = 0.05, 0.4  # of the speed at Froude number 1: from standing to an ordinary walk
+# Leg lengths by which each foot moves in or out.
+_WALK_NARROWING, _RUN_NARROWING = 0.042, 0.06
+_WIDENING, _SPRAWLED_WIDENING = 0.06, 0.02  # for each unit of Step Width
+_MOST_LEAN, _LEAN_ARM = 0.3, 0.5  # in a turn: the tangent of the body's lean, and its height in hip heights
+
+_CLEAR_IN_A_TURN = 0.9  # of the narrowest track
+_ROOM_WHEN_SPLAYED = 0.25  # foot lengths more, for feet at right angles
+_NEARLY_PARALLEL = 0.05  # 1 less the cosine of the angle between the feet
 
 
-def place_steps(body: Body, style: Style, route: Route, pace: Pace, steps: list[Steps]) -> list[Footfalls]:
-    """Level, at the route's height."""
-    progress = route.progress(body)
+def place_steps(
+    body: Body, style: StyleTrack, timeline: Timeline, trajectory: Trajectory, cadence: Cadence, steps: list[StepTimes]
+) -> list[Footfalls]:
+    """Gives each leg's steps their places. These are level and at the trajectory's height, whatever the ground."""
+    times, progress = trajectory.times, trajectory.progress(body)
+    style_throughout = style.at(timeline.frame_at(times))
     footfalls = []
     for number, (leg, step) in enumerate(zip(body.legs, steps, strict=True)):
-        when = np.interp(step.progress, progress, route.times)
-        stray = _straying(style, number, len(when)) * np.interp(when, route.times, _striding(body, route))[:, None]
-        aside = np.interp(when, route.times, _track(body, leg, style, route, pace))
-        ahead = np.full_like(aside, leg.home[1])
-        spot = vector(aside, ahead, 0) + body.leg_length * vector(0.02 * stray[:, 0], 0.035 * stray[:, 1], 0)
+        when = np.interp(step.progress, progress, times)  # the body passes over each step
+        passing, style_then = trajectory.at(when), style.at(timeline.frame_at(when))
+        straying = style_then.variation * np.interp(when, times, _striding(body, trajectory))
+        stray_aside, stray_ahead, stray_toe_out, stray_landing = straying * _strays(style_then.seed, number, len(when))
 
-        passing = route.at(when)
-        bend = np.interp(when, route.times, route.bend(body)) * ramp(leg.links[0].joint[1], 0, max(body.span, 1e-9))
-        position = passing.position + rotations.rotate(rotations.yawed(passing.heading + bend / 2), spot)
-        toe_out = style.toe_out - (not body.plantigrade) * Style.toe_out + np.radians(4) * stray[:, 2]
+        aside = np.interp(when, times, _track(body, leg, style_throughout, trajectory, cadence))
+        stray = body.leg_length * vector(_STRAY_ASIDE * stray_aside, _STRAY_AHEAD * stray_ahead, 0)
+        along_the_back = linearstep(leg.links[0].joint[1], 0, max(body.span, 1e-9))
+        bend = np.interp(when, times, trajectory.bend(body)) * along_the_back
+        offset = rotations.rotate(rotations.yawed(passing.heading + bend / 2), vector(aside, leg.home[1], 0) + stray)
+
+        toe_out = style_then.toe_out - (0 if body.plantigrade else USUAL_TOE_OUT) + _STRAY_TOE_OUT * stray_toe_out
         facing = rotations.yawed(passing.heading + bend - leg.side * toe_out)
         swing_s = np.r_[0, step.down[1:] - step.up[:-1]]
-        footfalls.append(
-            Footfalls(step.down + 0.05 * swing_s * stray[:, 3], step.up, rotations.transform(facing, position))
-        )
-    return _uncrossed(body, route, footfalls) if len(body.legs) == 2 else footfalls
+        down = step.down + _STRAY_LANDING * swing_s * stray_landing
+        footfalls.append(Footfalls(down, step.up, rotations.transform(facing, passing.position + offset)))
+    turns = len(body.legs) == 2 and np.ptp(trajectory.heading) > 0
+    return _uncrossed(body, footfalls) if turns else footfalls
 
 
-def narrowest_track(body: Body) -> float:
-    """The least distance between the feet at which one clears the other."""
-    return 0.45 * (body.legs[0].foot.width + body.legs[1].foot.width) + 0.012 * body.leg_length
-
-
-def _striding(body: Body, route: Route) -> Floats:
+def _striding(body: Body, trajectory: Trajectory) -> Floats:
     """0 standing, 1 at an ordinary walk or faster."""
-    return ramp(route.speed, 0.05 * body.speed_at(1), 0.4 * body.speed_at(1))
+    return linearstep(trajectory.speed / body.speed_at(1), *_STRIDING_SPEEDS)
 
 
-def _track(body: Body, leg: Leg, style: Style, route: Route, pace: Pace) -> Floats:
-    """How far to the right of the route this foot lands."""
-    half_width = np.full(len(route.times), abs(leg.home[0]))
+def _track(body: Body, leg: Leg, style: Style, trajectory: Trajectory, cadence: Cadence) -> Floats:
+    """How far to the right of the trajectory this foot would land, at each time."""
+    half_width = np.full(len(trajectory.times), abs(leg.home[0]))
     if body.plantigrade:  # Feet stand under the hips, and draw in towards one line with speed.
-        half_width -= body.leg_length * mix(0.042 * _striding(body, route), 0.06, pace.bounce) * (1 - leg.foot.boot)
-    half_width += (style.step_width - 1) * (0.02 if body.sprawls else 0.06) * body.leg_length
+        narrowing = lerp(_WALK_NARROWING * _striding(body, trajectory), _RUN_NARROWING, cadence.run_weight)
+        half_width -= body.leg_length * narrowing * (1 - leg.foot.boot)
+    half_width += (style.step_width - 1) * (_SPRAWLED_WIDENING if body.sprawls else _WIDENING) * body.leg_length
     if body.sprawls:
-        half_track: Floats = leg.side * half_width
-        return half_track
-    half_width = np.maximum(half_width, narrowest_track(body) / 2)
+        sprawled: Floats = leg.side * half_width
+        return sprawled
+    half_width = np.maximum(half_width, body.narrowest_track / 2)
     # In side steps the trailing foot comes up to the other and no further.
-    half_width += np.abs(route.velocity[:, 0]) / pace.frequency / 4
-    # In a turn the feet land outside the route, so that the body leans in.
-    outwards = -np.clip(route.acceleration[:, 0] / body.gravity, -0.3, 0.3) * 0.5 * body.hip_height
-    track: Floats = leg.side * half_width + outwards
+    half_width += np.abs(trajectory.velocity[:, 0]) / cadence.frequency / 4
+    # In a turn the feet land outside the trajectory, so that the body leans in.
+    lean = np.clip(trajectory.acceleration[:, 0] / body.gravity, -_MOST_LEAN, _MOST_LEAN)
+    track: Floats = leg.side * half_width - lean * _LEAN_ARM * body.hip_height
     return track
 
 
-def _straying(style: Style, leg: int, count: int) -> Floats:
-    """(count, 4) from -1 to 1. A longer walk begins with the same strays as a shorter one."""
-    return style.variation * np.random.default_rng([style.seed, leg]).uniform(-1, 1, (count, 4))
+def _strays(seed: int, leg: int, count: int) -> Floats:
+    """(4, count) from -1 to 1. A longer walk begins with the same strays as a shorter one."""
+    return np.random.default_rng([seed, leg]).uniform(-1, 1, (count, 4)).T
 
 
-def _uncrossed(body: Body, route: Route, footfalls: list[Footfalls]) -> list[Footfalls]:
+def _uncrossed(body: Body, footfalls: list[Footfalls]) -> list[Footfalls]:
     """In a tight turn, each foot is pushed out until it lands on its own side of the planted one, and clear of it."""
-    places, gap = [falls.place.copy() for falls in footfalls], 0.9 * narrowest_track(body)
+    places = [falls.place.copy() for falls in footfalls]
     landings = sorted((down, leg, k) for leg in (0, 1) for k, down in enumerate(footfalls[leg].down.tolist()) if k)
-    if not np.ptp(route.heading):
-        return footfalls
     planted = [0, 0]
-    for _, leg, k in landings:
-        planted[leg] = k
-        own, other = places[leg][k], places[1 - leg][planted[1 - leg]]
-        between = own[:3, 0] + other[:3, 0]
-        outwards = body.legs[leg].side * between / max(float(np.linalg.norm(between)), 1e-9)
+    for _, leg, contact in landings:
+        planted[leg] = contact
+        own, other = places[leg][contact], places[1 - leg][planted[1 - leg]]
+        mean_right = own[:3, 0] + other[:3, 0]
+        outwards = body.legs[leg].side * mean_right / max(float(np.linalg.norm(mean_right)), 1e-9)
         # Feet that point different ways need more room for their heels or toes.
-        needed = gap + 0.25 * body.legs[leg].foot.length * max(0.0, 1 - float(own[:3, 1] @ other[:3, 1]) - 0.05)
-        own[:3, 3] += outwards * max(0.0, needed - float((own[:3, 3] - other[:3, 3]) @ outwards))
+        splay = max(0.0, 1 - float(own[:3, 1] @ other[:3, 1]) - _NEARLY_PARALLEL)
+        needed = _CLEAR_IN_A_TURN * body.narrowest_track + _ROOM_WHEN_SPLAYED * body.legs[leg].foot.length * splay
+        apart = float((own[:3, 3] - other[:3, 3]) @ outwards)
+        own[:3, 3] += outwards * max(0.0, needed - apart)
     return [replace(falls, place=place) for falls, place in zip(footfalls, places, strict=True)]

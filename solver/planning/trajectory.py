@@ -10,10 +10,15 @@ from ...geometry.arrays import Floats, length
 from ...geometry.signals import integral, resample
 from ..body.body import Body
 
+_MOST_BEND = 0.7  # radians, from the hips to the shoulders
+
 
 @dataclass(frozen=True)
-class Route:
-    """It starts before the walk does and ends after it, so that the walk can begin and end in mid-stride."""
+class Trajectory:
+    """A body's place and heading at each time.
+
+    It starts before the walk does and ends after it, so that the walk can begin and end in mid-stride.
+    """
 
     times: Floats  # evenly spaced seconds, 0 at the walk's first frame
     position: Floats  # (times, 3) world space, on the ground under the hind hips
@@ -47,6 +52,7 @@ class Route:
         return effort
 
     def progress(self, body: Body) -> Floats:
+        """How far the feet have had to go, by each time."""
         return integral(self.effort(body), self.times)
 
     def bend(self, body: Body) -> Floats:
@@ -54,11 +60,13 @@ class Route:
         if body.sprawls:
             return np.zeros_like(self.heading)
         progress = self.progress(body)
-        ahead: Floats = np.clip(np.interp(progress + body.span, progress, self.heading) - self.heading, -0.7, 0.7)
+        ahead: Floats = np.clip(
+            np.interp(progress + body.span, progress, self.heading) - self.heading, -_MOST_BEND, _MOST_BEND
+        )
         return ahead
 
-    def at(self, times: Floats) -> "Route":
-        return Route(times, resample(times, self.times, self.position), np.interp(times, self.times, self.heading))
+    def at(self, times: Floats) -> "Trajectory":
+        return Trajectory(times, resample(times, self.times, self.position), np.interp(times, self.times, self.heading))
 
     def _along_body(self, vectors: Floats) -> Floats:
         return rotations.rotate(rotations.yawed(-self.heading), vectors * (1, 1, 0))

@@ -5,11 +5,11 @@ import numpy as np
 from ...errors import Refusal
 from ...geometry import rotations
 from ...geometry.arrays import Z, length
-from ...geometry.ground import Ground, Level
+from ...geometry.ground import Ground, LevelGround
 from ..body.body import Body, Leg
 from ..planning.plan import Plan
 from ..timeline import Timeline
-from .solve import Motion
+from .solve import SolvedMotion
 
 _DEEPEST = 0.0105  # how far skin may press into the ground, in lengths of a thigh and a shin
 
@@ -22,9 +22,9 @@ class InGround(Refusal):
         self.what, self.time_s = what, time_s
 
 
-def require_clear(body: Body, plan: Plan, motion: Motion, ground: Ground, timeline: Timeline) -> None:
+def require_clear(body: Body, plan: Plan, motion: SolvedMotion, ground: Ground, timeline: Timeline) -> None:
     """Raises `InGround` for the first frame on which any leg is in the ground. A level floor needs no looking at."""
-    if isinstance(ground, Level):
+    if isinstance(ground, LevelGround):
         return
     faults = [(*fault, i) for i, leg in enumerate(body.legs) if (fault := _first_fault(leg, motion, ground))]
     if not faults:
@@ -44,10 +44,10 @@ def require_clear(body: Body, plan: Plan, motion: Motion, ground: Ground, timeli
     raise InGround(what, f"{remedy}, or lead the path round it", float(time_s[0]))
 
 
-def _first_fault(leg: Leg, motion: Motion, ground: Ground) -> tuple[int, list[float], bool] | None:
+def _first_fault(leg: Leg, motion: SolvedMotion, ground: Ground) -> tuple[int, list[float], bool] | None:
     """The index of the frame, the place, and whether it is the foot that is inside and not the shin."""
-    deepest = _DEEPEST * float(length(np.diff(leg.linkage.joints[:3], axis=0)).sum())
-    starts, ends = (leg.cage.posed(motion.moves) + deepest * Z)[:, leg.cage.wires.T].transpose(1, 0, 2, 3)
+    deepest = _DEEPEST * float(length(np.diff(leg.chain.joints[:3], axis=0)).sum())
+    starts, ends = (leg.cage.posed(motion.deltas) + deepest * Z)[:, leg.cage.wires.T].transpose(1, 0, 2, 3)
     crossed = ground.crosses(starts.reshape(-1, 3), ends.reshape(-1, 3)).reshape(starts.shape[:2])
     if not crossed.any():
         return None

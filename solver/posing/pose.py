@@ -5,27 +5,28 @@ from dataclasses import dataclass, field
 from ...geometry import rotations
 from ...geometry.arrays import Floats
 from ..body.body import Link
-from .handover import Opening
+from .handover import Handover
 
 
 @dataclass
 class Pose:
     samples: slice  # which of the solver's times it is at
-    opening: Opening | None = None
-    moves: dict[str, Floats] = field(default_factory=dict)  # (times, 4, 4) body space -> world space, by bone
-    held: dict[str, Floats] = field(default_factory=dict)  # (3, 3) body space: a fixed bend against the parent
+    handover: Handover | None = None
+    deltas: dict[str, Floats] = field(default_factory=dict)  # (times, 4, 4) body space -> world space, by bone
 
     def joint(self, link: Link) -> Floats:
-        return rotations.move(self.moves[link.parent], link.joint)
+        """Where a link starts, in world space. Its parent must be posed already."""
+        return rotations.move(self.deltas[link.parent], link.joint)
+
+    def rotation(self, bone: str) -> Floats:
+        return self.deltas[bone][:, :3, :3]
 
     def turn(self, link: Link, rotation: Floats) -> None:
         """Sets a bone's rotation in world space; its joint stays where its parent has it."""
-        self.carry(link.bone, rotation, link.joint, self.joint(link))
+        self.put(link.bone, rotation, link.joint, self.joint(link))
 
-    def carry(self, bone: str, rotation: Floats, point: Floats, place: Floats) -> None:
-        if self.opening and bone in self.opening.posture.moves:
-            rotation = self.opening.fade.turned(rotation, self.opening.posture.moves[bone][:3, :3])
-        self.moves[bone] = rotations.carrying(rotation, point, place)
-
-    def rotation(self, bone: str) -> Floats:
-        return self.moves[bone][:, :3, :3]
+    def put(self, bone: str, rotation: Floats, point: Floats, place: Floats) -> None:
+        """Sets a bone's rotation in world space, and takes a point of it, given in body space, to `place`."""
+        if self.handover and bone in self.handover.pose.deltas:
+            rotation = self.handover.decay.turned(rotation, self.handover.pose.deltas[bone][:3, :3])
+        self.deltas[bone] = rotations.carrying(rotation, point, place)

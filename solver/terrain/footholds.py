@@ -10,7 +10,7 @@ import numpy as np
 from ...geometry import rotations
 from ...geometry.arrays import Bools, Floats, dot, vector
 from ...geometry.ground import Ground
-from ...geometry.signals import ramp
+from ...geometry.signals import linearstep
 from ..body.body import Body, Leg
 from ..body.foot import Foot
 from .ground_profile import HIGHEST_STEP, LOWEST_RISER
@@ -22,6 +22,7 @@ _RISER_GAP = 0.02  # hip heights between a foot and a riser
 _ROOM_FOR_CALF = np.array([0.05, 0.08, 0.11, 0.14]), np.empty(0), 0.29
 _ROOM_FOR_PASTERN = np.array([0.04, 0.07, 0.1, 0.13, 0.16, 0.19]), np.array([0.04, 0.07, 0.1, 0.13]), 0.025
 _GRID = 0.5 * _RISER_GAP  # hip heights between the points at which the ground is read
+_SAMPLES_ALONG_THE_BACK = 17
 _PLACES_AT_ONCE = 32  # bounds the memory
 
 # What a foot may do to find a better hold, and what that costs against the share of its sole that is in the air.
@@ -33,12 +34,13 @@ _SLIDE_COST, _OTHER_TREAD_COST = 0.05, 2.0  # for the square of a slide
 _SIDE_STEP_COST, _TURN_COST = 0.25, 0.25  # for the square of each
 _CRAMPED_COST = 0.6  # for having none of the room that the leg would like
 _BALL_WEIGHT = 4.0  # how much more the ball needs ground under it than the heel and the toes do
+_BALL_BREADTH = 0.2  # foot lengths
 _GOOD_ENOUGH = 0.12  # Below this cost, nothing but sliding is tried.
 _MOST_IN_AIR = 0.7  # the share of its sole that a dragged footprint may have off its tread
 
 
 def find_footholds(body: Body, leg: Leg, ground: Ground, places: Floats) -> tuple[Floats, Bools]:
-    """Moves level places that are at the route's height to the best holds nearby, and rests them on the ground.
+    """Moves level places that are at the trajectory's height to the best holds nearby, and rests them on the ground.
     Also returns whether each one found any."""
     if len(body.legs) > 2:
         places = _along_slope(body, leg, ground, places)
@@ -54,18 +56,23 @@ def find_footholds(body: Body, leg: Leg, ground: Ground, places: Floats) -> tupl
     return settled, found & (np.abs(settled[:, 2, 3] - places[:, 2, 3]) < 2 * HIGHEST_STEP * body.hip_height)
 
 
-def out_of_risers(body: Body, foot: Foot, ground: Ground, place: Floats) -> Floats:
-    """One place, slid no further than it takes to stand on a tread. Where it already does, it stays."""
+def on_nearest_tread(body: Body, foot: Foot, ground: Ground, place: Floats) -> Floats | None:
+    """A place that the animator chose, slid no further than it takes to get out of a riser, and rested on the ground.
+
+    None where there is no ground under it.
+    """
     level, slides = levelled(place[None]), _slides(foot, body.hip_height)
     holds = _try(body, foot, ground, level, slides)[0][0] <= _MOST_IN_AIR
-    nearest: Floats = level[0] @ slides[np.where(holds, np.abs(_SLIDES), np.inf).argmin()]
-    return nearest if holds.any() else place
+    if holds.any():
+        level = level @ slides[np.where(holds, np.abs(_SLIDES), np.inf).argmin()]
+    [rested], [found] = on_surface(foot, ground, level, body.hip_height)
+    return rested if found else None
 
 
 def _along_slope(body: Body, leg: Leg, ground: Ground, places: Floats) -> Floats:
     """Forefeet stand a back's length ahead of the hind ones along the ground, which is less than that in plan."""
     ahead, forward = float(leg.home[1]), places[:, :3, 1]
-    shares = np.linspace(0, 1, 17)
+    shares = np.linspace(0, 1, _SAMPLES_ALONG_THE_BACK)
     line = places[:, None, :3, 3] + ((shares - 1) * ahead)[:, None] * forward[:, None]
     heights = np.empty(line.shape[:2])
     floor = places[:, 2, 3]
@@ -114,9 +121,9 @@ def _try(body: Body, foot: Foot, ground: Ground, places: Floats, moves: Floats) 
     under_sole, under_around, under_beyond = np.split(tiers, [len(sole), 2 * len(sole)], axis=2)
 
     top = np.maximum(under_sole, under_around).max(axis=2, keepdims=True, initial=-1e3 * size)
-    in_air = ramp((top - under_sole) / size, LOWEST_BUMP, LOWEST_RISER)
+    in_air = linearstep((top - under_sole) / size, LOWEST_BUMP, LOWEST_RISER)
     cramped = (under_beyond - top) / size > lowest_wall
-    near_ball = np.exp(-(((sole[:, 1] - foot.ball_pivot.real) / max(0.2 * foot.length, 1e-9)) ** 2))
+    near_ball = np.exp(-(((sole[:, 1] - foot.ball_pivot.real) / max(_BALL_BREADTH * foot.length, 1e-9)) ** 2))
     cost = np.average(in_air, axis=2, weights=1 + (_BALL_WEIGHT - 1) * near_ball)
     return cost + _CRAMPED_COST * cramped.mean(axis=2), top[..., 0]
 

@@ -67,4 +67,4 @@ def _resting_slope(sole: Floats, heights: Floats, slopes: Floats, size: float) -
 
 def levelled(places: Floats) -> Floats:
     """With the same positions and headings, and no tilt."""
-    return rotations.transform(rotations.yawed(rotations.heading_of(places[:, :3, 1])), places[:, :3, 3])
+    return rotations.transform(rotations.yawed(rotations.heading_of(places[..., :3, 1])), places[..., :3, 3])

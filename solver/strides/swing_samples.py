@@ -6,29 +6,40 @@ from math import comb
 
 import numpy as np
 
-from ...geometry.arrays import Floats, Ints
-from ...geometry.signals import runs
+from ...geometry.arrays import Floats, Ints, dot, length
+from ...geometry.signals import linearstep, runs
+from ..planning.cadence import Cadence
 from .stance import Stance
 
 _DEGREE = 11
 _FIRMNESS = 3e6  # how much more an arch minds falling short than bending
 _ROUNDS = 6
+_STAIR_DOWN, _BACK_STEP = (0.03, 0.15), 0.3  # leg lengths
+_READY_EARLY = 0.25  # of a swing
+_LONGEST_ORDINARY = 1.5  # times the usual swing's duration
+_HUMP_NARROWNESS = 5
 
 
 @dataclass(frozen=True)
-class Swings:
+class SwingSamples:
     stance: Stance
     samples: Ints  # those of the stance that are in the air
     left: Ints  # for each, the sample on which the foot left the ground
     landed: Ints
+    run_weight: Floats  # for each
 
     @classmethod
-    def of(cls, stance: Stance) -> "Swings":
+    def of(cls, stance: Stance, cadence: Cadence) -> "SwingSamples":
         """A swing that the samples' ends cut short is left out: those ends lie outside the walk."""
         whole = [(start, end) for start, end in runs(~stance.planted) if start > 0 and end < len(stance.times)]
         starts, ends = np.array(whole, int).reshape(-1, 2).T
         samples = np.concatenate([np.zeros(0, int), *map(np.arange, starts, ends)])
-        return cls(stance, samples, np.repeat(starts - 1, ends - starts), np.repeat(ends, ends - starts))
+        left, landed = np.repeat(starts - 1, ends - starts), np.repeat(ends, ends - starts)
+        return cls(stance, samples, left, landed, cadence.run_weight_at(stance.times[samples]))
+
+    @cached_property
+    def times(self) -> Floats:
+        return self.stance.times[self.samples]
 
     @cached_property
     def u(self) -> Floats:
@@ -52,6 +63,31 @@ class Swings:
     @cached_property
     def destination(self) -> Floats:
         return self.stance.footfalls.place[self.stance.contact[self.landed]]
+
+    @cached_property
+    def stride(self) -> Floats:
+        """Leg lengths from one footprint to the next."""
+        return length(self._move)
+
+    @cached_property
+    def climb(self) -> Floats:
+        """Leg lengths above the plane of the sole, so that a slope counts as level and a stair does not."""
+        return dot(self._move, (self.source + self.destination)[:, :3, 2] / 2)
+
+    @cached_property
+    def descent(self) -> Floats:
+        """0 on the level, and 1 down a stair."""
+        return linearstep(-self.climb, *_STAIR_DOWN)
+
+    @cached_property
+    def backwards(self) -> Floats:
+        """0 in a step forwards, and 1 in a step back."""
+        return linearstep(-dot(self._move, self.source[:, :3, 1]), 0, _BACK_STEP)
+
+    @cached_property
+    def ready_at(self) -> Floats:
+        """The `u` at which the foot is over its footprint and turned for it. Downstairs, it then drops straight."""
+        return 1 - _READY_EARLY * self.descent
 
     def ends(self, values: Floats) -> tuple[Floats, Floats, Floats, Floats]:
         """The value and the slope (for each unit of u) with which the foot leaves, and with which it lands."""
@@ -85,6 +121,11 @@ class Swings:
         return heights
 
     @cached_property
+    def _move(self) -> Floats:
+        move: Floats = (self.destination - self.source)[:, :3, 3] / self.stance.leg.chain.length
+        return move
+
+    @cached_property
     def _numbering(self) -> tuple[Ints, Ints]:
         """Each swing's first sample, and each sample's swing."""
         is_first = self.samples == self.left + 1
@@ -92,9 +133,10 @@ class Swings:
 
     @cached_property
     def _neighbours(self) -> list[tuple[Ints, Floats]]:
+        """For each end of the swings: the planted sample beside it, and what makes a step to there a slope in `u`."""
         times, planted = self.stance.times, self.stance.planted
         duration = times[self.landed] - times[self.left]
-        duration = np.minimum(duration, 1.5 * np.median(duration))  # A leap begins and ends as an ordinary swing does.
+        duration = np.minimum(duration, _LONGEST_ORDINARY * np.median(duration))  # for the ends of a leap
         pairs = (self.left, np.maximum(self.left - 1, 0)), (self.landed, np.minimum(self.landed + 1, len(times) - 1))
         return [
             (next_, planted[next_] * duration / np.maximum(abs(times[next_] - times[end]), 1e-9))
@@ -104,7 +146,8 @@ class Swings:
 
 def hump(u: Floats, peak: Floats | float) -> Floats:
     """1 at `peak`, and 0 with no slope at both ends."""
-    height: Floats = (u / peak) ** (5 * peak) * ((1 - u) / (1 - peak)) ** (5 * (1 - peak))
+    rising, falling = (u / peak) ** peak, ((1 - u) / (1 - peak)) ** (1 - peak)
+    height: Floats = (rising * falling) ** _HUMP_NARROWNESS
     return height
 
 

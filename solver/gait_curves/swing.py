@@ -1,0 +1,84 @@
+"""How a foot in the air is pitched, how far its knee bends, and how high it is lifted. Lengths are leg lengths."""
+
+import numpy as np
+
+from ...geometry.arrays import Floats
+from ...geometry.signals import hermite, lerp, linearstep, smoothstep
+from ..body.body import Body
+from ..strides.swing_samples import SwingSamples, hump
+from ..style import Style
+from .curves import SwingCurves
+
+# The foot's pitch, and the share of the swing at which it is greatest.
+_TOES_UP, _TOES_HANG, _TOES_AT = np.radians(12.5), np.radians(24.0), 0.5
+_RUN_TRAIL, _RUN_TRAIL_AT = np.radians(35.0), 0.35
+_PAW_CURL, _RUN_PAW_CURL, _PAW_CURL_AT = np.radians(40.0), np.radians(65.0), 0.45
+_STAIR_UP = 0.03, 0.2
+_LONGEST_PAW = 0.16  # A longer foot curls less.
+
+# The knee's greatest bend, and the share of the swing at which it comes.
+_PEAK_KNEE, _RUN_PEAK_KNEE = np.radians([60.0, 100.0])
+_PEAK_AT, _RUN_PEAK_AT, _BACKWARDS_PEAK_AT = 0.34, 0.47, 0.58
+_SHORT_AND_FULL_STRIDE, _SHORT_STRIDE_PEAK = (0.2, 1.6), 0.58
+_RUN_STRIDE, _RUN_STRIDE_RANGE, _RUN_STRIDE_POWER = 2.9, (0.3, 1.8), 0.45
+_LOST_TO_SORENESS = 0.3
+_MOST_LANDING_FLEX = 1.4  # radians a swing; a knee that is to land nearly straight cannot already be bending fast
+
+# The sole's clearance.
+_TOE_CLEARANCE, _LEAST_TOE_LIFT = 0.014, 0.4
+_CLEAR_FROM, _CLEAR_UNTIL, _SHUFFLE_CLEAR_UNTIL = 0.25, 0.6, 0.8  # shares of the swing
+_STRIDE_AND_SHUFFLE = 0.9, 0.3  # In a shuffle, a foot that came down as gently as in a stride would seem to slide.
+_LIFT, _LIFT_AT = 0.075, 0.45  # for each unit of Foot Lift above 1
+_LIFTED_STRIDES = -0.3, 0.9  # Even a step on the spot has a quarter of the lift.
+_FORE_PRANCE, _HIND_PRANCE = (0.1, 0.3), (0.06, 0.2)  # an animal's own lift, walking and running
+_FULL_BOUND = 4.0  # the stride from which a running animal has all of its lift
+
+
+def swing_curves(body: Body, swings: SwingSamples, planted_knee: Floats, style: Style) -> SwingCurves:
+    """`style` is at the swings' times."""
+    return SwingCurves(_pitch(body, swings), _knee(body, swings, planted_knee, style), _clearance(body, swings, style))
+
+
+def _pitch(body: Body, swings: SwingSamples) -> Floats:
+    u, leg, vigour = swings.u, swings.stance.leg, linearstep(swings.stride)
+    if body.plantigrade:
+        # A walker lifts the toes as they pass the ground, but lets them hang until they are above a stair.
+        upstairs = linearstep(swings.climb, *_STAIR_UP)
+        walking = (_TOES_UP * vigour * (1 - upstairs - swings.descent) - _TOES_HANG * upstairs) * hump(u, _TOES_AT)
+        return lerp(walking, -_RUN_TRAIL * hump(u, _RUN_TRAIL_AT), swings.run_weight)
+    if body.sprawls:
+        return np.zeros_like(u)
+    # A paw or a hoof curls back.
+    shortness = 1 / max(1, leg.foot.length / (_LONGEST_PAW * leg.chain.length)) ** 2
+    curl: Floats = lerp(_PAW_CURL, _RUN_PAW_CURL, swings.run_weight) * shortness * vigour * hump(u, _PAW_CURL_AT)
+    return -curl
+
+
+def _knee(body: Body, swings: SwingSamples, planted: Floats, style: Style) -> Floats:
+    start, start_slope, end, end_slope = swings.ends(planted)
+    ends = start, start_slope, end, np.minimum(end_slope, _MOST_LANDING_FLEX + end)
+    knee = hermite(swings.u, *ends)
+    if not body.plantigrade:
+        return knee
+    walking = _PEAK_KNEE * lerp(_SHORT_STRIDE_PEAK, 1, linearstep(swings.stride, *_SHORT_AND_FULL_STRIDE))
+    walking *= 1 - _LOST_TO_SORENESS * style.soreness(swings.stance.leg.side)
+    running = _RUN_PEAK_KNEE * np.clip(swings.stride / _RUN_STRIDE, *_RUN_STRIDE_RANGE) ** _RUN_STRIDE_POWER
+    peak = lerp(walking, running, swings.run_weight)
+    peak_at = lerp(lerp(_PEAK_AT, _RUN_PEAK_AT, swings.run_weight), _BACKWARDS_PEAK_AT, swings.backwards)
+    knee += np.maximum(peak - hermite(peak_at, *ends), 0) * hump(swings.u, peak_at)
+    return knee
+
+
+def _clearance(body: Body, swings: SwingSamples, style: Style) -> Floats:
+    u = swings.u
+    clear_until = lerp(_CLEAR_UNTIL, _SHUFFLE_CLEAR_UNTIL, linearstep(swings.stride, *_STRIDE_AND_SHUFFLE))
+    clear = smoothstep(u, 0, _CLEAR_FROM) * smoothstep(u, 1, clear_until)
+    clearance: Floats = _TOE_CLEARANCE * np.clip(style.foot_lift, _LEAST_TOE_LIFT, 1) * clear
+    lift = _LIFT * np.maximum(style.foot_lift - 1, 0)
+    if not body.plantigrade:
+        is_fore = len(body.legs) == 4 and swings.stance.leg.home[1] > body.span / 2
+        bounding = swings.run_weight * linearstep(swings.stride, 0, _FULL_BOUND)
+        lift = lift + lerp(*(_FORE_PRANCE if is_fore else _HIND_PRANCE), bounding) * np.minimum(style.foot_lift, 1)
+    if np.any(lift):
+        clearance += lift * linearstep(swings.stride, *_LIFTED_STRIDES) * hump(u, _LIFT_AT)
+    return clearance

@@ -1,0 +1,149 @@
+"""How the pelvis, the chest, the head and the tail answer the feet. Angles are yaw, pitch and roll."""
+
+import numpy as np
+
+from ...geometry import rotations
+from ...geometry.arrays import Floats, unit, vector
+from ...geometry.signals import lerp, linearstep
+from ..body.body import Body
+from ..planning.cadence import Cadence
+from ..strides.gait_signals import GaitSignals
+from ..style import Style
+from .curves import TrunkCurves
+
+# The hips.
+_HIP_TURN, _HIP_ROLL = np.radians([5.4, 2.8])  # each way, at an ordinary step
+_MOST_HIP_TURN = 2  # times that
+_TURN_WITHOUT_SWAY, _ROLL_WITHOUT_SWAY = 0.6, 0.3  # the shares that are left with Sway at 0
+_SWAY, _RUN_SWAY, _ANIMAL_SWAY = 0.5, 0.45, 0.3  # of the way to the foot that has the weight; then factors on that
+_WIDEST_SWAY_TRACK = 0.085  # leg lengths
+_USUAL_FREQUENCY, _LEISURE_RANGE = 0.29, (0.6, 1.5)  # strides a beat; a slower stride sways further
+_SWAY_LAG, _ROLL_LAG = 0.04, -0.1  # strides after the weight
+_HIPS_BEHIND = 0.28  # leg lengths: up the steepest slope the hips hang back, which keeps the knees off it
+
+# On two legs. The lean is shared out along the spine, and so is the slouch.
+_LEAN_FOR_PUSH, _LEAN_FOR_CLIMB, _LEAN_FOR_CROUCH = 0.6, 0.22, 0.2
+_CLIMB_RANGE, _CLIMB_BLUR, _SLOWEST_CLIMB = (-0.1, 0.7), 0.3, 0.1
+_WALK_LEAN, _RUN_LEAN, _HASTE_RANGE = np.radians(5), np.radians(8), (-0.3, 1.6)  # at Froude number 1
+_BIRD_LEAN = 0.4
+_PELVIS_LEAN, _CHEST_LEAN, _HEAD_LEAN = 0.6, 1.1, 0.3
+_SLUMP, _PRIDE = np.radians([14.0, 7.0])
+_PELVIS_SLOUCH, _HEAD_SLOUCH = -0.15, 1.3
+_SHOULDER_TURN, _SHOULDER_LAG = np.radians(2.6), -0.1
+_TURN_WITHOUT_ARMS, _RUN_SHOULDER_TURN = 0.4, 2.2  # factors
+_ROCK, _WIDE_ROCK, _LIMP_ROCK, _LIMP_STOOP = np.radians([0.8, 1.5, 7.0, 4.0])
+_NOD, _CHEST_NOD = np.radians(0.6), 2
+_HEAD_TURN, _HEAD_ROCK = 0.15, 0.3  # of the chest's
+
+# On more legs.
+_LIMBER, _SPRAWLED_LIMBER = 0.7, 0.25  # how much of all these the back does
+_BACK_FLEX, _ANIMAL_NOD, _ANIMAL_NOD_LAG = np.radians(5.5), np.radians(7.0), 0.03
+_SHOULDERS_OF_HIPS = 0.5
+_NECK_LOWERED, _LOWERED_BY_SPEED = 1 / 3, 0.3  # of its angle at rest; of the speed at Froude number 1
+_HEAD_HUNG = 0.3  # radians at a Slouch of 1
+_HEAD_INTO_BEND, _HEAD_WITH_SLOPE = 1.3, 0.5
+
+# The tail's end.
+_TAIL_SWISH, _TAIL_LAG = np.radians(9.0), 0.25
+_TAIL_BOB = 2.5  # radians for a leg length of the hips' bob
+_RUN_DROOP, _DROOP_POWER = 0.3, 0.6
+
+_MEAN_BLUR = 0.3  # strides: long enough to take the steps out of a signal
+
+
+def trunk_curves(signals: GaitSignals, style: Style) -> TrunkCurves:
+    """`style` is at the signals' times."""
+    body, cadence, hind = signals.body, signals.cadence, signals.hind
+    turn = _HIP_TURN * _MOST_HIP_TURN * np.tanh(hind.lead / _MOST_HIP_TURN) * lerp(_TURN_WITHOUT_SWAY, 1, style.sway)
+    roll = -_HIP_ROLL * cadence.delayed(hind.load, _ROLL_LAG) * lerp(_ROLL_WITHOUT_SWAY, 1, style.sway)
+    behind = body.plantigrade * _HIPS_BEHIND * body.leg_length * hind.scrambling
+    angles_on = _upright if len(body.legs) == 2 else _level
+    return TrunkCurves(vector(_sway(signals, style), -behind, 0), *angles_on(signals, style, vector(turn, 0, roll)))
+
+
+def tail_turns(signals: GaitSignals, pelvis: Floats, rise: Floats) -> list[Floats]:
+    """Each bone does what the pelvis did a little earlier, and a little more."""
+    body, cadence = signals.body, signals.cadence
+    if not body.tail:
+        return []
+    swish = (0 if body.sprawls else _TAIL_SWISH) * signals.hind.lead
+    bob = _TAIL_BOB * _about_its_mean(cadence, rise) / body.leg_length
+    droop = body.tail_droop * lerp(1, _RUN_DROOP, cadence.run_weight)
+    turns = []
+    for along in np.arange(1, len(body.tail) + 1) / len(body.tail):
+        angles = pelvis + vector(along * swish, along * bob + droop * along**_DROOP_POWER, 0)
+        later = (cadence.delayed(angle, _TAIL_LAG * along)[signals.on_frames] for angle in angles.T)
+        turns.append(rotations.yaw_pitch_roll(*later))
+    return turns
+
+
+def _sway(signals: GaitSignals, style: Style) -> Floats:
+    """The slower the stride, the further the weight has to go over each foot."""
+    body, cadence = signals.body, signals.cadence
+    leisure = np.clip(_USUAL_FREQUENCY / (cadence.frequency * body.beat_s), *_LEISURE_RANGE)
+    share = _SWAY * leisure * lerp(1, _RUN_SWAY, cadence.run_weight) * (1 if len(body.legs) == 2 else _ANIMAL_SWAY)
+    track = np.minimum(signals.hind.track, _WIDEST_SWAY_TRACK * body.leg_length)
+    sway: Floats = style.sway * share * track * cadence.delayed(signals.hind.load, _SWAY_LAG)
+    return sway
+
+
+def _upright(signals: GaitSignals, style: Style, hips: Floats) -> tuple[Floats, Floats, Floats]:
+    """Pelvis, chest and head on two legs: the shoulders turn against the hips, and the head ignores both."""
+    cadence, legs, lean = signals.cadence, signals.hind, _lean(signals, style)
+    turn = -_SHOULDER_TURN * cadence.delayed(legs.lead, _SHOULDER_LAG)
+    turn *= lerp(_TURN_WITHOUT_ARMS, 1, style.arm_swing) * lerp(1, _RUN_SHOULDER_TURN, cadence.run_weight)
+    # A limp throws the trunk over the sore leg, and a wide walk rocks it over both.
+    on_sore_leg = np.maximum(np.sign(style.limp) * legs.load, 0) * style.limp
+    rock = (_ROCK + _WIDE_ROCK * np.maximum(style.step_width - 1, 0)) * style.sway * legs.load
+    rock += _LIMP_ROCK * on_sore_leg
+    nod = _NOD * _about_its_mean(cadence, np.abs(legs.lead)) * style.bounce
+    slouch = np.where(np.greater(style.slouch, 0), _SLUMP, _PRIDE) * style.slouch
+
+    pelvis = hips - vector(0, _PELVIS_LEAN * lean + _PELVIS_SLOUCH * slouch, 0)
+    stoop = _CHEST_LEAN * lean + slouch + _CHEST_NOD * nod + _LIMP_STOOP * np.abs(on_sore_leg)
+    head = vector(_HEAD_TURN * turn, -(_HEAD_LEAN * lean + _HEAD_SLOUCH * slouch + nod), _HEAD_ROCK * rock)
+    return pelvis, vector(turn, -stoop, rock), head
+
+
+def _lean(signals: GaitSignals, style: Style) -> Floats:
+    """Forwards: as the style asks, and further to speed up, to climb, to crouch and to go fast."""
+    body, trajectory, cadence = signals.body, signals.trajectory, signals.cadence
+    rising = np.gradient(signals.hind.ground, trajectory.step_s)
+    climb = cadence.smoothed(rising / np.maximum(trajectory.speed, _SLOWEST_CLIMB * body.speed_at(1)), _CLIMB_BLUR)
+    haste = np.clip(trajectory.velocity[:, 1] / body.speed_at(1), *_HASTE_RANGE)
+    lean: Floats = (
+        style.lean
+        + _LEAN_FOR_PUSH * signals.push[:, 1]
+        + _LEAN_FOR_CLIMB * np.clip(climb, *_CLIMB_RANGE)
+        + _LEAN_FOR_CROUCH * style.crouch
+        + lerp(_WALK_LEAN, _RUN_LEAN, cadence.run_weight) * haste
+    )
+    return lean if body.plantigrade else _BIRD_LEAN * lean
+
+
+def _level(signals: GaitSignals, style: Style, hips: Floats) -> tuple[Floats, Floats, Floats]:
+    """The same on more legs: hips and shoulders each answer their own pair, and the back flexes as the pairs gather."""
+    body, cadence, front, slope = signals.body, signals.cadence, signals.front, signals.slope
+    limber, bend = _SPRAWLED_LIMBER if body.sprawls else _LIMBER, signals.trajectory.bend(body)
+    flex = _BACK_FLEX * limber * cadence.run_weight * (signals.hind.reach - front.reach)
+    shoulders = _SHOULDERS_OF_HIPS * vector(_HIP_TURN * front.lead, 0, -_HIP_ROLL * front.load)
+    # A walking animal's head dips as each forefoot takes the weight.
+    nod = _ANIMAL_NOD * limber * cadence.delayed(_about_its_mean(cadence, np.abs(front.lead)), _ANIMAL_NOD_LAG)
+    nod *= style.bounce * (1 - cadence.run_weight)
+    under_way = linearstep(signals.trajectory.speed, 0, _LOWERED_BY_SPEED * body.speed_at(1))
+    carried_low = _NECK_LOWERED * _neck_raised(body) * under_way + style.lean + _HEAD_HUNG * style.slouch
+
+    pelvis = limber * hips + vector(0, slope + flex, 0)
+    chest = limber * shoulders + vector(bend, slope - flex, 0)
+    return pelvis, chest, vector(_HEAD_INTO_BEND * bend, _HEAD_WITH_SLOPE * slope + nod - carried_low - flex, 0)
+
+
+def _neck_raised(body: Body) -> float:
+    """Radians above level at rest. An animal that stands with its head high lowers it to walk."""
+    if len(body.neck) < 2:
+        return 0.0
+    return max(0.0, float(np.arcsin(unit(body.neck[-1].joint - body.neck[0].joint)[2])))
+
+
+def _about_its_mean(cadence: Cadence, signal: Floats) -> Floats:
+    return signal - cadence.smoothed(signal, _MEAN_BLUR)
