@@ -1,8 +1,9 @@
-"""How a body carries itself. To add a preset, add a row to `PRESETS`."""
+"""How a body carries itself. To add a slider, add a field to `Style`; to add a preset, a row to `PRESETS`."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from math import radians
+from typing import Any
 
 import numpy as np
 
@@ -10,33 +11,57 @@ from ..geometry.arrays import Floats
 
 Amount = float | Floats  # one value, or one for each of some times
 
-USUAL_TOE_OUT = radians(6)
+
+@dataclass(frozen=True)
+class Slider:
+    """How a field of `Style` is offered to the animator."""
+
+    description: str
+    low: float
+    high: float
+    is_angle: bool
+    moves_footprints: bool  # Then it takes Generate Walk to apply it, and otherwise Update Walk does too.
+
+
+def _slider(
+    default: float, low: float, high: float, description: str, *, is_angle: bool = False, moves_footprints: bool = False
+) -> Any:
+    return field(default=default, metadata={"slider": Slider(description, low, high, is_angle, moves_footprints)})
+
+
+def _angle(default: float, low: float, high: float, description: str, *, moves_footprints: bool = False) -> Any:
+    """Given in degrees, and held in radians."""
+    in_radians = radians(default), radians(low), radians(high)
+    return _slider(*in_radians, description, is_angle=True, moves_footprints=moves_footprints)
 
 
 @dataclass(frozen=True)
 class Style:
-    """The sliders. A factor of 1, or an amount of 0, is how people walk."""
+    """The sliders, each with its default and its range. The defaults are how people walk."""
 
-    pace: Amount = 1.0  # factor on the natural speed
-    stride: Amount = 1.0  # factor on the natural step length
-    bounce: Amount = 1.0
-    sway: Amount = 1.0
-    step_width: Amount = 1.0
-    toe_out: Amount = USUAL_TOE_OUT
-    foot_lift: Amount = 1.0
-    lean: Amount = 0.0  # radians forwards
-    slouch: Amount = 0.0  # -1 proud, 1 slumped
-    crouch: Amount = 0.0  # 0 to 1
-    arm_swing: Amount = 1.0
-    elbow_bend: Amount = 0.0  # radians, on top of the gait's own
-    limp: Amount = 0.0  # -1 spares the left leg, 1 the right
-    variation: Amount = 0.0  # 0 to 1, from step to step
+    pace: Amount = _slider(1.0, 0.3, 1.6, "How much faster than usual the natural speed is", moves_footprints=True)
+    stride: Amount = _slider(1.0, 0.5, 1.4, "How much longer than usual the natural steps are", moves_footprints=True)
+    bounce: Amount = _slider(1.0, 0, 2.5, "How much the body rises and falls")
+    sway: Amount = _slider(1.0, 0, 2.5, "How much the hips swing, turn and roll")
+    step_width: Amount = _slider(1.0, 0, 3, "How far apart the feet land", moves_footprints=True)
+    toe_out: Amount = _angle(6, -20, 35, "How far the feet point outwards", moves_footprints=True)
+    foot_lift: Amount = _slider(1.0, 0, 4, "How high the feet are lifted")
+    lean: Amount = _angle(0, -15, 40, "How far the body leans forwards")
+    slouch: Amount = _slider(0.0, -1, 1, "From chest out and chin up, to shoulders slumped and head hung")
+    crouch: Amount = _slider(0.0, 0, 1, "How deeply the legs stay bent")
+    arm_swing: Amount = _slider(1.0, 0, 3, "How far the arms swing")
+    elbow_bend: Amount = _angle(0, -20, 90, "How much further the elbows bend")
+    limp: Amount = _slider(0.0, -1, 1, "Below 0 the left leg is sore, and above 0 the right", moves_footprints=True)
+    variation: Amount = _slider(0.0, 0, 1, "How much one step differs from the next", moves_footprints=True)
     seed: int = 0
 
     def soreness(self, side: int) -> Floats:
         """From 0 to 1, for the left leg (-1) or the right (1)."""
         sore: Floats = np.maximum(side * self.limp, 0.0)
         return sore
+
+
+SLIDERS: dict[str, Slider] = {each.name: each.metadata["slider"] for each in fields(Style) if each.metadata}
 
 
 @dataclass(frozen=True)

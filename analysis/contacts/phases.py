@@ -140,7 +140,7 @@ class _PhaseFinder:
         ball = self._rests(self._ball, whole, room, touching) if leg.map.toes or not leg.has_known_sole else ()
         ankle = self._rests(self._ankle, whole, room, touching) if has_sole and not leg.map.toes else ()
         ball, ankle = (tuple(self._inner(rest, _MARGIN) for rest in rests) for rests in (ball, ankle))
-        firm = _around(*ball, *ankle, touching or sole)
+        firm = _around(*ball, *ankle, touching or _around(sole, self._inner(whole, _SOLE_MARGIN)))
         pinned = max(ankle or ball or [firm], key=lambda interval: interval[1] - interval[0])
         flat = pinned if ankle else _trimmed(_overlap(pinned, contact.heel or pinned) or pinned, _MARGIN)
         wander = np.ptp((self._sole_path + self._ground_path)[slice(*firm)], axis=0)

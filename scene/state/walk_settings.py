@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict, fields
-from math import isfinite, radians
+from math import isfinite
 from typing import Any
 
 import bpy
@@ -10,7 +10,7 @@ from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, Po
 from bpy.types import Collection, Object
 
 from ...errors import Refusal
-from ...solver import gaits
+from ...solver import gaits, style
 from ...solver.planning.cadence import GaitSettings
 from ...solver.style import PRESETS, Style, StyleTrack
 from ..core.owner import ROLE
@@ -19,14 +19,19 @@ from ..world.grounds import find_ground
 WalkSettings = dict[str, Any]  # by keyword; `path`, `end_mark` and `ground` are Blender data or None
 
 SLIDERS = tuple(field.name for field in fields(Style))
-# Those that move no footprint, so that Update Walk can apply them.
-POSE_SLIDERS = ("bounce", "sway", "foot_lift", "lean", "slouch", "crouch", "arm_swing", "elbow_bend")
+POSE_SLIDERS = tuple(key for key, slider in style.SLIDERS.items() if not slider.moves_footprints)
 _SHORTEST_STANCE = 0.15
 
 
-def _slider(key: str, name: str, description: str, low: float, high: float, subtype: Any = "FACTOR") -> tuple[str, Any]:
-    default = getattr(Style, key)
-    return key, FloatProperty(name=name, description=description, default=default, min=low, max=high, subtype=subtype)
+def _slider(key: str, slider: style.Slider) -> Any:
+    return FloatProperty(
+        name=key.replace("_", " ").title(),
+        description=slider.description,
+        default=getattr(Style, key),
+        min=slider.low,
+        max=slider.high,
+        subtype="ANGLE" if slider.is_angle else "FACTOR",
+    )
 
 
 def _items(names: Any) -> list[tuple[str, str, str]]:
@@ -60,22 +65,7 @@ PLAIN: dict[str, Any] = {
     "from_standing": BoolProperty(name="From Standing", description="Start from rest, instead of in mid-stride"),
     "to_standing": BoolProperty(name="To Standing", description="Come to rest by the last frame"),
     "style": EnumProperty(name="Style", description="Sets all of the style's sliders", items=_items(PRESETS)),
-    **dict([
-        _slider("pace", "Pace", "How much faster than usual the natural speed is", 0.3, 1.6),
-        _slider("stride", "Stride", "How much longer than usual the natural steps are", 0.5, 1.4),
-        _slider("bounce", "Bounce", "How much the body rises and falls", 0, 2.5),
-        _slider("sway", "Sway", "How much the hips swing, turn and roll", 0, 2.5),
-        _slider("step_width", "Step Width", "How far apart the feet land", 0, 3),
-        _slider("toe_out", "Toe Out", "How far the feet point outwards", radians(-20), radians(35), "ANGLE"),
-        _slider("foot_lift", "Foot Lift", "How high the feet are lifted", 0, 4),
-        _slider("lean", "Lean", "How far the body leans forwards", radians(-15), radians(40), "ANGLE"),
-        _slider("slouch", "Slouch", "From chest out and chin up, to shoulders slumped and head hung", -1, 1),
-        _slider("crouch", "Crouch", "How deeply the legs stay bent", 0, 1),
-        _slider("arm_swing", "Arm Swing", "How far the arms swing", 0, 3),
-        _slider("elbow_bend", "Elbow Bend", "How much further the elbows bend", radians(-20), radians(90), "ANGLE"),
-        _slider("limp", "Limp", "Below 0 the left leg is sore, and above 0 the right", -1, 1),
-        _slider("variation", "Variation", "How much one step differs from the next", 0, 1),
-    ]),
+    **{key: _slider(key, slider) for key, slider in style.SLIDERS.items()},
     "seed": IntProperty(name="Seed", description="Another number gives other variations", min=0),
 }  # fmt: skip
 
@@ -152,9 +142,9 @@ def gait_settings_of(settings: WalkSettings, legs: int) -> GaitSettings:
             f"A stance of {settings['stance']:.2f} is too short. "
             f"Use at least {_SHORTEST_STANCE}, or 0 for the gait's own"
         )
-    style = StyleTrack(Style(**{slider: settings[slider] for slider in SLIDERS}))
+    track = StyleTrack(Style(**{slider: settings[slider] for slider in SLIDERS}))
     return GaitSettings(
-        settings["gait"], settings["step_length"], settings["stance"], _phases(settings["phases"], legs), style
+        settings["gait"], settings["step_length"], settings["stance"], _phases(settings["phases"], legs), track
     )
 
 

@@ -97,7 +97,7 @@ def _hold(motion: SampledMotion, pins: Sequence[PinnedContact], lifts: Floats, c
     held, near = np.zeros(lifts.shape, bool), linearstep(lifts, 0, _CLEARLY_LIFTED * motion.leg_length)
     for pin in pins:
         leg, phases = pin.contact.leg, pin.phases
-        held[leg, slice(*(phases.firm if motion.legs[leg].has_known_sole else phases.pinned))] = True
+        held[leg, slice(*phases.firm)] = True
         near[leg, slice(*phases.firm)] = 1
     return np.where(held, 1, [_NEARLY_HELD * smooth_above(each, _HOLD_BLUR * contact_samples) for each in near])
 

@@ -9,7 +9,7 @@ from ...geometry.arrays import Floats, vector
 from ...geometry.signals import lerp, linearstep
 from ..body.body import Body, Leg
 from ..footfalls import Footfalls
-from ..style import USUAL_TOE_OUT, Style, StyleTrack
+from ..style import Style, StyleTrack
 from ..timeline import Timeline
 from .cadence import Cadence
 from .step_timing import StepTimes
@@ -50,7 +50,7 @@ def place_steps(
         bend = np.interp(when, times, trajectory.bend(body)) * along_the_back
         offset = rotations.rotate(rotations.yawed(passing.heading + bend / 2), vector(aside, leg.home[1], 0) + stray)
 
-        toe_out = style_then.toe_out - (0 if body.plantigrade else USUAL_TOE_OUT) + _STRAY_TOE_OUT * stray_toe_out
+        toe_out = style_then.toe_out - (0 if body.plantigrade else Style.toe_out) + _STRAY_TOE_OUT * stray_toe_out
         facing = rotations.yawed(passing.heading + bend - leg.side * toe_out)
         swing_s = np.r_[0, step.down[1:] - step.up[:-1]]
         down = step.down + _STRAY_LANDING * swing_s * stray_landing

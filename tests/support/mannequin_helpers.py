@@ -1,0 +1,95 @@
+"""A mannequin to walk, and ways to watch what Blender makes of it."""
+
+import bpy
+import numpy as np
+
+from footfall import api
+from footfall.geometry import rotations
+from footfall.scene.core.sampling import evaluated_points, sample_bones, scrubbing, visit
+
+walk = bpy.ops.footfall
+
+
+def mannequin(kind="BIPED"):
+    return api.add_mannequin(kind)
+
+
+def controls(role):
+    return sorted((obj for obj in bpy.data.objects if obj.get("footfall_role") == role), key=lambda obj: obj.name)
+
+
+def places(armature, bone, frames):
+    return sample_bones(armature, [bone], list(frames))[bone][:, :3, 3]
+
+
+def hips(armature, frames):
+    return (places(armature, "thigh.L", frames) + places(armature, "thigh.R", frames)) / 2
+
+
+def joints(armature, frames):
+    """(frames, bones, 3)"""
+    names = armature.pose.bones.keys()
+    sampled = sample_bones(armature, names, list(frames))
+    return np.stack([sampled[name][:, :3, 3] for name in names], axis=1)
+
+
+def knee_jolt(armature, frames):
+    """Degrees a second squared, at 24 frames a second."""
+    worst = 0
+    for side in "LR":
+        hip, knee, ankle = (places(armature, f"{bone}.{side}", frames) for bone in ("thigh", "shin", "foot"))
+        thigh, shin = knee - hip, ankle - knee
+        bend = np.arctan2(np.linalg.norm(np.cross(thigh, shin), axis=1), (thigh * shin).sum(axis=1))
+        worst = max(worst, np.degrees(np.abs(np.diff(bend, 2)).max()) * 24**2)
+    return worst
+
+
+def planted(armature, sink=2e-3):
+    """Measure's figures for a walk whose feet neither slide nor sink. The skin has to agree with them."""
+    report = api.measure(armature)
+    assert report["drift"] < 1e-4 * report["leg_length"]
+    assert report["sink"] < sink * report["leg_length"]
+    assert_skin_holds(armature, report["leg_length"], sink)
+    return report
+
+
+def assert_skin_holds(armature, leg_length, sink=2e-3):
+    """In the middle of each footprint's time, some skin on it is still and none is beneath it.
+
+    A character with no skin is judged by its joints, and one with no footprints is not judged.
+    """
+    meshes = [obj for obj in bpy.context.scene.objects if obj.type == "MESH" and obj.find_armature() == armature]
+    strips = [strip for track in armature.animation_data.nla_tracks for strip in track.strips if strip.action]
+    spans = [(strip.frame_start, strip.frame_end) for strip in strips if strip.action.get("footfall_serial")]
+    for footprint in (obj for obj in controls("footprint") if obj["footfall_armature"] == armature):
+        down, up = footprint.footfall_footprint.frame_down, footprint.footfall_footprint.frame_up
+        frames = down + (up - down) * np.array([0.33, 0.4, 0.47])
+        if not any(first <= frames[0] and frames[-1] <= last for first, last in spans):
+            continue
+        points = np.array(sample_skin(meshes, frames, np.copy)) if meshes else joints(armature, frames)
+        local = rotations.move(np.linalg.inv(footprint.matrix_world), points) / leg_length
+        near = np.linalg.norm(local[0], axis=1) < 0.4
+        assert np.linalg.norm(np.ptp(local[:, near], axis=0), axis=1).min() < 1e-4, f"{footprint.name} slides"
+        if meshes:
+            assert -2 * sink < local[:, near, 2].min() < 0.01, f"the foot is not on {footprint.name}"
+
+
+def key_speed(speeds):
+    [settings] = controls("settings")
+    for frame, speed in speeds.items():
+        settings.footfall_walk.speed = speed
+        settings.footfall_walk.keyframe_insert("speed", frame=frame)
+    return settings
+
+
+def key_bone(armature, name, frame, turn=0.3):
+    bone = armature.pose.bones[name]
+    bone.rotation_quaternion = (np.cos(turn / 2), np.sin(turn / 2), 0, 0)
+    bone.keyframe_insert("rotation_quaternion", frame=frame)
+    return armature.animation_data.action
+
+
+def sample_skin(meshes, frames, keep):
+    """What `keep` makes of the meshes' world vertices at each frame."""
+    with scrubbing(meshes):
+        return [keep(evaluated_points(meshes)) for _ in visit(frames)]
