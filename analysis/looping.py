@@ -8,12 +8,12 @@ from ..geometry import rotations
 from ..geometry.arrays import Floats, Z, length
 from .sampled_motion import SampledMotion
 
-SAME_POSE, NEARLY_THE_SAME_POSE = 0.004, 0.03  # legs
+SAME_POSE, NEARLY_THE_SAME_POSE = 0.004, 0.03  # leg lengths
 LONGEST_LOOP_SECONDS = 30
 
 
 def seam(motion: SampledMotion) -> tuple[float, float]:
-    """How far the legs' last pose is from their first, and how far they usually go in a sample, in legs."""
+    """How far the legs' last pose is from their first, and how far they usually go in a sample, in leg lengths."""
     joints = np.concatenate([leg.joints for leg in motion.legs], axis=1) - motion.hips[:, None]
     pose = rotations.rotate(rotations.about(Z, -rotations.heading_of(motion.facing))[:, None], joints)
     steps = length(np.diff(pose, axis=0)).max(axis=1)

@@ -18,7 +18,7 @@ from .skin.verdict import Verdict
 Report = dict[str, Any]
 
 _WHOLE_STRIDE = 0.7  # of the period; two landings that are nearer are a stumble
-_VISIBLE_DRIFT = 0.005  # legs: 4 mm on a person
+_VISIBLE_DRIFT = 0.005  # leg lengths: 4 mm on a person
 
 
 def walk_report(name: str, motion: SampledMotion, pattern: ContactPattern, skin: Verdict) -> Report:

@@ -45,14 +45,14 @@ def drift(steps: Floats) -> float:
     return float(length(path_of(steps)).max())
 
 
-def _stillest(moves: Floats, back: Floats, front: Floats, ground_steps: Floats | float, thickness: float) -> Floats:
+def _stillest(deltas: Floats, back: Floats, front: Floats, ground_steps: Floats | float, thickness: float) -> Floats:
     """The least step of any point within `thickness` of the line from `back` to `front`."""
-    back_step, front_step = (np.diff(move(moves, end), axis=0) - ground_steps for end in (back, front))
+    back_step, front_step = (np.diff(move(deltas, end), axis=0) - ground_steps for end in (back, front))
     change = front_step - back_step
     share = np.clip(-dot(back_step, change) / np.maximum(dot(change, change), 1e-30), 0, 1)
     step = back_step + share[:, None] * change
 
-    axes = rotation_of(moves)
+    axes = rotation_of(deltas)
     turn = to_rotation_vector(axes[1:] @ inverse(axes[:-1]))
     around = across(step, unit(turn))  # Only this part can be the work of a turn about a point close by.
     least: Floats = step - unit(around) * np.minimum(length(around), thickness * length(turn))[:, None]

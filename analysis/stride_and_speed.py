@@ -65,7 +65,7 @@ def stride_period(motion: SampledMotion) -> float | None:
 def ground_velocity_and_speed(motion: SampledMotion, stride: float) -> tuple[Floats, Floats]:
     """The level velocity (samples, 3) of the feet that bear the weight, and the body's speed (samples,) over them.
 
-    The first is nothing in a sound walk, a treadmill's belt under a cycle in place, and the mismatch after a retarget.
+    The first is nothing in a sound walk, that of a treadmill under a cycle in place, and the mismatch after a retarget.
     """
     samples, rate = np.arange(len(motion.frames)), motion.rate
     hips = velocity(motion.hips, rate) * (1, 1, 0)
@@ -87,7 +87,7 @@ def ground_velocity_and_speed(motion: SampledMotion, stride: float) -> tuple[Flo
 
 
 def leads(motion: SampledMotion, ground_velocity: Floats) -> Floats:
-    """(samples, legs): how far each ankle has gained on the hips, the way that the body goes over the belt."""
+    """(samples, legs): how far each ankle has gained on the hips, the way that the body goes over the ground."""
     onward = velocity(motion.hips, motion.rate) * (1, 1, 0) - ground_velocity
     way = unit(onward * (length(onward) > _STANDING * motion.leg_length)[:, None], np.zeros(3))
     ankles = np.stack([leg.joints[:, -1] for leg in motion.legs], axis=1) - motion.hips[:, None]

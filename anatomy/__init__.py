@@ -1,1 +1,1 @@
-"""What a skeleton is: which bones are legs, how it stands, and which bones take keys. numpy only."""
+"""What a skeleton is: which bones are leg lengths, how it stands, and which bones take keys. numpy only."""

@@ -5,7 +5,9 @@ HEAD = "No head was found, so it will not be steadied. If there is one, set Head
 ARMS = "No arms were found, so none will swing. If there are any, add them under Arms in the Rig panel"
 FEET = "A leg has no foot bone, so it ends at its last bone's tail. If it has one, set Foot in the Rig panel"
 UNEQUAL_LEGS = "The left and right legs have different numbers of bones. Check them under Legs in the Rig panel"
-MORE_LEGS = "More limbs come near the ground than were taken for legs. If they are legs, add them in the Rig panel"
+MORE_LEGS = (
+    "More limbs come near the ground than were taken for legs. If they are leg lengths, add them in the Rig panel"
+)
 KNEES = "The knees were taken to bend backwards, as they do at rest. If they should not, set Knee in the Rig panel"
 
 # The part of the map that each is about. Once the user has edited that part, the doubt is settled.

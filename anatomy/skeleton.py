@@ -44,7 +44,10 @@ class Skeleton:
         return {name: i for i, name in enumerate(self.names)}
 
     def is_like(self, other: "Skeleton") -> bool:
-        """The same bones and the same skin in the same place, but for single precision's noise. Weights aside."""
+        """The same bones and the same skin in the same place, but for single precision's noise.
+
+        Weights are not compared, since they are slow to read.
+        """
         ours, theirs = (
             [each.rest, each.tails, each.parents, *([each.skin.points] if each.skin else [])] for each in (self, other)
         )

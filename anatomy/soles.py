@@ -34,7 +34,8 @@ class Sole:
         ways = [vector(np.sin(_HULL_ROLLS), way * np.sin(_HULL_PITCHES), -np.cos(_HULL_PITCHES)) for way in (-1, 1)]
         depths = self.points @ self.axes @ np.reshape(ways, (-1, 3)).T
         parts = [part for part in (self.toe_share < 0.5, self.toe_share >= 0.5) if part.any()]
-        return np.unique([np.flatnonzero(part)[depths[part].argmax(axis=0)] for part in parts])
+        hull: Ints = np.unique([np.flatnonzero(part)[depths[part].argmax(axis=0)] for part in parts])
+        return hull
 
 
 def body_axes(skeleton: Skeleton, bone_map: BoneMap) -> Floats:

@@ -71,7 +71,7 @@ def stairs() -> None:
     blender.ops.footfall.generate_walk(frame_end=160, path=route.name, ground=flight.name)
     take = read_take(armature, read_ground(flight))
     midway = np.abs(take.whole.hips[:, 1] + LANDING + (STEPS - 3) * GOING / 2).argmin()
-    landing = min((contact.start for contact in take.footing.contacts), key=lambda start: abs(start - midway))
+    landing = min((contact.start for contact in take.pattern.contacts), key=lambda start: abs(start - midway))
     with open_studio([*costume_of(armature), flight]) as studio:
         studio.go_to(take.whole.frames[landing])
         studio.add_prop(footprints(take))
@@ -103,7 +103,7 @@ def lock() -> None:
     for key in (key for curve in playing_curves(armature.animation_data) for key in curve.keyframe_points):
         key.interpolation = "LINEAR"
     take, panels = read_take(armature), []
-    contact = next(each for each in take.footing.contacts if each.leg == 1 and each.start > 60)
+    contact = next(each for each in take.pattern.contacts if each.leg == 1 and each.start > 60)
     samples = np.linspace(contact.start, contact.end, 21)[4:-4].astype(int)
     middle = take.whole.legs[1].marks[samples].mean(axis=(0, 1)) * (1, 1, 0)
     place = aim(CameraTrack(middle, 0, 0, 0, 0), np.zeros(1), np.radians(-90), "SIDE", np.zeros(2))
@@ -145,7 +145,7 @@ def footprints(take: Take) -> Prop:
     turn = np.linspace(0, 2 * np.pi, 24, endpoint=False)
     shape = vector((1 + np.cos(turn)) / 2, np.sin(turn) * (0.19 + 0.05 * np.cos(turn)), 0)
     soles: list[Floats] = []
-    contacts = without_glimpses(take.footing.contacts, len(take.whole.frames))
+    contacts = without_glimpses(take.pattern.contacts, len(take.whole.frames))
     for contact in contacts:
         marks = take.whole.legs[contact.leg].marks[contact.start : contact.end]
         heel, _, tip = marks[np.ptp(marks[..., 2], axis=1).argmin()]

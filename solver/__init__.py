@@ -1,1 +1,1 @@
-"""Body, gait, route and ground in; motion out. numpy only."""
+"""Body, gait, path and ground in; motion out. numpy only."""

@@ -1,7 +1,7 @@
 """When each foot is on the ground, from the motion alone.
 
 A foot is down while it keeps pace with the ground and is not held in the air. The ground's own pace is taken from the
-feet, so that cycles in place and feet that slide are found too. Lengths are in legs, and the noise sets the margins.
+feet, so that cycles in place and feet that slide are found too. The noise sets the margins.
 """
 
 from dataclasses import replace
@@ -17,14 +17,14 @@ from ..stride_and_speed import ground_velocity_and_speed, stride_by_stride, stri
 from .records import Contact, ContactPattern, Interval
 from .weight_bearing import weight_bearing_contacts
 
-_RESTING = 0.4  # legs a second, at which a captured foot still seems to rest ...
+_RESTING = 0.4  # leg lengths a second, at which a captured foot still seems to rest ...
 _RESTING_OF_SWING = 0.3  # ... unless the motion is so slow that this share of a swinging foot's speed is less
 _RESTING_OF_PACE = 0.2  # and so much more of the body's speed, because faster captures are rougher
 _SKATING_OF_PACE = 0.85  # a sole on the floor bears weight however it slides, until it overtakes the body
-_LOW = 0.01  # legs
-_STEP = 0.04  # legs; a foot that goes less far between two rests has not left the ground
-_LIFT = 0.005  # legs
-_EXACT = 2e-5  # legs; single precision blurs what is finer
+_LOW = 0.01  # leg lengths
+_STEP = 0.04  # leg lengths; a foot that goes less far between two rests has not left the ground
+_LIFT = 0.005  # leg lengths
+_EXACT = 2e-5  # leg lengths; single precision blurs what is finer
 _STIR = 6  # times a contact's usual slip
 _LINGERING = 0.1  # of a contact
 _SHORTEST = 0.05  # of the stride
@@ -94,7 +94,8 @@ def _contacts(
     low = marks[..., 2] < floor[:, None] + _LOW * leg.length
     # An eased stance goes back up to twice as fast as the ground does.
     skating = (onward < _SKATING_OF_PACE * body_speed[:, None]) & (speeds < 2 * _SKATING_OF_PACE * body_speed[:, None])
-    slow = (speeds <= limit[:, None]) | (low & skating)
+    level = np.abs(velocities[..., 2]) <= limit[:, None]  # A foot that rises from under the floor is low too.
+    slow = (speeds <= limit[:, None]) | (low & level & skating)
     resting = np.stack([_bridged(slow[:, mark], marks[:, mark], leg.length) for mark in range(3)], axis=1)
 
     slips, slips_over_ground = slip(leg), slip(leg, ground_steps)

@@ -17,8 +17,8 @@ from .records import Contact, Interval, usual_samples
 from .weight_bearing import RESTING, resting_speed
 
 _SKATING = 2.0  # times a contact's own usual speed, up to which a foot is sliding and not yet leaving
-_DEAD_STILL = 0.001  # legs a second
-_STIR = 0.04  # legs; a joint that goes less far between two rests has rested all along
+_DEAD_STILL = 0.001  # leg lengths a second
+_STIR = 0.04  # leg lengths; a joint that goes less far between two rests has rested all along
 _FEW_FRAMES = 3
 _MARGIN, _SOLE_MARGIN = 0.14, 0.08  # of a rest, at each end
 _LEAST_PINNED = 1 / 3  # of the firm part
@@ -28,12 +28,12 @@ _MOST_TRIM = 0.2  # of what a rest has beyond a few frames
 _PIN_MARGIN, _ROLL_MARGIN = 0.2, 0.1  # left out at each end when judging whether a contact holds
 _SETTLING = 0.3  # of a usual contact
 _LONGEST_USUAL_SECONDS = 0.7
-_TOUCHING, _ALOFT = 0.012, 0.06  # legs above the height at which the sole rests
+_TOUCHING, _ALOFT = 0.012, 0.06  # leg lengths above the height at which the sole rests
 _OVERTAKING = 0.75  # of the body's speed; a low foot that goes forward faster is swinging
 _LEVEL = 0.02  # of its speed; a low foot that goes forward, and up or down more than this, is landing or leaving
-_SHORTEST_SOLE = 0.08  # legs; a shorter foot stands on a point, and has no way of lying flat
-_LONGEST_SKATE = 1.0  # legs; no leg could take up more, so this is ice or a moving floor
-_STILL, _CREEP, _ROLLS_TRUE, _SKID = 2e-4, 3e-4, 5e-4, 0.005  # legs
+_SHORTEST_SOLE = 0.08  # leg lengths; a shorter foot stands on a point, and has no way of lying flat
+_LONGEST_SKATE = 1.0  # leg lengths; no leg could take up more, so this is ice or a moving floor
+_STILL, _CREEP, _ROLLS_TRUE, _SKID = 2e-4, 3e-4, 5e-4, 0.005  # leg lengths
 
 
 @dataclass(frozen=True)
@@ -112,7 +112,7 @@ def retimed(phases: ContactPhases, interval: Interval) -> ContactPhases:
 
 
 class _PointPath:
-    """A point of the foot, over the belt."""
+    """A point of the foot, over the ground."""
 
     def __init__(self, places: Floats, sole: Floats, rate: float) -> None:
         self.places = places
@@ -229,7 +229,7 @@ class _PhaseFinder:
 
     @cached_property
     def _velocities(self) -> tuple[Floats, Floats]:
-        """The sole's slip, and the body's level travel, both over the belt."""
+        """The sole's slip, and the body's level travel, both over the ground."""
         rate = self._motion.rate
         travel = (velocity(self._motion.hips, rate) - self._ground_velocity) * (1, 1, 0)
         return np.gradient(self._sole_path, axis=0) * rate, travel

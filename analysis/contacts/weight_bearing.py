@@ -11,16 +11,16 @@ from ..sampled_motion import SampledMotion
 from ..stride_and_speed import swing_speed, velocity
 from .records import Contact, usual_samples
 
-RESTING = 0.38  # legs a second
+RESTING = 0.38  # leg lengths a second
 
 _RESTING_OF_SWING = 0.18
-_STRIDE = 0.6  # legs
+_STRIDE = 0.6  # leg lengths
 _SHORTEST_SECONDS = 0.07
-_LOW = 0.03  # legs
+_LOW = 0.03  # leg lengths
 _SCUFF = 0.45  # of a usual contact
 _BRIEF_SECONDS = 0.15
-_BOBBING = 0.035  # legs
-_LEAP = 0.15  # legs
+_BOBBING = 0.035  # leg lengths
+_LEAP = 0.15  # leg lengths
 
 
 def weight_bearing_contacts(

@@ -16,7 +16,9 @@ from .mirroring import Twins
 
 Levers = dict[tuple[GroundedFoot, float, Curve], Floats]  # see `levers.py`; the number is a scene frame
 
-_GROUND_ROUNDS = 4  # Which point of a rolling sole is the stillest depends on the belt, so it is found by degrees.
+_GROUND_ROUNDS = (
+    4  # Which point of a rolling sole is the stillest depends on the ground's velocity, so it is found by degrees.
+)
 
 
 @dataclass(frozen=True, eq=False)

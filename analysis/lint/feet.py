@@ -79,7 +79,7 @@ class FootPath:
         return samples
 
     def steps(self, ground_step: Floats) -> Floats:
-        """(samples - 1, 3): how far it slips over a belt that goes so far in each sample."""
+        """(samples - 1, 3): how far it slips over a ground that goes so far in each sample."""
         if self.probe.hangs:
             return self.points[1:, 0] - self.points[:-1, 0] - ground_step
         leg = self.probe.leg

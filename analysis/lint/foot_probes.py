@@ -55,7 +55,7 @@ class FootProbe:
 
 
 def _lowest(foot: Floats, toes: Floats, points: Floats, toe_share: Floats) -> Floats:
-    with_foot, with_toes = (moves[:, 2, :3] @ points.T + moves[:, 2, 3:] for moves in (foot, toes))
+    with_foot, with_toes = (deltas[:, 2, :3] @ points.T + deltas[:, 2, 3:] for deltas in (foot, toes))
     chosen = (with_foot + toe_share * (with_toes - with_foot)).argmin(axis=1)
     share = toe_share[chosen, None]
     return (1 - share) * move(foot, points[chosen]) + share * move(toes, points[chosen])

@@ -1,4 +1,4 @@
-"""Planted feet that move over the floor, or over the belt that a cycle in place implies."""
+"""Planted feet that move over the floor, or over the moving ground that a cycle in place implies."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

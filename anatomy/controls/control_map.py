@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-TRAVEL = ""  # what a root bone rides: the character's place and heading on the ground
+TRAVEL = ""  # what a root bone follows: the character's place and heading on the ground
 
 
 @dataclass(frozen=True)
@@ -11,9 +11,9 @@ class Control:
 
     bone: str
     follows: str
-    carrier: str  # the handle that moves this one while it is unposed, by parenting or constraints; "" for the object
+    carrier: str  # the control that moves this one while it is unposed, by parenting or constraints; "" for the object
     translates: bool  # whether it takes location keys as well as rotation keys
-    echoes: tuple[str, tuple[float, ...]] | None = None  # a handle whose turn the rig adds to this one's, by axis
+    echoes: tuple[str, tuple[float, ...]] | None = None  # a control whose turn the rig adds to this one's, by axis
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Hock:
 
 @dataclass(frozen=True)
 class ControlMap:
-    """With the switches set, the handles keyed and all else at rest, the mapped bones go where they are sent."""
+    """With the switches set, the controls keyed and all else at rest, the mapped bones go where they are sent."""
 
     controls: tuple[Control, ...]  # carriers first
     switches: dict[str, float] = field(default_factory=dict)  # by data path from the armature object, such as IK/FK

@@ -22,8 +22,8 @@ _BYPASSED = (
 class _Fitting:
     graph: ConstraintGraph
     above: dict[str, str]  # for each mapped bone, the mapped bone that it hangs from in the body
-    follows: dict[str, str] = field(default_factory=dict)  # by handle
-    placed: set[str] = field(default_factory=set)  # handles that are targets, or pivot away from their joint
+    follows: dict[str, str] = field(default_factory=dict)  # by control
+    placed: set[str] = field(default_factory=set)  # controls that are targets, or pivot away from their joint
     claimed: set[str] = field(default_factory=set)  # bones known to move with some part of the body
     hocks: list[Hock] = field(default_factory=list)
 
@@ -49,7 +49,7 @@ class _Fitting:
         return True
 
     def leader(self, bone: str, kind: ConstraintKind = ConstraintKind.TURN) -> str:
-        """The nearest handle that moves the bone, which may be itself."""
+        """The nearest control that moves the bone, which may be itself."""
         if not bone or bone in self.follows:
             return bone
         found = self.graph.source(self.graph.line(bone, self.follows, kind)[-1], kind)
@@ -150,7 +150,7 @@ def _fit_bone(fitting: _Fitting, bone: str, insist: bool = False, end: str = "")
 
 
 def _steady_hip(fitting: _Fitting, hip: str) -> None:
-    """A leg can reach its foot only if its hip is just where the trunk's handles send it."""
+    """A leg can reach its foot only if its hip is just where the trunk's controls send it."""
     graph = fitting.graph
     for bone in graph.line(graph.parent(hip)):
         fitting.claimed.add(bone)
@@ -260,7 +260,7 @@ def _fit_hocks(fitting: _Fitting, ik: Constraint, segments: Sequence[str], end: 
 
 
 def _settle_constraints(fitting: _Fitting) -> None:
-    """Cut what would fight the keys. A handle that aims at a control of its own takes that control along."""
+    """Cut what would fight the keys. A control that aims at a control of its own takes that control along."""
     graph = fitting.graph
     if not graph.rig_constraints.constraints:
         return
@@ -333,7 +333,7 @@ def _controls(fitting: _Fitting) -> tuple[Control, ...]:
 
 
 def _pivots_on(fitting: _Fitting, control: str, held: str) -> bool:
-    """Whether the handle turns its bone about that bone's far end, as a heel control does."""
+    """Whether the control turns its bone about that bone's far end, as a heel control does."""
     is_next = fitting.above.get(held) == fitting.follows[control]
     return (
         is_next and control not in fitting.above and fitting.graph.starts_at(control, fitting.graph.skeleton.head(held))

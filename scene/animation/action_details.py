@@ -26,7 +26,7 @@ class Kind(Enum):
     """Footfall makes the first four itself."""
 
     SWITCH = auto()  # constant keys on a property that is no transform
-    AIMED_HANDLES = auto()  # as `fine_keys` leaves them
+    AIMED_HANDLES = auto()  # as `bezier_fit` leaves them
     REPEATS = auto()  # a Cycles modifier, and no other
     FRAME_RANGE = auto()
     OTHER = auto()

@@ -60,10 +60,10 @@ def rekeyed(action: Action | None, users: int, channels: list[Channel], change: 
     """
     if action is None or action.users != users or action.use_fake_user or action.library:
         return False
-    sealed, intended = checksums_of(action), _intended(channels)
-    if not len(sealed) == len(intended) == len(versions.all_curves(action)):
+    stored, intended = checksums_of(action), _intended(channels)
+    if not len(stored) == len(intended) == len(versions.all_curves(action)):
         return False
-    known, curves, jobs = set(sealed), versions.curves_of(action), []
+    known, curves, jobs = set(stored), versions.curves_of(action), []
     for channel in channels:
         for index in (index for index, checksum in enumerate(channel.checksums) if checksum not in known):
             curve = curves.find(channel.data_path, index=index)
@@ -76,7 +76,7 @@ def rekeyed(action: Action | None, users: int, channels: list[Channel], change: 
     def put_back() -> None:
         for curve, old, new in jobs:
             keys.put_keys(curve, {"co": old, "interpolation": np.full(len(old), new["interpolation"][0])})
-        action[_CHECKSUMS] = sealed
+        action[_CHECKSUMS] = stored
         action.update_tag()
 
     change.on_failure(put_back)

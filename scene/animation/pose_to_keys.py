@@ -20,10 +20,10 @@ def control_channels(
     deltas: Mapping[str, Floats],
     world: Floats,
 ) -> list[Channel]:
-    """Keys for every handle that rides a bone in `deltas`.
+    """Keys for every control that follows a bone in `deltas`.
 
-    A move is (frames, 4, 4), from the skeleton's rest to the pose in world space. `world` is the armature
-    object's matrix, (4, 4) or one for each frame. A handle whose bone is not in `deltas` goes with its carrier.
+    A delta is (frames, 4, 4), from the skeleton's rest to the pose in world space. `world` is the armature
+    object's matrix, (4, 4) or one for each frame. A control whose bone is not in `deltas` goes with its carrier.
     """
     carried = {"": world @ np.linalg.inv(skeleton.world)}
     rest_axes, bones = rotations.rotation_of(skeleton.rest), armature.pose.bones

@@ -55,7 +55,7 @@ def bake(armature: Object, name: str = "", *, progress: Progress | None = None) 
         if not name:
             release_lock(armature, change)  # One that played beneath the walks.
         for walk in walks:
-            discard_walk(armature, walk, change)  # Its warnings are of lost edits, and here they live on in the bake.
+            discard_walk(armature, walk, change)  # It would warn that edits no longer play, but the bake holds them.
     return Outcome(f"Baked {names} into the action '{action.name}'")
 
 

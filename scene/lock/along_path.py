@@ -22,7 +22,7 @@ from ..rig.rig import Rig
 from ..world.paths import polyline_of
 from .source_action import closed_cycle, cycle_frames, key_frames, play_channels, repeated
 
-_WIDEST_SEAM = 0.15  # legs, beyond a frame's own step
+_WIDEST_SEAM = 0.15  # leg lengths, beyond a frame's own step
 
 
 @dataclass(frozen=True)

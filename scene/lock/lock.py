@@ -40,8 +40,8 @@ from .lock_footprints import read_edits, require_in_reach, show_pins
 from .lock_keys import LockKeyer
 from .source_action import key_frames, play_copy, playing_paths
 
-_VISIBLE_DRIFT, _VISIBLE_MISS, _VISIBLE_STRAIN = 0.001, 0.002, 0.2  # legs
-_MOST_MISS_UNASKED = 0.02  # legs
+_VISIBLE_DRIFT, _VISIBLE_MISS, _VISIBLE_STRAIN = 0.001, 0.002, 0.2  # leg lengths
+_MOST_MISS_UNASKED = 0.02  # leg lengths
 _FEWEST_FRAMES = 3
 
 

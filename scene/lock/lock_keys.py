@@ -30,11 +30,11 @@ from ..rig.rig import Rig
 
 OBJECT = ""
 
-_BODY = "\0body"  # what a handle rides when that is neither a leg nor the travel; no bone has this name
+_BODY = "\0body"  # what a control follows when that is neither a leg nor the travel; no bone has this name
 _ROUNDS = 4
 _SLOWEST_GAIN = 0.7  # A round that leaves more of the miss than this is the last.
 _FOOT_SIZE = 0.1  # leg lengths: the lever by which a foot's turn counts as a miss
-_EXACT = 1e-4  # legs
+_EXACT = 1e-4  # leg lengths
 _SINGLE_PRECISION = 1e-6
 
 
@@ -42,7 +42,7 @@ _SINGLE_PRECISION = 1e-6
 class Poses:
     frames: Floats
     world: dict[str, Floats]  # (frames, 4, 4) by bone
-    basis: dict[str, Floats]  # of the handles
+    basis: dict[str, Floats]  # of the controls
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ class _Unlocked:
 
 
 class LockKeyer:
-    """The handles of a rig as the clip has it: in FK, in IK, or now one and now the other."""
+    """The controls of a rig as the clip has it: in FK, in IK, or now one and now the other."""
 
     def __init__(self, rig: Rig, frames: Floats) -> None:
         self.rig, bone_map = rig, rig.bone_map

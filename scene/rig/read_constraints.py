@@ -111,11 +111,11 @@ def _constraint(armature: Object, bone: PoseBone, constraint: Any, settings: _Ri
         return Constraint(ConstraintKind.FOREIGN, off)
     if shares := _echoed(constraint):
         return Constraint(ConstraintKind.ECHO, off, name, shares=tuple(influence * share for share in shares))
-    tie = _kind(bone, constraint) if influence > 0.99 or constraint.type in _AIMS | _LIMITS else ConstraintKind.BLEND
-    chain = _chain(bone, constraint) if tie is ConstraintKind.IK else ()
+    kind = _kind(bone, constraint) if influence > 0.99 or constraint.type in _AIMS | _LIMITS else ConstraintKind.BLEND
+    chain = _chain(bone, constraint) if kind is ConstraintKind.IK else ()
     stretches = chain and any(armature.pose.bones[each].ik_stretch for each in chain)
     stretch = f"{path}.use_stretch" if stretches else ""
-    return Constraint(tie, off, name, pole_name, chain, stretch, is_local=constraint.target_space.startswith("LOCAL"))
+    return Constraint(kind, off, name, pole_name, chain, stretch, is_local=constraint.target_space.startswith("LOCAL"))
 
 
 def _heaviest_target(constraint: Any, path: str, settings: _RigSwitches) -> Any:

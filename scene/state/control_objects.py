@@ -65,7 +65,7 @@ def control_name(walk: Walk, label: str) -> str:
 
 
 def add_control(walk: Walk, role: str, label: str, change: Transaction) -> Object:
-    """An empty."""
+    """Adds an empty that belongs to the walk, to the character's collection."""
     obj = change.named(bpy.data.objects.new, control_name(walk, label), None)
     adopt(walk, role, obj)
     return obj

@@ -4,7 +4,7 @@ Keys on a leg's bones are exact on whole frames only. For each leg, this armatur
 - a foot that follows the leg's target, with heel, tip and ball pivots, so that the part on the ground cannot move;
 - a clean leg from the character's hip to that foot, with an IK constraint and the exact pose keyed beneath it
   (an imported bone's tail, which IK aims, is often nowhere near the next joint);
-- riders, placed as the character's own bones are, for those bones to copy.
+- proxies, placed as the character's own bones are, for those bones to copy.
 A leg that has IK of its own gets only the foot, and any segments below that IK, for its controls to copy.
 """
 
@@ -50,7 +50,7 @@ class _HelperBone:
 class LegRig:
     helper: Object
     targets: list[Object]
-    followers: list[str]  # the character's bones that copy a rider
+    followers: list[str]  # the character's bones that copy a proxy
 
 
 def bone_name(leg: int, part: str | int) -> str:
@@ -63,7 +63,7 @@ def constraint_name(walk: Walk) -> str:
 
 def fit_leg_rig(walk: Walk, rig: Rig, body: Body, change: Transaction) -> tuple[LegRig, list[str]]:
     """Keeps the one that the walk has, if it still fits. Also returns warnings."""
-    bones, riders, shape = _layout.get((body, rig.control_map), lambda: _lay_out(rig, body))
+    bones, proxies, shape = _layout.get((body, rig.control_map), lambda: _lay_out(rig, body))
     had_one = walk.action is not None
     helpers = controls_of(walk, "helper", expected=had_one)
     targets = sorted(controls_of(walk, "target", expected=had_one * len(body.legs)), key=lambda obj: obj[_LEG])
@@ -74,27 +74,27 @@ def fit_leg_rig(walk: Walk, rig: Rig, body: Body, change: Transaction) -> tuple[
         helpers = [_add_helper(walk, bones, change)]
         helpers[0][_SHAPE] = shape
         _constrain_helper(helpers[0], rig, body, targets)
-    set_copy_constraints(rig.armature, constraint_name(walk), helpers[0], riders, change)
-    return LegRig(helpers[0], targets, list(riders)), warnings
+    set_copy_constraints(rig.armature, constraint_name(walk), helpers[0], proxies, change)
+    return LegRig(helpers[0], targets, list(proxies)), warnings
 
 
 def _lay_out(rig: Rig, body: Body) -> tuple[list[_HelperBone], dict[str, str], str]:
     bones: list[_HelperBone] = []
-    riders: dict[str, str] = {}
+    proxies: dict[str, str] = {}
     for number, leg in enumerate(body.legs):
-        own_bones, own_riders = _leg_bones(rig, body, number, leg)
-        bones, riders = bones + own_bones, riders | own_riders
-    return bones, riders, _fingerprint(bones, riders)
+        own_bones, own_proxies = _leg_bones(rig, body, number, leg)
+        bones, proxies = bones + own_bones, proxies | own_proxies
+    return bones, proxies, _fingerprint(bones, proxies)
 
 
 def set_copy_constraints(
-    armature: Object, name: str, helper: Object | None, riders: dict[str, str], change: Transaction
+    armature: Object, name: str, helper: Object | None, proxies: dict[str, str], change: Transaction
 ) -> None:
-    """Gives these bones, and no others, a constraint of this name that copies their rider."""
+    """Gives these bones, and no others, a constraint of this name that copies their proxy."""
     first: Any = None
     for bone in armature.pose.bones:
         constraint: Any = bone.constraints.get(name)
-        if bone.name not in riders:
+        if bone.name not in proxies:
             if constraint:
                 change.on_success(partial(bone.constraints.remove, constraint))
             continue
@@ -105,8 +105,8 @@ def set_copy_constraints(
             constraint.influence = 0
             if constraint.name != name:
                 constraint.name = name
-        if (constraint.target, constraint.subtarget) != (helper, riders[bone.name]):
-            change.set(constraint, "subtarget", riders[bone.name])
+        if (constraint.target, constraint.subtarget) != (helper, proxies[bone.name]):
+            change.set(constraint, "subtarget", proxies[bone.name])
             change.set(constraint, "target", helper)
 
 
@@ -143,14 +143,14 @@ def _leg_bones(rig: Rig, body: Body, number: int, leg: Leg) -> tuple[list[_Helpe
             bones.append(_HelperBone(name(f"hock {i}"), below, joints[i + 1]))
             below = bones[-1].name
             seats[link.bone] = below, rotations.translation(foot.ankle - leg.chain.joints[-1])
-    riders: dict[str, str] = {}
+    proxies: dict[str, str] = {}
     controls: list[Control | Hock] = [*rig.control_map.controls, *rig.control_map.hocks]
     for control in controls:
-        if control.follows and control.follows in seats and control.bone not in riders:
+        if control.follows and control.follows in seats and control.bone not in proxies:
             seat, from_body = seats[control.follows]
-            riders[control.bone] = name(f"rider {len(riders)}")
-            bones.append(_HelperBone(riders[control.bone], seat, pose=from_body @ _standing(rig, body, control.bone)))
-    return bones, riders
+            proxies[control.bone] = name(f"proxy {len(proxies)}")
+            bones.append(_HelperBone(proxies[control.bone], seat, pose=from_body @ _standing(rig, body, control.bone)))
+    return bones, proxies
 
 
 def _standing(rig: Rig, body: Body, bone: str) -> Floats:
@@ -158,11 +158,11 @@ def _standing(rig: Rig, body: Body, bone: str) -> Floats:
     return body.from_rest @ (rig.skeleton.rest[rig.skeleton.index[bone]] if bone else rig.skeleton.world)
 
 
-def _fingerprint(bones: list[_HelperBone], riders: dict[str, str]) -> str:
+def _fingerprint(bones: list[_HelperBone], proxies: dict[str, str]) -> str:
     numbers = np.concatenate(
         [part.ravel() for bone in bones for part in (bone.head, bone.tail, bone.pose) if part is not None]
     )
-    return f"{zlib.crc32(repr(riders).encode(), zlib.crc32(np.rint(numbers * 1e6).astype(np.int64).data)):08x}"
+    return f"{zlib.crc32(repr(proxies).encode(), zlib.crc32(np.rint(numbers * 1e6).astype(np.int64).data)):08x}"
 
 
 def _add_target(walk: Walk, body: Body, number: int, change: Transaction) -> Object:

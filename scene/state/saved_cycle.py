@@ -15,7 +15,7 @@ from .saved_walk import collection_of
 from .walk_sequence import generated_walks
 
 SPEED = "footfall_speed"  # Blender units a second
-DIRECTION = "footfall_direction"  # a name in `solver.cycle.DIRECTIONS`
+DIRECTION = "footfall_direction"  # a name in `solver.cycles.cycle.DIRECTIONS`
 ROOT_MOTION = "footfall_root_motion"
 FOOTFALLS = "footfall_footfalls"  # each with `foot`, and `down` and `up` in seconds
 SET = "footfall_set"  # the same on all cycles of one locomotion set

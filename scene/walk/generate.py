@@ -124,14 +124,13 @@ def _read_solve_inputs(
     return _SolveInputs(inputs, timeline, request, ground, earlier, last_pose)
 
 
-def _make(asked: _WalkRequest, solve_inputs: _SolveInputs, change: Transaction) -> Outcome:
-    placement, timeline = solve_inputs.inputs.placement, solve_inputs.timeline
+def _make(asked: _WalkRequest, given: _SolveInputs, change: Transaction) -> Outcome:
+    """Plans one walk, solves it, and writes its footprints, its keys and its entry."""
+    placement, timeline, ground = given.inputs.placement, given.timeline, given.ground
     body, gait_settings = placement.body, gait_settings_of(asked.settings, len(placement.body.legs))
-    plan = plan_walk(body, gait_settings, solve_inputs.request, solve_inputs.ground, timeline, solve_inputs.earlier)
+    plan = plan_walk(body, gait_settings, given.request, ground, timeline, given.earlier)
     try:
-        solution = solve(
-            body, ProceduralGait(gait_settings.style), plan, solve_inputs.ground, timeline, solve_inputs.last_pose
-        )
+        solution = solve(body, ProceduralGait(gait_settings.style), plan, ground, timeline, given.last_pose)
     except OutOfReach as strain:
         x, y, z = plan.footfalls[strain.leg].position[strain.contact].tolist()
         raise Refusal(
@@ -145,9 +144,9 @@ def _make(asked: _WalkRequest, solve_inputs: _SolveInputs, change: Transaction) 
     remember_rig(asked.armature, placement.rig, change)
     prints = plan.footprints(timeline)
     warnings += lay_footprints(walk, body, prints, (), change)
-    warnings += write_motion(walk, solve_inputs.inputs, solution, change)
+    warnings += write_motion(walk, given.inputs, solution, change)
     save_plan(walk, plan, timeline, change)
-    save_ground_heights(walk, plan, solve_inputs.ground, body, change)
+    save_ground_heights(walk, plan, ground, body, change)
     save_record(walk, record_of(walk, asked.settings), change)
     distance = float(plan.trajectory.speed[timeline.frames_in(plan.trajectory.times)].mean()) * timeline.duration_s
     return Outcome(f"{asked.name}: {len(prints)} footprints over {length_text(distance)}", tuple(warnings))

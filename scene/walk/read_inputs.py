@@ -33,7 +33,7 @@ class WalkInputs:
 
 
 def refreshed(inputs: WalkInputs, armature: Object) -> WalkInputs | None:
-    """An earlier stage, unless the character or its shot has changed since."""
+    """Inputs that were read earlier, made fit to use again. None if the character or its shot has changed since."""
     if inputs.world.ndim > 2 or _moves_anyway(armature) or active_cycle(armature):
         return None
     _require_ready(armature)

@@ -1,4 +1,4 @@
-"""From a walk's settings to the journey that the solver plans."""
+"""From a walk's settings to the request that the solver plans a trajectory for."""
 
 from functools import partial
 

@@ -44,12 +44,12 @@ def read_ground(source: Object | Collection) -> Ground:
     """The surfaces as Blender evaluates them now, hidden or not, without those of characters."""
     with _in_view(_objects(source)) as owners:
         state = _state(owners)
-        for known, terrain in _recent:
+        for known, ground in _recent:
             if len(known) == len(state) and all(map(np.array_equal, known, state)):
-                return terrain
-        terrain = _triangulated(owners, source.name)
-    _recent.appendleft((state, terrain))
-    return terrain
+                return ground
+        ground = _triangulated(owners, source.name)
+    _recent.appendleft((state, ground))
+    return ground
 
 
 def _objects(source: Object | Collection) -> list[Object]:

@@ -110,7 +110,7 @@ class Foot:
         return Joints(creep, heel, -tip, tip - lifted)
 
     def rolled(self, roll: Floats) -> tuple[Floats, Floats]:
-        """The moves (n, 4, 4) of the foot and of its toes, within foot space."""
+        """The deltas (n, 4, 4) of the foot and of its toes, within foot space."""
         at = self.joints(roll)
         ball, toes = self._carried(at, np.array([[self.ball_pivot], [0]]))
         pitch = at.heel + at.tip

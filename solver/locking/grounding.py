@@ -18,12 +18,12 @@ from ..terrain.footholds import on_nearest_tread
 from ..terrain.ground_snap import levelled
 from .pin_feet import PinnedContact
 
-_HEADROOM = 0.6  # legs above the last contact; what is higher is a bridge
-_LEVEL = 0.02  # legs of rise in a stride
+_HEADROOM = 0.6  # leg lengths above the last contact; what is higher is a bridge
+_LEVEL = 0.02  # leg lengths of rise in a stride
 _NO_MOMENTUM = 1e-3  # samples
 _CLEARING = 0.08  # of a contact's usual time
-_STEEPEST_LIFT = 2.0  # legs in a contact's usual time
-_GRAZING, _DEEPEST_DIP = 0.002, 0.2  # legs
+_STEEPEST_LIFT = 2.0  # leg lengths in a contact's usual time
+_GRAZING, _DEEPEST_DIP = 0.002, 0.2  # leg lengths
 
 
 def settled(

@@ -24,7 +24,7 @@ from .root_offset import lead
 
 _HOLD_BLUR = 0.04  # of a contact's usual time
 _NEARLY_HELD = 0.7  # a foot that is landing, leaving, or being lifted clear of the floor
-_CLEARLY_LIFTED = 0.01  # legs
+_CLEARLY_LIFTED = 0.01  # leg lengths
 _LONGEST_USUAL_SECONDS = 4
 
 
@@ -97,7 +97,7 @@ def _hold(motion: SampledMotion, pins: Sequence[PinnedContact], lifts: Floats, c
     held, near = np.zeros(lifts.shape, bool), linearstep(lifts, 0, _CLEARLY_LIFTED * motion.leg_length)
     for pin in pins:
         leg, phases = pin.contact.leg, pin.phases
-        held[leg, slice(*phases.firm)] = True
+        held[leg, slice(*(phases.firm if motion.legs[leg].has_known_sole else phases.pinned))] = True
         near[leg, slice(*phases.firm)] = 1
     return np.where(held, 1, [_NEARLY_HELD * smooth_above(each, _HOLD_BLUR * contact_samples) for each in near])
 

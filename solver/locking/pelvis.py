@@ -2,7 +2,7 @@
 
 A bent knee takes one up unseen, but a straight one would pop, and a pelvis must not jerk. So all are settled together,
 by least squares over the whole clip. The unknowns at each sample are the body's offset and pitch, and the change in
-each leg's bend. Lengths are in legs, and a leg's bend is the root of its slack, which goes as the knee's angle does.
+each leg's bend. Lengths are leg lengths, and a leg's bend is the root of its slack, which goes as the knee's angle.
 """
 
 from collections.abc import Sequence

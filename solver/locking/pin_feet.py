@@ -85,9 +85,9 @@ def _home(leg: LegMotion, flat: int) -> Floats:
     return rotations.carrying(rotations.yawed(heading), leg.ball_in_foot_space, leg.marks[flat, BALL])
 
 
-def _yaw_from(moves: Floats, reference: Floats) -> Floats:
+def _yaw_from(deltas: Floats, reference: Floats) -> Floats:
     """How far each has turned about the vertical, whatever its tilt."""
-    w, _, _, z = rotations.to_quaternion(rotations.rotation_of(moves) @ rotations.rotation_of(reference).T).T
+    w, _, _, z = rotations.to_quaternion(rotations.rotation_of(deltas) @ rotations.rotation_of(reference).T).T
     return np.unwrap(rotations.wrapped(2 * np.arctan2(z, w)))
 
 
@@ -127,11 +127,11 @@ def _without_wobble(leg: LegMotion, loose: list[ContactPhases], timing: tuple[fl
     return replace(leg, foot=foot, toes=toes)
 
 
-def _stilling(moves: Floats, interval: Interval, flattest: int) -> Floats:
+def _stilling(deltas: Floats, interval: Interval, flattest: int) -> Floats:
     """The turns that keep a bone as it is at its flattest, but for a pivot."""
-    yaw = _yaw_from(moves[slice(*interval)], moves[flattest])
+    yaw = _yaw_from(deltas[slice(*interval)], deltas[flattest])
     pivot = rotations.transform(rotations.about(Z, yaw * (np.ptp(yaw) > _PIVOT)), np.zeros(3))
-    return _turns_to(pivot @ moves[flattest], moves[slice(*interval)])
+    return _turns_to(pivot @ deltas[flattest], deltas[slice(*interval)])
 
 
 def _without_slip(
@@ -173,8 +173,8 @@ def _within(steps: Ints, intervals: Sequence[Interval], fade: float) -> Floats:
     return 1 - smoothstep(outside[:, None], 0, fade)
 
 
-def _turns_to(goal: Floats, moves: Floats) -> Floats:
-    return rotations.to_rotation_vector(rotations.rotation_of(goal) @ rotations.inverse(rotations.rotation_of(moves)))
+def _turns_to(goal: Floats, deltas: Floats) -> Floats:
+    return rotations.to_rotation_vector(rotations.rotation_of(goal) @ rotations.inverse(rotations.rotation_of(deltas)))
 
 
 def _about(centre: Floats, turns: Floats) -> Floats:

@@ -10,7 +10,7 @@ from ...geometry.signals import resample, smooth
 from .pin_feet import PinnedContact
 
 _BLUR = 0.4  # of a contact's usual time
-_SHORTEST_TRUNK = 0.2  # legs
+_SHORTEST_TRUNK = 0.2  # leg lengths
 
 
 def lead(motion: SampledMotion, pins: Sequence[PinnedContact], contact_samples: float) -> tuple[Floats, Floats]:

@@ -18,12 +18,12 @@ from .lock import Lock
 _SOLE_HEIGHT = 0.03  # of the body's height at rest
 _LEAST_SOLE_ON_LEGS = 0.25  # of the skin that the body stands on; the rest may be a tail or a hem
 _MOST_TILT = np.radians(50)
-_LOWEST_HIPS = 0.45  # legs below the height at which they stand
-_SHORTEST_STRIDE, _SHORTEST_SWING, _LONGEST_LUNGE = 0.3, 0.1, 1.5  # legs
+_LOWEST_HIPS = 0.45  # leg lengths below the height at which they stand
+_SHORTEST_STRIDE, _SHORTEST_SWING, _LONGEST_LUNGE = 0.3, 0.1, 1.5  # leg lengths
 _LEAST_QUARTER = 0.1  # of the whole way, in each quarter of the time
 _MOST_UNEVEN = 3  # times as long as another foot that one is down
 _MOSTLY = 0.95  # of the clip
-_MOST_CHANGE_STANDING, _MOST_CHANGE_SHUFFLING = 0.15, 0.05  # legs
+_MOST_CHANGE_STANDING, _MOST_CHANGE_SHUFFLING = 0.15, 0.05  # leg lengths
 
 
 def sole_outside_legs(skeleton: Skeleton, bone_map: BoneMap) -> str:
@@ -80,7 +80,7 @@ def _walks(clip: TravellingClip, pattern: ContactPattern) -> bool:
 
 
 def _largest_change(motion: SampledMotion, solved: Lock) -> float:
-    """The furthest that locking moves a joint of a leg, in legs."""
+    """The furthest that locking moves a joint of a leg, in leg lengths."""
     moves = (
         (correction @ motion.world[bone] - motion.world[bone])[:, :3, 3] for bone, correction in solved.legs.items()
     )

@@ -170,7 +170,7 @@ def test_any_heap_of_bones_is_mapped_soundly_or_refused(scene):
             assert "No legs" in str(refusal)
         else:
             require_sound(rig.skeleton, rig.bone_map)
-            assert rig.control_map.handles
+            assert rig.control_map.controls
 
 
 def _shared_files(yardstick):

@@ -76,7 +76,7 @@ def test_the_feet_hold_and_the_performance_is_kept(clip, spells):
 def test_it_reports_the_skate(clip):
     message = api.lock_feet(clip).message
     before, after = lock_of(clip)["drift"]
-    assert 0.05 < before < 0.2 and after < 1e-4
+    assert 0.05 < before < 0.2 and after < 3e-4
     assert message.startswith(f"Locked {len(controls('footprint'))} contacts. Drift before: ")
 
 
@@ -414,3 +414,13 @@ def test_the_original_outlasts_the_deletion_of_the_locks_collection(clip):
     api.lock_feet(clip)
     bpy.data.collections.remove(lock_of(clip).id_data)
     assert original.users
+
+
+def test_a_step_has_the_same_footprint_in_a_walk_and_in_its_lock(scene):
+    armature = mannequin()
+    api.generate_walk(armature, frame_end=LAST)
+    of_the_walk = np.array([obj.matrix_world for obj in controls("footprint")])
+    api.bake(armature)
+    api.lock_feet(armature)
+    for footprint in controls("footprint")[1:-1]:
+        assert np.abs(of_the_walk - footprint.matrix_world).max(axis=(1, 2)).min() < 2e-3

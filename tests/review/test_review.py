@@ -136,9 +136,9 @@ def test_the_floor_keeps_pace_with_the_feet_of_a_cycle_in_place(scene):
 
 def test_a_foot_that_lands_twice_does_not_halve_the_stride(scene):
     take = read_take(sine_walk())
-    firsts = [contact for contact in take.footing.contacts if contact.leg == 0]
+    firsts = [contact for contact in take.pattern.contacts if contact.leg == 0]
     twice = sorted([*firsts, *(replace(each, start=each.start + 12) for each in firsts)], key=lambda each: each.start)
-    strides = find_strides(take.whole, replace(take.footing, contacts=twice))
+    strides = find_strides(take.whole, replace(take.pattern, contacts=twice))
     assert [stride.end - stride.start for stride in strides] == pytest.approx([PERIOD] * 3, abs=0.01)
 
 

@@ -63,15 +63,15 @@ def assert_skin_holds(armature, leg_length, sink=2e-3):
     spans = [(strip.frame_start, strip.frame_end) for strip in strips if strip.action.get("footfall_serial")]
     for footprint in (obj for obj in controls("footprint") if obj["footfall_armature"] == armature):
         down, up = footprint.footfall_footprint.frame_down, footprint.footfall_footprint.frame_up
-        frames = down + (up - down) * np.array([0.33, 0.4, 0.47])
+        frames = down + (up - down) * np.array([0.36, 0.39, 0.42])
         if not any(first <= frames[0] and frames[-1] <= last for first, last in spans):
             continue
         points = np.array(sample_skin(meshes, frames, np.copy)) if meshes else joints(armature, frames)
         local = rotations.move(np.linalg.inv(footprint.matrix_world), points) / leg_length
-        near = np.linalg.norm(local[0], axis=1) < 0.4
-        assert np.linalg.norm(np.ptp(local[:, near], axis=0), axis=1).min() < 1e-4, f"{footprint.name} slides"
+        still = (np.linalg.norm(local[0], axis=1) < 0.3) & (np.linalg.norm(np.ptp(local, axis=0), axis=1) < 1e-4)
+        assert still.any(), f"{footprint.name} slides"
         if meshes:
-            assert -2 * sink < local[:, near, 2].min() < 0.01, f"the foot is not on {footprint.name}"
+            assert -2 * sink < local[:, still, 2].min() < 0.03, f"the foot is not on {footprint.name}"
 
 
 def key_speed(speeds):

@@ -1,4 +1,14 @@
+import gc
+import weakref
+
 import bpy
+import pytest
+from scenery import hills
+
+from footfall import api
+from footfall.scene.state.saved_walk import active_walk
+from footfall.scene.walk.solve_cache import last_solved
+from footfall.scene.world.grounds import read_ground
 
 
 def additions():
@@ -33,3 +43,18 @@ def test_disabling_leaves_nothing_behind_and_enabling_again_works(addon, scene):
         addon.register()
     assert additions() == enabled
     assert bpy.ops.footfall.remove_walk() == {"FINISHED"}
+
+
+@pytest.mark.parametrize("event", ["loading", "disabling"])
+def test_nothing_of_a_file_is_kept_once_it_is_left(addon, scene, event):
+    armature = api.add_mannequin()
+    api.generate_walk(armature, frame_end=30, ground=hills(count=9))
+    kept = [weakref.ref(each) for each in (*last_solved(active_walk(armature)), read_ground(bpy.data.objects["Hills"]))]
+    kept.append(weakref.ref(kept[1]().body))
+    if event == "loading":
+        bpy.ops.wm.read_homefile(use_empty=True)
+    else:
+        addon.unregister()
+        addon.register()
+    gc.collect()
+    assert not any(each() for each in kept)

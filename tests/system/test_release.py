@@ -1,4 +1,4 @@
-"""The two promises: public names stay, and saved files open."""
+"""The first promise: public names stay, and the manual's examples run."""
 
 import inspect
 import json
@@ -6,14 +6,12 @@ import re
 from pathlib import Path
 
 import bpy
-import numpy as np
 import pytest
-from mannequin_helpers import controls, joints, places, planted, walk
+from mannequin_helpers import walk
 from scenery import curve, ribbon
 
 from footfall import api
 from footfall.cli.main import _parser
-from footfall.scene.state.saved_walk import FORMAT, character_of
 
 HERE = Path(__file__).parents[1]
 BOOKKEEPING = {"rna_type", "format", "detected", "is_for_walks"}
@@ -52,56 +50,6 @@ def public_names():
 
 def test_no_public_name_goes_and_none_comes_by_accident(scene):
     assert sorted(public_names()) == json.loads((HERE / "public_names.json").read_text())
-
-
-def controls_of(armature):
-    return [obj for obj in controls("footprint") if obj["footfall_armature"] == armature]
-
-
-def test_a_file_of_format_1_plays_updates_and_gives_back_its_own_action(addon):
-    bpy.ops.wm.open_mainfile(filepath=str(HERE / "saved" / "format_1.blend"))
-    armature, frames = bpy.data.objects["Rig"], np.arange(1, 71)
-    bpy.context.view_layer.objects.active = armature
-    saved = joints(armature, frames)
-    planted(armature)
-    assert (armature.footfall_settings.style, armature.footfall_rig.real_height_m) == ("BRISK", 1.75)
-    for name in ("Walk", "Hurry"):
-        walk.update_walk(name=name)
-    assert np.abs(joints(armature, frames) - saved).max() < 0.05  # A better solver may move a knee, but not far.
-    footprint = controls_of(armature)[2]
-    frame, foot = [footprint.footfall_footprint.frame_down + 5], f"foot.{footprint.name[-1]}"
-    was = places(armature, foot, frame)
-    footprint.location.x += 0.05
-    bpy.context.view_layer.objects.active = footprint
-    walk.update_walk()
-    assert (places(armature, foot, frame) - was)[0, 0] == pytest.approx(0.05, abs=2e-3)
-    walk.generate_walk(name="Walk")
-    for name in ("Hurry", "Walk"):
-        walk.remove_walk(name=name)
-    assert armature.animation_data.action.name == "Idle"
-    assert not controls_of(armature)
-
-
-def test_a_file_of_format_1_keeps_its_lock_and_its_cycle(addon):
-    bpy.ops.wm.open_mainfile(filepath=str(HERE / "saved" / "format_1.blend"))
-    locked, frames = bpy.data.objects["Locked"], np.arange(1, 31)
-    saved = joints(locked, frames)
-    api.update_walk(locked)
-    assert np.abs(joints(locked, frames) - saved).max() < 0.02
-    api.remove_walk(locked)
-    assert locked.animation_data.action.name == "Walk Baked"
-    assert not controls_of(locked)
-    report = api.measure(bpy.data.objects["Cycling"])
-    assert report["in_place"] and not report["faults"]
-
-
-def test_a_newer_format_is_refused(scene):
-    armature = api.add_mannequin()
-    walk.generate_walk(frame_end=20)
-    character_of(armature).format = FORMAT + 1
-    for operator in (walk.generate_walk, walk.update_walk, walk.remove_walk, walk.bake):
-        with pytest.raises(RuntimeError, match="newer Footfall"):
-            operator()
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -1,0 +1,92 @@
+"""The second promise: what any release saved opens whole."""
+
+from pathlib import Path
+
+import bpy
+import numpy as np
+import pytest
+from mannequin_helpers import controls, joints, places, planted, walk
+
+from footfall import api
+from footfall.scene.state.footprints import count_edits
+from footfall.scene.state.saved_walk import FORMAT, active_walk, character_of
+
+SAVED = Path(__file__).parents[1] / "saved"
+# Made by the first release. In each of its characters one footprint was moved, one retimed and one deleted.
+EDITED = str(SAVED / "format_1_edited.blend")
+
+every_format = pytest.mark.parametrize("number", range(1, FORMAT + 1))
+
+
+def controls_of(armature):
+    return [obj for obj in controls("footprint") if obj["footfall_armature"] == armature]
+
+
+@every_format
+def test_a_file_plays_updates_and_gives_back_its_own_action(addon, number):
+    bpy.ops.wm.open_mainfile(filepath=str(SAVED / f"format_{number}.blend"))
+    armature, frames = bpy.data.objects["Rig"], np.arange(1, 71)
+    bpy.context.view_layer.objects.active = armature
+    saved = joints(armature, frames)
+    planted(armature)
+    assert (armature.footfall_settings.style, armature.footfall_rig.real_height_m) == ("BRISK", 1.75)
+    for name in ("Walk", "Hurry"):
+        walk.update_walk(name=name)
+    assert np.abs(joints(armature, frames) - saved).max() < 0.05  # A better solver may move a knee, but not far.
+    footprint = controls_of(armature)[2]
+    frame, foot = [footprint.footfall_footprint.frame_down + 5], f"foot.{footprint.name[-1]}"
+    was = places(armature, foot, frame)
+    footprint.location.x += 0.05
+    bpy.context.view_layer.objects.active = footprint
+    walk.update_walk()
+    assert (places(armature, foot, frame) - was)[0, 0] == pytest.approx(0.05, abs=2e-3)
+    walk.generate_walk(name="Walk")
+    for name in ("Hurry", "Walk"):
+        walk.remove_walk(name=name)
+    assert armature.animation_data.action.name == "Idle"
+    assert not controls_of(armature)
+
+
+@every_format
+def test_a_file_keeps_its_lock_and_its_cycle(addon, number):
+    bpy.ops.wm.open_mainfile(filepath=str(SAVED / f"format_{number}.blend"))
+    locked, frames = bpy.data.objects["Locked"], np.arange(1, 31)
+    saved = joints(locked, frames)
+    api.update_walk(locked)
+    assert np.abs(joints(locked, frames) - saved).max() < 0.02
+    api.remove_walk(locked)
+    assert locked.animation_data.action.name == "Walk Baked"
+    assert not controls_of(locked)
+    report = api.measure(bpy.data.objects["Cycling"])
+    assert report["in_place"] and not report["faults"]
+
+
+def test_a_newer_format_is_refused(scene):
+    armature = api.add_mannequin()
+    walk.generate_walk(frame_end=20)
+    character_of(armature).format = FORMAT + 1
+    for operator in (walk.generate_walk, walk.update_walk, walk.remove_walk, walk.bake):
+        with pytest.raises(RuntimeError, match="newer Footfall"):
+            operator()
+
+
+@pytest.mark.parametrize("name", ["Walker", "Locked"])
+@pytest.mark.parametrize("is_appended", [False, True])
+def test_edits_to_footprints_of_both_kinds_outlast_format_1(scene, name, is_appended):
+    if is_appended:
+        with bpy.data.libraries.load(EDITED) as (_, wanted):
+            wanted.collections, wanted.objects = [f"Footfall {name}"], [name]
+        scene.collection.children.link(wanted.collections[0])
+        scene.collection.objects.link(wanted.objects[0])
+    else:
+        bpy.ops.wm.open_mainfile(filepath=EDITED)
+        assert character_of(bpy.data.objects[name]).format == FORMAT
+    armature, frames = bpy.data.objects[name], np.arange(1, 91)
+    saved = joints(armature, frames)
+    api.update_walk(armature)
+    assert np.abs(joints(armature, frames) - saved).max() < 0.003
+    assert count_edits(active_walk(armature)) == 3
+    for footprint in controls_of(armature)[1:5]:
+        timing = footprint.footfall_footprint
+        [ankle] = places(armature, f"foot.{footprint.name[-1]}", [timing.frame_down + 6])
+        assert ankle[:2] == pytest.approx(footprint.location[:2], abs=0.01)
