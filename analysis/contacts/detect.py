@@ -94,8 +94,7 @@ def _contacts(
     low = marks[..., 2] < floor[:, None] + _LOW * leg.length
     # An eased stance goes back up to twice as fast as the ground does.
     skating = (onward < _SKATING_OF_PACE * body_speed[:, None]) & (speeds < 2 * _SKATING_OF_PACE * body_speed[:, None])
-    level = np.abs(velocities[..., 2]) <= limit[:, None]  # A foot that rises from under the floor is low too.
-    slow = (speeds <= limit[:, None]) | (low & level & skating)
+    slow = (speeds <= limit[:, None]) | (low & skating)
     resting = np.stack([_bridged(slow[:, mark], marks[:, mark], leg.length) for mark in range(3)], axis=1)
 
     slips, slips_over_ground = slip(leg), slip(leg, ground_steps)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...analysis.sampled_motion import SampledMotion
+from ...geometry import rotations
 from ...geometry.arrays import Floats, dot
 from ...geometry.signals import resample, smooth
 from .pin_feet import PinnedContact
@@ -22,7 +23,8 @@ def lead(motion: SampledMotion, pins: Sequence[PinnedContact], contact_samples: 
     for leg in legs:
         own = [pin for pin in pins if pin.contact.leg == leg]
         middles = np.array([pin.contact.middle for pin in own])
-        moves = np.array([(pin.place - pin.home)[:3, 3] for pin in own])
+        ball = motion.legs[leg].ball_in_foot_space
+        moves = np.array([rotations.move(pin.place - pin.home, ball) for pin in own])
         offsets.append(smooth(resample(samples, middles, moves), _BLUR * contact_samples))
     ahead = hips_ahead(motion)[legs]
     levers = ahead - ahead.mean()

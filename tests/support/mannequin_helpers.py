@@ -2,12 +2,13 @@
 
 import bpy
 import numpy as np
+from mathutils import Vector
 
 from footfall import api
-from footfall.geometry import rotations
 from footfall.scene.core.sampling import evaluated_points, sample_bones, scrubbing, visit
 
 walk = bpy.ops.footfall
+OWNERSHIP = "footfall_armature", "footfall_serial"
 
 
 def mannequin(kind="BIPED"):
@@ -63,15 +64,31 @@ def assert_skin_holds(armature, leg_length, sink=2e-3):
     spans = [(strip.frame_start, strip.frame_end) for strip in strips if strip.action.get("footfall_serial")]
     for footprint in (obj for obj in controls("footprint") if obj["footfall_armature"] == armature):
         down, up = footprint.footfall_footprint.frame_down, footprint.footfall_footprint.frame_up
-        frames = down + (up - down) * np.array([0.36, 0.39, 0.42])
-        if not any(first <= frames[0] and frames[-1] <= last for first, last in spans):
+        if not any(first <= down and up <= last for first, last in spans):
             continue
+        frames = down + (up - down) * np.array([0.36, 0.42, 0.54, 0.6])  # A boot is still rocking in the first pair.
         points = np.array(sample_skin(meshes, frames, np.copy)) if meshes else joints(armature, frames)
-        local = rotations.move(np.linalg.inv(footprint.matrix_world), points) / leg_length
-        still = (np.linalg.norm(local[0], axis=1) < 0.3) & (np.linalg.norm(np.ptp(local, axis=0), axis=1) < 1e-4)
-        assert still.any(), f"{footprint.name} slides"
+        near = np.linalg.norm((points[::2] - footprint.matrix_world.translation)[..., :2], axis=2) < 0.3 * leg_length
+        steps = np.linalg.norm(points[1::2] - points[::2], axis=2)
+        # A round foot rolls on a point between its vertices, so none of those is dead still.
+        still = points[::2][near & (steps < max(1e-4 * leg_length, 0.02 * np.median(steps)))]
+        assert len(still), f"{footprint.name} slides"
         if meshes:
-            assert -2 * sink < local[:, still, 2].min() < 0.03, f"the foot is not on {footprint.name}"
+            gap = min(
+                point[2] - ground_height(footprint, point, leg_length) for point in still[:: 1 + len(still) // 200]
+            )
+            assert -2 * sink < gap / leg_length < 0.03, f"the foot is not on the ground at {footprint.name}"
+
+
+def ground_height(footprint, point, leg_length):
+    """By Blender's own ray cast. A walk with no ground mesh has its footprint's height."""
+    [settings] = (obj for obj in controls("settings") if all(obj[key] == footprint[key] for key in OWNERSHIP))
+    if (ground := settings.footfall_walk.ground_object) is None or ground.type != "MESH":
+        return footprint.matrix_world.translation.z
+    to_ground = ground.matrix_world.inverted()
+    above = to_ground @ Vector(point + (0, 0, 0.1 * leg_length))
+    is_hit, hit, *_ = ground.ray_cast(above, to_ground.to_3x3() @ Vector((0, 0, -1)))
+    return (ground.matrix_world @ hit).z if is_hit else -np.inf
 
 
 def key_speed(speeds):

@@ -12,7 +12,7 @@ from footfall.scene.state.footprints import count_edits
 from footfall.scene.state.saved_walk import FORMAT, active_walk, character_of
 
 SAVED = Path(__file__).parents[1] / "saved"
-# Made by the first release. In each of its characters one footprint was moved, one retimed and one deleted.
+# Made by the first release. In each of its characters one footprint was moved, one retimed, and one or two deleted.
 EDITED = str(SAVED / "format_1_edited.blend")
 
 every_format = pytest.mark.parametrize("number", range(1, FORMAT + 1))
@@ -85,8 +85,8 @@ def test_edits_to_footprints_of_both_kinds_outlast_format_1(scene, name, is_appe
     saved = joints(armature, frames)
     api.update_walk(armature)
     assert np.abs(joints(armature, frames) - saved).max() < 0.003
-    assert count_edits(active_walk(armature)) == 3
-    for footprint in controls_of(armature)[1:5]:
+    assert count_edits(active_walk(armature)) == {"Walker": 4, "Locked": 3}[name]
+    for footprint in controls_of(armature)[1:4]:
         timing = footprint.footfall_footprint
         [ankle] = places(armature, f"foot.{footprint.name[-1]}", [timing.frame_down + 6])
         assert ankle[:2] == pytest.approx(footprint.location[:2], abs=0.01)
