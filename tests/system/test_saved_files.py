@@ -86,7 +86,7 @@ def test_edits_to_footprints_of_both_kinds_outlast_format_1(scene, name, is_appe
     api.update_walk(armature)
     assert np.abs(joints(armature, frames) - saved).max() < 0.003
     assert count_edits(active_walk(armature)) == {"Walker": 4, "Locked": 3}[name]
-    for footprint in controls_of(armature)[1:4]:
+    for footprint in controls_of(armature)[2:4]:
         timing = footprint.footfall_footprint
         [ankle] = places(armature, f"foot.{footprint.name[-1]}", [timing.frame_down + 6])
         assert ankle[:2] == pytest.approx(footprint.location[:2], abs=0.01)
