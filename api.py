@@ -18,7 +18,7 @@ from .scene.measure.measure import measure
 from .scene.review.review import review
 from .scene.rig.mannequin import add_mannequin
 from .scene.walk import generate as _generating
-from .scene.walk.update import remove_walk, update_walk
+from .scene.walk.update import keep_seconds, remove_walk, update_walk
 
 __all__ = [
     "Outcome",
@@ -28,6 +28,7 @@ __all__ = [
     "export",
     "fix_curves",
     "generate_walk",
+    "keep_seconds",
     "lint_curves",
     "lock_feet",
     "make_cycle",
@@ -44,6 +45,6 @@ __all__ = [
 def generate_walk(armature: _bpy.types.Object, *, name: str = "", reset: bool = False, **settings: object) -> Outcome:
     """Make the walk of this name, or replace it. A setting that is left out keeps its saved value, unless `reset`.
 
-    `path`, `end_mark` and `ground` may be names or the data itself.
+    `path`, `end_mark`, `ground` and `clip` may be names or the data itself.
     """
     return _generating.generate_walks([armature], name, reset, settings)

@@ -4,6 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
+from . import rotations
 from .arrays import Bools, Floats, Ints, Z, cross, dot, length, unit
 from .box_tree import BoxTree
 from .signals import lerp
@@ -20,6 +21,14 @@ class MeshGround:
         self._vertices, self._triangles = vertices, triangles
         a, b, c = self._corners(np.arange(len(triangles)))
         self._tree = BoxTree(np.minimum(np.minimum(a, b), c) - _SEAM, np.maximum(np.maximum(a, b), c) + _SEAM)
+
+    @classmethod
+    def joined(cls, parts: list[tuple["MeshGround", Floats]]) -> "MeshGround":
+        """One ground of several, each moved by a (4, 4) transform."""
+        vertices = [rotations.move(move, ground._vertices) for ground, move in parts]
+        firsts = np.cumsum([0, *map(len, vertices[:-1])])
+        triangles = [ground._triangles + first for (ground, _), first in zip(parts, firsts, strict=True)]
+        return cls(np.concatenate(vertices), np.concatenate(triangles))
 
     def under(self, points: Floats, headroom: float) -> tuple[Floats, Floats]:
         tops = points.reshape(-1, 3) + np.array([0.0, 0.0, headroom])

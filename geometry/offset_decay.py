@@ -1,12 +1,15 @@
 """Offsets that die away: how a walk takes over from another pose, and how a lock's correction leaves a contact."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from . import rotations
 from .arrays import Bools, Floats
 from .signals import runs, smoothstep
+
+_MOMENTUM = 0.15  # of a decay's duration, in which a difference in velocity is mostly lost
 
 
 def decayed(
@@ -41,21 +44,43 @@ def bridged(values: Floats, known: Bools, momentum: float, longest: float = np.i
 
 @dataclass(frozen=True)
 class OffsetDecay:
-    """Makes a signal start from a given value at time 0, and be itself again after `duration_s`."""
+    """Makes a signal meet a given value at a seam, and be itself again `duration_s` away from it."""
 
     times: Floats
     duration_s: float
+    seam_s: float = 0.0
+    inwards: int = 1  # 1 where the signal comes after the seam, and -1 where it comes before
+
+    @cached_property
+    def elapsed_s(self) -> Floats:
+        return self.inwards * (self.times - self.seam_s)
+
+    @cached_property
+    def seam(self) -> int:
+        """The sample at the seam."""
+        return int(np.abs(self.elapsed_s).argmin())
+
+    def shifted(self, values: Floats, at_seam: Floats, rate: Floats | None = None) -> Floats:
+        """For numbers (times,) or vectors (times, parts). `rate` is how fast it must be changing there, inwards."""
+        slope = 0.0 if rate is None else rate - (values[self._inner] - values[self.seam]) / self._first_step_s
+        return values + self.decayed(at_seam - values[self.seam], slope).reshape(values.shape)
+
+    def turned(self, turns: Floats, at_seam: Floats, rate: Floats | None = None) -> Floats:
+        """For rotations (times, 3, 3). `rate` is a rotation vector for each second."""
+        offset, slope = at_seam @ turns[self.seam].T, np.zeros(3)
+        if rate is not None:
+            own_step = rotations.to_rotation_vector(turns[self._inner] @ turns[self.seam].T)
+            slope = rate - offset @ own_step / self._first_step_s
+        return rotations.from_rotation_vector(self.decayed(rotations.to_rotation_vector(offset), slope)) @ turns
+
+    def decayed(self, offset: Floats, slope: Floats | float = 0.0) -> Floats:
+        """(times, parts): what is left of an offset at each time."""
+        return decayed(offset, self.elapsed_s, self.duration_s, slope, _MOMENTUM * self.duration_s)
 
     @property
-    def start(self) -> int:
-        """The sample at time 0."""
-        return int(np.abs(self.times).argmin())
+    def _inner(self) -> int:
+        return self.seam + self.inwards
 
-    def shifted(self, values: Floats, first: Floats) -> Floats:
-        """For numbers (times,) or vectors (times, parts)."""
-        return values + decayed(first - values[self.start], self.times, self.duration_s).reshape(values.shape)
-
-    def turned(self, turns: Floats, first: Floats) -> Floats:
-        """For rotations (times, 3, 3)."""
-        offset = rotations.to_rotation_vector(first @ turns[self.start].T)
-        return rotations.from_rotation_vector(decayed(offset, self.times, self.duration_s)) @ turns
+    @property
+    def _first_step_s(self) -> float:
+        return float(self.elapsed_s[self._inner] - self.elapsed_s[self.seam])

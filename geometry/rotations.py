@@ -161,6 +161,12 @@ def keeps_shape(axes: Floats) -> bool:
     return bool(np.linalg.det(axes) > 0 and sizes[0] - sizes[2] <= _MOST_SQUASH * sizes[0])
 
 
+def keeps_size(transforms: Floats) -> bool:
+    """Whether all of these only turn and move."""
+    axes = transforms[..., :3, :3]
+    return bool(np.abs(axes @ inverse(axes) - np.eye(3)).max() <= _MOST_SQUASH)
+
+
 def to_quaternion(rotation: Floats) -> Floats:
     """(w, x, y, z), of either sign."""
     # Row i of this table is the quaternion times its own part i; the longest row is the best conditioned.
@@ -191,6 +197,25 @@ def continuous_quaternions(rotations: Floats) -> Floats:
     """Quaternions for a sequence (axis 0), with no change of sign between neighbours."""
     q = to_quaternion(rotations)
     return with_steady_sign(q * np.copysign(1.0, q[:1, ..., :1]))
+
+
+def turned_quaternions(quaternions: Floats, turns: Floats) -> Floats:
+    """Each one followed by a rotation vector about its own axes."""
+    angles = length(turns)[..., None]
+    return _product(quaternions, np.concatenate([np.cos(angles / 2), unit(turns) * np.sin(angles / 2)], axis=-1))
+
+
+def turn_between_quaternions(start: Floats, end: Floats) -> Floats:
+    """The rotation vector that `turned_quaternions` needs to take one to the other, the short way round."""
+    between = _product(start * (1, -1, -1, -1), end)
+    between = between * np.copysign(1.0, between[0])
+    turn: Floats = unit(between[1:]) * 2 * np.arctan2(length(between[1:]), between[0])
+    return turn
+
+
+def _product(a: Floats, b: Floats) -> Floats:
+    (a_w, a_v), (b_w, b_v) = ((q[..., :1], q[..., 1:]) for q in (a, b))
+    return np.concatenate([a_w * b_w - dot(a_v, b_v)[..., None], a_w * b_v + b_w * a_v + cross(a_v, b_v)], axis=-1)
 
 
 def with_steady_sign(vectors: Floats) -> Floats:
@@ -225,3 +250,17 @@ def wrapped(angle: Floats) -> Floats:
 
 def _apart(a: Floats, b: Floats) -> Floats:
     return length(wrapped(a - b))
+
+
+def interpolated(transforms: Floats, at: Floats, pivot: Floats) -> Floats:
+    """Rigid transforms (samples, 4, 4) at fractional indices, as Blender plays a bone whose head is at `pivot`."""
+    before = np.clip(at.astype(int), 0, max(len(transforms) - 2, 0))
+    first, second = (transforms.T.take(rows, axis=2, mode="clip").T for rows in (before, before + 1))
+    mixed = first + (second - first) * (at - before)[:, None, None]
+    return carrying(basis(mixed[:, :3, 0], mixed[:, :3, 1]), pivot, move(mixed, pivot))
+
+
+def blend_about(a: Floats, b: Floats, share: Floats, pivot: Floats) -> Floats:
+    """From the rigid transforms `a` to `b`, with the point `pivot` going in a straight line."""
+    start, end = move(a, pivot), move(b, pivot)
+    return carrying(blend(a[..., :3, :3], b[..., :3, :3], share), pivot, start + (end - start) * share[..., None])

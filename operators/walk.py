@@ -13,8 +13,9 @@ from ..scene.state import walk_sequence
 from ..scene.state.footprints import FootprintRefusal, count_edits, select_only
 from ..scene.state.saved_walk import walks_of
 from ..scene.state.walk_settings import NAMED, PLAIN, redefined
+from ..scene.walk.adopt import original_of
 from ..scene.walk.generate import generate_walks
-from ..scene.walk.update import remove_walk, update_walk
+from ..scene.walk.update import keep_seconds, remove_walk, update_walk
 from .base import CharacterJob, Job
 from .progress import cursor_progress
 
@@ -33,7 +34,9 @@ class _SavedWalkJob(_WalkJob):
     @classmethod
     def obstacle(cls, context: Context) -> str | None:
         no_walk = "This character has no walk. Press Generate Walk or Lock Feet first"
-        return super().obstacle(context) or (None if walks_of(cls.armature(context)) else no_walk)
+        if obstacle := super().obstacle(context):
+            return obstacle
+        return None if walks_of(cls.armature(context)) or original_of(cls.armature(context)) else no_walk
 
 
 class FOOTFALL_OT_generate_walk(_WalkJob):
@@ -97,6 +100,16 @@ class FOOTFALL_OT_update_walk(_SavedWalkJob):
             return self.report_outcome(update_walk(self.armature(context), self.name))
 
 
+class FOOTFALL_OT_keep_seconds(_SavedWalkJob):
+    """After a change of frame rate, give the character's walks the frames that last as long as theirs did"""
+
+    bl_idname = "footfall.keep_seconds"
+    bl_label = "Keep Seconds"
+
+    def run(self, context: Context) -> str:
+        return self.report_outcome(keep_seconds(self.armature(context)))
+
+
 class FOOTFALL_OT_remove_walk(_SavedWalkJob):
     """Remove the walk and its controls. Your own keys are kept"""
 
@@ -122,4 +135,4 @@ def _showing_the_culprit() -> Iterator[None]:
         raise
 
 
-CLASSES = (FOOTFALL_OT_generate_walk, FOOTFALL_OT_update_walk, FOOTFALL_OT_remove_walk)
+CLASSES = (FOOTFALL_OT_generate_walk, FOOTFALL_OT_update_walk, FOOTFALL_OT_keep_seconds, FOOTFALL_OT_remove_walk)

@@ -9,6 +9,7 @@ from ..operators.mannequin import FOOTFALL_OT_add_mannequin
 from ..operators.styles import FOOTFALL_MT_styles, FOOTFALL_OT_save_style
 from ..operators.walk import (
     FOOTFALL_OT_generate_walk,
+    FOOTFALL_OT_keep_seconds,
     FOOTFALL_OT_remove_walk,
     FOOTFALL_OT_update_walk,
     selected_armatures,
@@ -19,6 +20,8 @@ from ..scene.state import walk_sequence
 from ..scene.state.saved_walk import active_walk, character_of, settings_of
 from ..scene.state.walk_settings import SLIDERS
 from ..scene.walk import live_update
+from ..scene.walk.adopt import original_of
+from ..scene.walk.update import other_rate
 from .base import SidebarPanel, active_armature, paragraph
 
 _NEXT_WALK_FRAMES = 100
@@ -54,6 +57,9 @@ class FOOTFALL_PT_walk(SidebarPanel):
         if len(curves) == 1:
             path = curves[0].name
             _button(layout, FOOTFALL_OT_generate_walk, f"Walk Along {path}", "CURVE_DATA", path=path, **whom)
+        if armature and (original := original_of(armature)):
+            paragraph(layout, context, f"It plays the walk of '{original.name}'. Update Walk gives it its own", "INFO")
+            layout.operator(FOOTFALL_OT_update_walk.bl_idname, icon="FILE_REFRESH")
         if armature and (walk := active_walk(armature)):
             character = character_of(armature)
             _walk_list(layout, armature, character)
@@ -62,6 +68,9 @@ class FOOTFALL_PT_walk(SidebarPanel):
             row.prop(character, "live_update", toggle=True)
             if character.live_update and (trouble := live_update.trouble_with(walk)):
                 paragraph(layout, context, trouble, "ERROR")
+            if too_fast := other_rate(walk):
+                paragraph(layout, context, too_fast, "ERROR")
+                layout.operator(FOOTFALL_OT_keep_seconds.bl_idname, icon="TIME")
             if walk.frame_end > context.scene.frame_end:
                 paragraph(layout, context, "The walk outlasts the scene", "INFO")
                 layout.prop(context.scene, "frame_end", text="Scene End")
@@ -163,6 +172,16 @@ class FOOTFALL_PT_style(_Section):
         _fields(layout, subject, *SLIDERS)
 
 
+class FOOTFALL_PT_clips(_Section):
+    bl_label = "Other Animation"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def fill(self, layout: UILayout, subject: Any) -> None:
+        layout.use_property_decorate = False
+        _fields(layout, subject, "hand_over", "blend_time")
+        _fields(layout, subject, "clip", *(["clip_part"] if subject.clip else []))
+
+
 class FOOTFALL_PT_gait(_Section):
     bl_label = "Gait"
     bl_options = {"DEFAULT_CLOSED"}
@@ -175,5 +194,5 @@ class FOOTFALL_PT_gait(_Section):
 
 CLASSES = (
     *(FOOTFALL_UL_walks, FOOTFALL_PT_walk),
-    *(FOOTFALL_PT_footprint, FOOTFALL_PT_route, FOOTFALL_PT_style, FOOTFALL_PT_gait),
+    *(FOOTFALL_PT_footprint, FOOTFALL_PT_route, FOOTFALL_PT_style, FOOTFALL_PT_gait, FOOTFALL_PT_clips),
 )

@@ -62,11 +62,12 @@ def refill_strip(
     _refill(strip, action, None, _timing_over(span))
 
 
-def unmute_strip(track: NlaTrack, strip: NlaStrip, change: Transaction) -> None:
+def set_on_strip(track: NlaTrack, strip: NlaStrip, setting: str, value: Any, change: Transaction) -> None:
     """Not by `change.set`: a strip that is removed and made again is another one, and the old would crash Blender."""
-    action, was_muted = strip.action, strip.mute
-    change.on_failure(lambda: setattr(_strip_playing(track, action), "mute", was_muted))
-    strip.mute = False
+    action, old = strip.action, getattr(strip, setting)
+    if old != value:
+        change.on_failure(lambda: setattr(_strip_playing(track, action), setting, old))
+        setattr(strip, setting, value)
 
 
 def remove_strip(track: NlaTrack, strip: NlaStrip, change: Transaction) -> None:

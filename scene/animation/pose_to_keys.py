@@ -1,6 +1,6 @@
 """From the motion of a body's bones to keys on the bones that take them."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 
 import numpy as np
 from bpy.types import Object, PoseBone
@@ -19,8 +19,9 @@ def control_channels(
     frames: Floats,
     deltas: Mapping[str, Floats],
     world: Floats,
+    only: Container[str] | None = None,
 ) -> list[Channel]:
-    """Keys for every control that follows a bone in `deltas`.
+    """Keys for every control that follows a bone in `deltas`, or `only` for some of them.
 
     A delta is (frames, 4, 4), from the skeleton's rest to the pose in world space. `world` is the armature
     object's matrix, (4, 4) or one for each frame. A control whose bone is not in `deltas` goes with its carrier.
@@ -31,7 +32,7 @@ def control_channels(
     locations = []
     for control in control_map.controls:
         move = carried[control.bone] = deltas.get(control.follows, carried[control.carrier])
-        if control.follows not in deltas:
+        if control.follows not in deltas or (only is not None and control.bone not in only):
             continue
         row, carrier = skeleton.index[control.bone], carried[control.carrier]
         if control.translates or not control.carrier:
@@ -83,6 +84,13 @@ def object_channels(obj: Object, frames: Floats, turns: Floats, places: Floats) 
     """Keys for an object's own (keys, 3, 3) rotations and (keys, 3) locations."""
     rotation = rotation_channel("", obj.rotation_mode, frames, turns, OBJECT_GROUP)
     return [Channel("location", frames, places, OBJECT_GROUP), rotation]
+
+
+def along_own_axes(owner: Object | PoseBone, basis: Floats) -> Floats:
+    """A `matrix_basis`, with its location along the bone's own axes, as `basis_channels` wants it."""
+    if isinstance(owner, Object) or owner.bone.use_local_location:
+        return basis
+    return rotations.transform(basis[:, :3, :3], basis[:, :3, 3] @ np.array(owner.bone.matrix))
 
 
 def _location_channel(bone: PoseBone, frames: Floats, basis: Floats) -> Channel:

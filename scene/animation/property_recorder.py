@@ -1,18 +1,14 @@
 """Properties of an armature, written down as the frame changes, to become keys."""
 
-import re
 from collections.abc import Iterable
 
 import numpy as np
 from bpy.types import Object
-from bpy.utils import unescape_identifier
 
 from ...analysis.lint.keys import CONSTANT, LINEAR
 from ...geometry.arrays import Floats
-from ..core.properties import read_property
+from ..core.properties import read_property, split_path
 from .keys import OBJECT_GROUP, Channel
-
-_BONE = re.compile(r'pose\.bones\["((?:[^"\\]|\\.)*)"\]')
 
 
 class PropertyRecorder:
@@ -32,7 +28,6 @@ class PropertyRecorder:
         return [self._channel(path, values) for path, values in self._values.items()]
 
     def _channel(self, path: str, values: Floats) -> Channel:
-        of_bone = _BONE.match(path)
-        group = unescape_identifier(of_bone[1]) if of_bone else OBJECT_GROUP
+        group = split_path(path)[0] or OBJECT_GROUP
         is_switch = isinstance(self._armature.path_resolve(path), bool | int)
         return Channel(path, self._frames, values, group, CONSTANT if is_switch else LINEAR)

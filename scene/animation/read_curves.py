@@ -12,7 +12,7 @@ from ...analysis.lint.curves import TRANSFORMS, Curve, Part, PlayedAction
 from ...analysis.lint.keys import Keys
 from ...geometry.arrays import Floats
 from ..core import versions
-from ..core.owner import ROLE, SERIAL
+from ..core.owner import ROLE, SEQUEL_OF, SERIAL
 from ..core.transaction import Transaction
 from .keys import cycles_modifier, put_keys, read_part, rotation_property
 from .nla import playing_strips
@@ -93,7 +93,7 @@ def why_locked(player: versions.Player, fcurve: FCurve | None = None) -> str:
     action = player.action
     if action.library or action.override_library:
         return f"The action '{action.name}' is linked from another file. Make it local to repair it"
-    if action.get(SERIAL):
+    if action.get(SERIAL) or action.get(SEQUEL_OF):
         return "The curve is a generated walk's. Change the walk's settings, or bake it to edit its keys"
     if fcurve and (fcurve.lock or (fcurve.group and fcurve.group.lock)):
         return "The curve is locked. Unlock it in the Graph Editor to repair it"

@@ -7,6 +7,9 @@ from ...errors import Refusal
 OWNER = "footfall_armature"  # on every object that Footfall leaves in a scene
 ROLE = "footfall_role"
 SERIAL = "footfall_serial"  # on a walk's objects and actions: which of the character's walks they belong to
+SEQUEL_OF = "footfall_sequel_of"  # on the action that plays after a walk: the serial of that walk
+CLOCK = "footfall_clock"  # on a character: which frame of a walk it is playing
+TIE_PREFIX = "Footfall "  # of the names of the constraints on a character's legs
 COLLECTION = "footfall_collection"  # on a walk's hidden legs: the collection of the character's controls
 
 NO_ARMATURE = "No armature is active. Select a rigged character, or press Add Mannequin"

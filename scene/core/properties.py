@@ -8,7 +8,14 @@ from bpy.utils import unescape_identifier
 
 from .transaction import Transaction
 
+_BONE = re.compile(r'pose\.bones\["((?:[^"\\]|\\.)*)"\]')
 _CUSTOM = re.compile(r'(.*)\["((?:[^"\\]|\\.)*)"\]')
+
+
+def split_path(path: str) -> tuple[str, str]:
+    """The bone that a data path leads to, or "" for the object itself, and the rest of the path."""
+    of_bone = _BONE.match(path)
+    return (unescape_identifier(of_bone[1]), path[of_bone.end() :].removeprefix(".")) if of_bone else ("", path)
 
 
 def read_property(obj: Object, path: str) -> list[float] | None:

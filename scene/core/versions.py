@@ -45,6 +45,14 @@ def best_slot(player: Player, owner: ID) -> Any:
     return max(player.action_suitable_slots, key=fit, default=None) if HAS_SLOTS else None
 
 
+def fitting_curves(action: Action, owner: ID) -> list[FCurve]:
+    """The curves of whichever of the action's slots has most that `owner` has properties for."""
+    by_slot = (slot_curves(action, slot) for slot in slots_of(action, owner))
+    return max(
+        ([curve for curve in curves if resolves(owner, curve.data_path)] for curves in by_slot), key=len, default=[]
+    )
+
+
 def resolves(owner: ID, data_path: str) -> bool:
     try:
         owner.path_resolve(data_path)

@@ -11,17 +11,19 @@ from bpy.types import Action, NlaStrip, Object
 from ...errors import Refusal
 from ..animation.actions import keyed_action, retire, store_checksums
 from ..animation.keys import Channel
-from ..animation.nla import add_strip, add_track, move_strip, playing_strips, remove_strip, unmute_strip
+from ..animation.nla import add_strip, add_track, move_strip, playing_strips, remove_strip, set_on_strip
 from ..core.outcome import Outcome
 from ..core.owner import require_editable
 from ..core.progress import Progress
 from ..core.sampling import MOST_FRAMES
 from ..core.transaction import Transaction, transaction
 from ..core.versions import curves_of, playing_curves
-from ..rig.static_channels import ACTION_INFLUENCE
+from ..rig.rig import read_rig
+from ..rig.static_channels import ACTION_INFLUENCE, moves_one_of, standing_bones
 from ..state import earlier_animation, nla_stack, walk_sequence
-from ..state.ik_helper_rig import constraint_name
+from ..state.leg_ties import is_of_a_tie, tie_name
 from ..state.migration import require_current_format
+from ..state.other_animation import other_clips, without_keys_on_top
 from ..state.saved_cycle import leave_cycle, make_active
 from ..state.saved_lock import release_lock
 from ..state.saved_walk import Walk, walks_of
@@ -74,6 +76,9 @@ def shot_frames(armature: Object) -> tuple[int, int] | None:
         if track.name not in (earlier_animation.UNKEYED, earlier_animation.BAKED_UNKEYED)
     ]
     spans = [(s.frame_start, s.frame_end) for track in moving for s in track.strips if s in playing]
+    going_on = max((clip.last_change(clip.curves) for clip in other_clips(armature)), default=-np.inf)
+    if spans and walk_sequence.generated_walks(armature):
+        spans.append((spans[0][0], max(going_on, spans[0][0])))
     if curves := playing_curves(animation):
         scene, (start, end) = bpy.context.scene, animation.action.frame_range[:]
         spans.append((start, max(end, scene.frame_end) if any(curve.modifiers for curve in curves) else end))
@@ -108,9 +113,9 @@ def _playing(armature: Object, walks: list[Walk], change: Transaction) -> list[N
         change.set(track, "mute", False)
         if track.is_solo:  # Or the bake would leave out the keys on top.
             change.set(track, "is_solo", False)
-        unmute_strip(track, strip, change)
+        set_on_strip(track, strip, "mute", False, change)
         strips.append(strip)
-    change.set(armature.animation_data, "use_nla", True)
+    nla_stack.bring_back(armature, change)
     return strips
 
 
@@ -119,8 +124,12 @@ def _bake_shot(
 ) -> Action:
     animation: Any = armature.animation_data
     earlier = [(track, strip) for track in animation.nla_tracks if track.name == BAKED for strip in track.strips]
-    players = [*strips, *(strip for _, strip in earlier), animation]
+    clips = other_clips(armature)
+    others = [clip.player for clip in clips] + [strip for _, strip in nla_stack.sequel_strips(armature)]
+    players = [*strips, *others, *_layers_on_top(armature), animation]
     action = _recorded(armature, walks, players, shot_frames(armature) or _frames_of(strips), change, progress)
+    for clip in clips:
+        graft_keys(curves_of(action), clip.curves, action.frame_range[0])
     if own := playing_curves(animation):
         graft_keys(curves_of(action), own, animation.action.frame_range[0])
     for track, strip in earlier:
@@ -139,10 +148,13 @@ def _bake_beneath(
 ) -> Action:
     """The walks' track becomes the baked one, and the later walks move up to a new one."""
     animation: Any = armature.animation_data
-    if playing_curves(animation) and (animation.action_blend_type, animation.action_influence) != ("REPLACE", 1):
-        raise Refusal("Your keys are blended over all of the walks, so one cannot be baked alone. Bake them all")
-    frames = _frames_of(strips)
-    action = _recorded(armature, walks, strips, frames, change, progress)
+    sequels = [strip for _, strip in nla_stack.sequel_strips(armature) if strip.action in [w.sequel for w in walks]]
+    frames, standing = _frames_of(strips + sequels), standing_bones(read_rig(armature))
+    carrying = [curve for curve in playing_curves(animation) if moves_one_of(standing, curve.data_path)]
+    if carrying and animation.action.frame_range[0] < frames[1]:
+        raise Refusal("Your keys move the hips or legs over several walks, so one cannot be baked alone. Bake them all")
+    with without_keys_on_top(armature):  # They stay on top.
+        action = _recorded(armature, walks, strips + sequels, frames, change, progress)
     store_checksums(action, _baked_name(walks), change)
     track = animation.nla_tracks.get(nla_stack.WALKS)
     if track is None:
@@ -163,6 +175,13 @@ def _bake_beneath(
     return action
 
 
+def _layers_on_top(armature: Object) -> list[NlaStrip]:
+    """Keys on top that the animator has pushed down."""
+    tracks = list(armature.animation_data.nla_tracks)
+    above = tracks[next((i for i, track in enumerate(tracks) if track.name == nla_stack.WALKS), len(tracks)) :]
+    return [strip for track in above for strip in track.strips if strip in playing_strips(armature.animation_data)]
+
+
 def _recorded(
     armature: Object,
     walks: list[Walk],
@@ -171,8 +190,10 @@ def _recorded(
     change: Transaction,
     progress: Progress | None,
 ) -> Action:
-    paths = dict.fromkeys(curve.data_path for player in players for curve in playing_curves(player))
-    ties = [constraint_name(walk) for walk in walks]
+    paths = dict.fromkeys(
+        curve.data_path for player in players for curve in playing_curves(player) if not is_of_a_tie(curve.data_path)
+    )
+    ties = [tie_name(walk) for walk in walks]
     channels = record(armature, paths, ties, np.arange(frames[0], frames[1] + 1.0), progress)
     if ACTION_INFLUENCE in paths:  # The other keys hold its effect already.
         channels.append(Channel(ACTION_INFLUENCE, np.array(frames[:1], float), np.ones((1, 1))))

@@ -28,7 +28,7 @@ def cycle_action(
 ) -> Action:
     rig, body, frames = placement.rig, placement.body, np.linspace(0, cycle.last_frame, len(cycle.motion.travel))
     motion = (cycle if root_motion else cycle.in_place()).moved(placement.floor_frame).motion
-    sampled = [*static, *character_channels(rig, body, motion, frames, placement.floor_frame, rig.skeleton.world)]
+    sampled = [*static, *character_channels(rig, body, motion, frames, placement.floor_frame)]
     sampled += hock_channels(
         rig, {bone: move @ body.from_rest for bone, move in motion.deltas.items()}, frames, sampled
     )

@@ -28,7 +28,7 @@ from ..core.versions import playing_curves
 from ..rig.placement import Placement
 from ..rig.rig import remember_rig
 from ..rig.root_bone import add_root as add_root_bone
-from ..rig.root_bone import has_root
+from ..rig.root_bone import root_of
 from ..rig.static_channels import static_channels
 from ..state import saved_cycle, walk_sequence
 from ..state.saved_lock import release_lock
@@ -149,10 +149,10 @@ def _cycle_context(armature: Object, root_motion: bool, add_root: bool) -> Itera
         saved_cycle.put_object_back(armature, change)
         with reading_inputs([armature], change) as read:
             placement = read(armature, np.zeros(1)).placement
-            if add_root and not has_root(placement.rig):
+            if add_root and not root_of(placement.rig):
                 warnings.append(f"Added the root bone '{add_root_bone(placement, change)}'")
                 placement = read(armature, np.zeros(1)).placement
-            if root_motion and not has_root(placement.rig):
+            if root_motion and not root_of(placement.rig):
                 warnings.append(f"'{armature.name}' has no root bone, so its hips carry the travel. {_OFFER}")
             static = static_channels(placement.rig, _animated_paths(armature), np.zeros(1))
         remember_rig(armature, placement.rig, change)

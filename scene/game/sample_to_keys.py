@@ -17,7 +17,7 @@ from ..animation.property_recorder import PropertyRecorder
 from ..core.progress import Progress
 from ..core.sampling import posed, scrubbing, visit
 
-_NOISE = 2e-5  # radians, or shares of the bone's distance from the armature's origin: single precision's
+_NOISE = 2e-5  # shares of the bone's distance from the armature's origin: single precision's
 
 
 def record(
@@ -32,8 +32,7 @@ def record(
         for bone in armature.pose.bones
         if any(tie in bone.constraints for tie in ties)
     }
-    leaving = {tie.path_from_id("influence") for constraints in tied.values() for tie in constraints}
-    recorder = PropertyRecorder(armature, (path for path in paths if path not in leaving), frames)
+    recorder = PropertyRecorder(armature, paths, frames)
     thirds = np.linspace(frames[0], frames[-1], THIRDS * (len(frames) - 1) + 1)
     keyed, seen = np.empty((2, len(tied), len(thirds), 4, 4), np.float32)
     with posed(armature), scrubbing([armature]):
@@ -70,13 +69,11 @@ def _seen(bone: PoseBone) -> Any:
 
 
 def _corrections(bone: PoseBone, frames: Floats, keyed: Floats, seen: Floats, size: float) -> list[Channel]:
-    """The keys beneath a walk's constraints hold on whole frames only, and until the hips or a target are moved."""
-    turns = rotations.rotation_of(seen)
-    rotation = basis_channels(bone, frames, rotations.transform(turns, seen[:, :3, 3]), translates=False)
-    location = Channel(bone.path_from_id("location"), frames, seen[:, :3, 3], bone.name)
-    is_turned = np.abs(turns - rotations.rotation_of(keyed)).max() > _NOISE
-    is_moved = length(seen[:, :3, 3] - keyed[:, :3, 3]).max() > _NOISE * size and not bone.bone.use_connect
-    return [*(rotation if is_turned else ()), *([location] if is_moved else ())]
+    """A tied bone as it is seen, on each third of a frame."""
+    turns, places = rotations.rotation_of(seen), seen[:, :3, 3]
+    rotation = basis_channels(bone, frames, rotations.transform(turns, places), translates=False)
+    is_moved = length(places - keyed[0, :3, 3]).max() > _NOISE * size and not bone.bone.use_connect
+    return [*rotation, *([Channel(bone.path_from_id("location"), frames, places, bone.name)] if is_moved else ())]
 
 
 def _without_spins_from_the_end(channel: Channel) -> Channel:

@@ -18,7 +18,7 @@ from ..core import versions
 from ..core.owner import require_editable
 from ..core.progress import Progress
 from ..core.transaction import Transaction, transaction
-from ..measure.playback import playing_ground
+from ..measure.playback import ground_source
 from .read_context import read_context
 
 Report = dict[str, Any]
@@ -59,7 +59,7 @@ def fix_curves(armature: Object, *, ground: str = "", finding: str = "", progres
 
 
 def inspect(armature: Object, ground: str, progress: Progress | None) -> Inspection:
-    context, _ = read_context(armature, playing_ground(armature, ground), progress, with_skin=True)
+    context, _ = read_context(armature, ground_source(armature, ground), progress, with_skin=True)
     lacks_legs = context.motion is None and any(curve.moves for curve in context.curves)
     return Inspection(context.armature, as_listed(check(context), context.armature), (NO_LEGS,) if lacks_legs else ())
 
@@ -67,7 +67,7 @@ def inspect(armature: Object, ground: str, progress: Progress | None) -> Inspect
 def mend(armature: Object, ground: str, named: str, progress: Progress | None) -> Inspection:
     """One repair can bring another fault to light, so this goes in rounds."""
     require_editable(armature)
-    surface = playing_ground(armature, ground)
+    surface = ground_source(armature, ground)
     fixed: dict[str, Finding] = {}
     with transaction() as change:
         for _ in range(1 if named else _MOST_ROUNDS):

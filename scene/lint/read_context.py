@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import bpy
 import numpy as np
-from bpy.types import Object
+from bpy.types import Collection, Object
 
 from ...analysis.contacts.detect import detect_contacts
 from ...analysis.contacts.records import ContactPattern, without_glimpses
@@ -20,13 +20,13 @@ from ...analysis.stride_and_speed import leads
 from ...anatomy.soles import leg_joints
 from ...errors import Refusal
 from ...geometry.arrays import Floats, length
-from ...geometry.ground import Ground
 from ..animation.read_curves import Animation, read_animation
 from ..core.progress import Progress, part_of
 from ..core.sampling import MOST_FRAMES, scrubbing
 from ..core.units import scene_units
 from ..measure.playback import first_real_frame, most_samples_a_frame, sample_motion, walk_range
 from ..measure.skin_checks import check_skin
+from ..measure.still_space import StillSpace, in_still_space
 from ..measure.walking_span import walking_span
 from ..rig.ik_legs import has_pole, ik_target, rig_with_legs
 from ..rig.rig import Rig
@@ -37,7 +37,11 @@ _REACHED = 0.05  # leg lengths from the ankle, within which an IK target must co
 
 
 def read_context(
-    armature: Object, ground: Ground | None = None, progress: Progress | None = None, *, with_skin: bool = False
+    armature: Object,
+    source: Object | Collection | None = None,
+    progress: Progress | None = None,
+    *,
+    with_skin: bool = False,
 ) -> tuple[LintContext, Animation]:
     """The plain records that the rules look at, and the Blender data that they were read from.
 
@@ -57,14 +61,16 @@ def read_context(
         feet: tuple[GroundedFoot, ...] = ()
         faults: tuple[Fault, ...] = ()
         if rig and plays:
-            motion = sample_motion(rig, _frames(rig, curves), part_of(progress, 0.0, 0.4))
+            played = sample_motion(rig, _frames(rig, curves), part_of(progress, 0.0, 0.4))
+            still = in_still_space(armature, played, source)
+            motion = still.motion
             pattern = detect_contacts(motion)
             feet, stride = (
-                _feet(armature, animation, motion, pattern, ground, part_of(progress, 0.4, 0.55)),
+                _feet(armature, animation, still, pattern, part_of(progress, 0.4, 0.55)),
                 pattern.period,
             )
             if with_skin:
-                faults = check_skin(rig, motion, pattern, ground, part_of(progress, 0.55, 0.75)).faults
+                faults = check_skin(rig, still, pattern, part_of(progress, 0.55, 0.75)).faults
         levers = measure_levers(animation, feet, part_of(progress, 0.75, 1.0))
     context = LintContext(
         armature=armature.name,
@@ -122,14 +128,17 @@ def _frames(rig: Rig, curves: Sequence[Curve]) -> Floats:
 def _feet(
     armature: Object,
     animation: Animation,
-    motion: SampledMotion,
+    still: StillSpace,
     pattern: ContactPattern,
-    ground: Ground | None,
     progress: Progress | None,
 ) -> tuple[GroundedFoot, ...]:
+    motion, ground = still.motion, still.ground
     targets = [ik_target(armature, leg.map) for leg in motion.legs]
     world = {Part(armature.name, bone): matrices for bone, matrices in motion.world.items()}
-    world |= sample_parts(animation, [part for part in targets if part and part not in world], motion.frames, progress)
+    aims = sample_parts(animation, [part for part in targets if part and part not in world], motion.frames, progress)
+    for leg, target in enumerate(targets):
+        if target in aims:
+            world[target] = aims[target] if still.of_feet is None else still.of_feet[leg] @ aims[target]
     probes = [_probe(armature, animation, motion, i, target, world) for i, target in enumerate(targets)]
     moved, tracks = feet_moved_by(animation, probes, motion), []
     contacts, lead = without_glimpses(pattern.contacts, len(motion.frames)), leads(motion, pattern.ground_velocity)

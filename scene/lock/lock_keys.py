@@ -20,7 +20,7 @@ from ...geometry.arrays import Floats, length
 from ...solver.locking.lock import Lock
 from ..animation import keys
 from ..animation.keys import Channel
-from ..animation.pose_to_keys import basis_channels, object_channels
+from ..animation.pose_to_keys import along_own_axes, basis_channels, object_channels
 from ..core import versions
 from ..core.progress import Progress
 from ..core.properties import read_property
@@ -56,9 +56,9 @@ class _Unlocked:
     def around(self, owner: Any, bone: str, locked: Floats) -> tuple[Floats, Floats]:
         """All the frames in order, and the bone's basis at each, given that at the locked ones."""
         nearer_end = np.where(self.outside.frames < self.inside.frames[0], 0, -1)
-        corrections = np.linalg.inv(_local(owner, self.inside.basis[bone][nearer_end])) @ locked[nearer_end]
+        corrections = np.linalg.inv(along_own_axes(owner, self.inside.basis[bone][nearer_end])) @ locked[nearer_end]
         corrections[: self.t_pose_frames] = np.eye(4)
-        outside = _local(owner, self.outside.basis[bone]) @ corrections
+        outside = along_own_axes(owner, self.outside.basis[bone]) @ corrections
         frames = np.r_[self.outside.frames, self.inside.frames]
         order = frames.argsort()
         return frames[order], np.concatenate([outside, locked])[order]
@@ -172,7 +172,9 @@ class LockKeyer:
             carried = shifts[carrier] if carrier in shifts and control.bone != OBJECT else np.eye(4)
             world, owner = now.world[control.bone], _owner(self.rig.armature, control.bone)
             change = np.linalg.inv(world) @ rotations.undo_rigid(carried) @ shifts[control.bone] @ world
-            frames, basis = unlocked.around(owner, control.bone, _local(owner, now.basis[control.bone]) @ change)
+            frames, basis = unlocked.around(
+                owner, control.bone, along_own_axes(owner, now.basis[control.bone]) @ change
+            )
             channels += _basis_channels(owner, frames, basis, control.translates)
         return channels
 
@@ -224,13 +226,6 @@ def _shift(now: Floats, goal: Floats) -> Floats:
     """The rigid move from one to the other, even where a rig stretches its bones."""
     axes = [rotations.basis(each[:, :3, 0], each[:, :3, 1]) for each in (now, goal)]
     return rotations.carrying(axes[1] @ rotations.inverse(axes[0]), now[:, :3, 3], goal[:, :3, 3])
-
-
-def _local(owner: Any, basis: Floats) -> Floats:
-    """With the location along the bone's own axes, as `basis_channels` wants it."""
-    if isinstance(owner, bpy.types.Object) or owner.bone.use_local_location:
-        return basis
-    return rotations.transform(basis[:, :3, :3], basis[:, :3, 3] @ np.array(owner.bone.matrix))
 
 
 def _basis_channels(owner: Any, frames: Floats, basis: Floats, translates: bool) -> list[Channel]:

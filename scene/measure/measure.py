@@ -6,8 +6,9 @@ from ...analysis.contacts.detect import detect_contacts
 from ...analysis.metrics import Report, walk_report
 from ..core.progress import Progress, part_of
 from ..rig.rig import read_rig
-from .playback import playing_ground, playing_span, sample_playing
+from .playback import ground_source, playing_span, sample_playing
 from .skin_checks import check_skin
+from .still_space import in_still_space
 from .walking_span import walking_span
 
 
@@ -17,9 +18,8 @@ def measure(armature: Object, *, ground: str = "", progress: Progress | None = N
     Sinking is measured against the mesh or collection that `ground` names, or else the active walk's ground, or else
     the level floor. `progress` is told the share that is done.
     """
-    named, rig = playing_ground(armature, ground), read_rig(armature)
-    motion = sample_playing(rig, walking_span(rig, playing_span(armature)), part_of(progress, 0.0, 0.6))
-    pattern = detect_contacts(motion)
-    return walk_report(
-        armature.name, motion, pattern, check_skin(rig, motion, pattern, named, part_of(progress, 0.6, 1))
-    )
+    source, rig = ground_source(armature, ground), read_rig(armature)
+    played = sample_playing(rig, walking_span(rig, playing_span(armature)), part_of(progress, 0.0, 0.6))
+    still = in_still_space(armature, played, source)
+    pattern = detect_contacts(still.motion)
+    return walk_report(armature.name, still.motion, pattern, check_skin(rig, still, pattern, part_of(progress, 0.6, 1)))

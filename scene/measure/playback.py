@@ -6,11 +6,10 @@ from typing import TypeVar
 
 import bpy
 import numpy as np
-from bpy.types import AnimData, NlaStrip, Object
+from bpy.types import AnimData, Collection, NlaStrip, Object
 
 from ...analysis.sampled_motion import SampledMotion
 from ...errors import Refusal
-from ...geometry.ground import Ground
 from ..animation.keys import cycles_modifier
 from ..animation.nla import playing_strips
 from ..core.progress import Progress
@@ -18,7 +17,7 @@ from ..core.sampling import MOST_FRAMES, Frames, frames_per_second, sample_bones
 from ..core.versions import playing_curves
 from ..rig.rig import Rig
 from ..state.saved_walk import active_walk, walk_ground
-from ..world.grounds import find_ground, read_ground
+from ..world.grounds import find_ground
 
 Frame = TypeVar("Frame", int, float)
 
@@ -67,10 +66,9 @@ def walk_range(armature: Object) -> tuple[int, int] | None:
     return next(((round(s.frame_start), round(s.frame_end)) for s in strips if s.action == walk.action), None)
 
 
-def playing_ground(armature: Object, name: str) -> Ground | None:
+def ground_source(armature: Object, name: str) -> Object | Collection | None:
     """The mesh or collection of this name, or else the active walk's. None is the level floor."""
-    source = find_ground(name) or walk_ground(armature)
-    return read_ground(source) if source else None
+    return find_ground(name) or walk_ground(armature)
 
 
 def sample_motion(rig: Rig, frames: Frames, progress: Progress | None = None) -> SampledMotion:

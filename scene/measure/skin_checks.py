@@ -5,11 +5,9 @@ import numpy as np
 from bpy.types import Object
 
 from ...analysis.contacts.records import ContactPattern
-from ...analysis.sampled_motion import SampledMotion
 from ...analysis.skin.grounded import HEADROOM, GroundedSkin
 from ...analysis.skin.verdict import Verdict, judge_skin
 from ...geometry.arrays import Floats, Z
-from ...geometry.ground import Ground
 from ..core.progress import Progress
 from ..core.sampling import disabled, scrubbing, visit
 from ..core.units import scene_units
@@ -17,14 +15,15 @@ from ..rig.placement import gravity_for
 from ..rig.read_skin import meshes_of
 from ..rig.rig import Rig
 from .skin_sampling import sample_skin_motion
+from .still_space import StillSpace
 
 
-def check_skin(
-    rig: Rig, motion: SampledMotion, pattern: ContactPattern, ground: Ground | None, progress: Progress | None = None
-) -> Verdict:
-    skin = sample_skin_motion(rig.armature, motion, progress)
-    grounded = GroundedSkin(skin, pattern, ground, gravity_for(rig), scene_units())
-    return judge_skin(grounded, _scenery_gaps(rig.armature, grounded))
+def check_skin(rig: Rig, still: StillSpace, pattern: ContactPattern, progress: Progress | None = None) -> Verdict:
+    skin = sample_skin_motion(rig.armature, still, progress)
+    grounded = GroundedSkin(skin, pattern, still.ground, gravity_for(rig), scene_units())
+    is_on_deck = still.of_feet is not None and still.ground is None
+    gaps = np.zeros(len(grounded.footholds)) if is_on_deck else _scenery_gaps(rig.armature, grounded)
+    return judge_skin(grounded, gaps)
 
 
 def _scenery_gaps(armature: Object, grounded: GroundedSkin) -> Floats:

@@ -7,13 +7,13 @@ import bpy
 import numpy as np
 from bpy.types import Modifier, Object
 
-from ...analysis.sampled_motion import SampledMotion
 from ...analysis.skin.probe import SkinMotion, SkinProbe, guessed_skin_motion, probe_for, stacked
 from ...geometry.arrays import Floats, Ints
 from ..core.meshes import edge_ends
 from ..core.progress import Progress
 from ..core.sampling import evaluated_points, posed, scrubbing, visit
 from ..rig.read_skin import late_remeshers, read_skin, skin_meshes, turned_off
+from .still_space import StillSpace
 
 _SAME_FOR_ANY_POSE = ("SUBSURF", "MULTIRES", "SOLIDIFY", "MIRROR")  # unless what they are given changes
 
@@ -25,19 +25,20 @@ class _Rebuilt(Exception):
         self.obj = obj
 
 
-def sample_skin_motion(armature: Object, motion: SampledMotion, progress: Progress | None = None) -> SkinMotion:
+def sample_skin_motion(armature: Object, still: StillSpace, progress: Progress | None = None) -> SkinMotion:
     """About once a frame.
 
     A vertex cannot be followed through a modifier that builds another mesh for each pose, as Bevel, Weld or Remesh
     after the armature may. Such a modifier is left out.
     """
+    motion = still.motion
     frames = motion.frames[:: max(1, round(motion.rate / motion.fps))]
     frames = frames if len(frames) > 2 else motion.frames
     meshes, skin = skin_meshes(armature), motion.skeleton.skin
     with scrubbing([armature, *meshes]), turned_off(late_remeshers(meshes)), ExitStack() as restore:
         while probe := probe_for(motion, skin):
             try:
-                return _sample(armature, meshes, motion, probe, frames, progress)
+                return _sample(armature, meshes, still, probe, frames, progress)
             except _Rebuilt as rebuilt:
                 restore.enter_context(turned_off([_likeliest_rebuilder(rebuilt.obj)]))
                 skin = read_skin(armature, meshes)
@@ -47,7 +48,7 @@ def sample_skin_motion(armature: Object, motion: SampledMotion, progress: Progre
 def _sample(
     armature: Object,
     meshes: Sequence[Object],
-    motion: SampledMotion,
+    still: StillSpace,
     probe: SkinProbe,
     frames: Floats,
     progress: Progress | None,
@@ -56,12 +57,12 @@ def _sample(
     with posed(armature, "REST"):
         at_rest = {obj: _topology(obj) for obj in modified}
     readings = []
-    for _ in visit(frames, progress):
+    for i in visit(frames, progress):
         for obj, topology in at_rest.items():
             if not np.array_equal(_topology(obj), topology):
                 raise _Rebuilt(obj)
-        readings.append(probe.read(evaluated_points(meshes)))
-    return SkinMotion(motion, probe, frames, stacked(readings))
+        readings.append(probe.read(still.skin(evaluated_points(meshes), frames[i])))
+    return SkinMotion(still.motion, probe, frames, stacked(readings))
 
 
 def _topology(obj: Object) -> Ints:

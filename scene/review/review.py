@@ -21,7 +21,8 @@ from ..core.progress import Progress
 from ..core.reports import resolved, write_report
 from ..lint.lint import lint_curves
 from ..measure.measure import measure
-from ..measure.playback import playing_ground
+from ..measure.playback import ground_source
+from ..world.grounds import read_ground
 from .render_stride import read_take, shooting
 from .text_outlines import outline
 
@@ -67,7 +68,8 @@ def review_steps(armature: Object, folder: Path, view: str, size: int, ground: s
     if not SMALLEST_SIZE <= size <= LARGEST_SIZE:
         raise Refusal(f"A picture cannot be {size} pixels high. Choose a size from {SMALLEST_SIZE} to {LARGEST_SIZE}")
     with staged(folder) as stage:
-        take = read_take(armature, playing_ground(armature, ground))
+        source = ground_source(armature, ground)
+        take = read_take(armature, read_ground(source) if source else None)
         yield 0.03
         write_report(_report(armature, take, ground), stage / REPORT)
         (stage / CURVES).write_bytes(encode_png(draw_curves(take, _metres_per_unit(), outline)))

@@ -27,6 +27,15 @@ class Placement:
     start: Waypoint
     warnings: tuple[str, ...]
 
+    @property
+    def resting(self) -> Waypoint:
+        """Where the rest pose stands."""
+        return Waypoint(self.floor_frame[:3, 3], float(rotations.heading_of(self.floor_frame[:3, 1])))
+
+    def place_now(self, move: Floats) -> Waypoint:
+        """As `start`, on whatever frame is current, after this (4, 4) move of the whole character."""
+        return _start(self.rig, self.body, self.resting, move)
+
 
 def read_placement(armature: Object) -> Placement:
     rig = read_rig(armature)
@@ -35,7 +44,7 @@ def read_placement(armature: Object) -> Placement:
     resting = _place_of(body, np.eye(4), _floor(rig, body))
     floor_frame = rotations.transform(rotations.yawed(resting.heading), resting.position)
     warnings = (*rig.bone_map.doubts, *rig.control_map.warnings, *_cautions(rig, height_m))
-    return Placement(rig, body, floor_frame, _start(rig, body, resting), warnings)
+    return Placement(rig, body, floor_frame, _start(rig, body, resting, np.eye(4)), warnings)
 
 
 def gravity_for(rig: Rig) -> float:
@@ -79,18 +88,18 @@ def _floor(rig: Rig, body: Body) -> float:
 def _soles_height(rig: Rig, body: Body, posed: bool) -> float:
     heights = []
     for leg in body.legs:
-        move = _posed_move(rig, leg.foot_bone or leg.links[-1].bone) if posed else np.eye(4)
+        move = posed_delta(rig, leg.foot_bone or leg.links[-1].bone) if posed else np.eye(4)
         heights.append(
             rotations.move(move @ np.linalg.inv(leg.foot.to_foot @ body.from_rest), leg.foot.skin)[:, 2].min()
         )
     return float(min(heights))
 
 
-def _start(rig: Rig, body: Body, resting: Waypoint) -> Waypoint:
+def _start(rig: Rig, body: Body, resting: Waypoint, move: Floats) -> Waypoint:
     """Where the root bone or the hips have been taken to. A pose on the spot, such as an idle, does not count."""
-    floor, hips = float(resting.position[2]), _posed_move(rig, body.pelvis.bone)
+    floor, hips = float(resting.position[2]), move @ posed_delta(rig, body.pelvis.bone)
     roots = [control.bone for control in rig.control_map.controls if control.follows == TRAVEL]
-    for root in (_posed_move(rig, bone) for bone in roots):
+    for root in (move @ posed_delta(rig, bone) for bone in (*roots, "")):
         if root[2, 2] > 0.99 and not np.allclose(root, np.eye(4), atol=1e-4):
             raised, soles = float(rotations.move(root, resting.position)[2]), _soles_height(rig, body, posed=True)
             is_upstairs = abs(raised - floor) > _NEAR * body.leg_length > abs(soles - raised)
@@ -111,10 +120,9 @@ def _place_of(body: Body, move: Floats, floor: float) -> Waypoint:
     return Waypoint(vector(x, y, floor), float(heading))
 
 
-def _posed_move(rig: Rig, bone: str) -> Floats:
+def posed_delta(rig: Rig, bone: str) -> Floats:
     """From rest to the present pose, in world space."""
-    if not bone:
-        return np.eye(4)
-    posed = rig.skeleton.world @ np.array(rig.armature.pose.bones[bone].matrix)
-    move: Floats = posed @ np.linalg.inv(rig.skeleton.rest[rig.skeleton.index[bone]])
+    world = np.array(rig.armature.matrix_world)
+    posed = world @ np.array(rig.armature.pose.bones[bone].matrix) if bone else world
+    move: Floats = posed @ np.linalg.inv(rig.skeleton.rest[rig.skeleton.index[bone]] if bone else rig.skeleton.world)
     return move

@@ -9,7 +9,7 @@ from bpy.types import Object, PoseBone
 from bpy.utils import escape_identifier
 
 from ...anatomy.controls.constraints import Constraint, ConstraintKind, RigConstraints
-from ..core.owner import ROLE
+from ..core.owner import ROLE, TIE_PREFIX
 
 # Rig conventions. To teach Footfall another rigging tool, add its bone names and custom properties here.
 _MECHANISM = re.compile(r"^(MCH|ORG|VIS)[-_]|tweak")  # Rigify
@@ -48,7 +48,8 @@ class _RigSwitches:
     def __init__(self, armature: Object, hips: Iterable[str]) -> None:
         self._armature = armature
         animation = armature.animation_data
-        self._drivers = {curve.data_path: curve for curve in animation.drivers if not curve.mute} if animation else {}
+        live = [curve for curve in animation.drivers if not curve.mute] if animation else []
+        self._drivers = {curve.data_path: curve for curve in live if f'["{TIE_PREFIX}' not in curve.data_path}
         self.switches: dict[str, float] = {}
         places = [armature.pose.bones[hip].bone for hip in hips]
         bones: Any = armature.pose.bones if self._drivers and places else ()

@@ -16,13 +16,13 @@ from .placement import Placement
 from .rig import Rig
 
 
-def has_root(rig: Rig) -> bool:
-    """Whether some bone beneath the hips carries them."""
+def root_of(rig: Rig) -> str:
+    """The bone beneath the hips that carries them along the ground. Empty if there is none."""
     controls = {control.bone: control for control in rig.control_map.controls}
     control = next((each for each in controls.values() if each.follows and each.follows == rig.bone_map.pelvis), None)
     while control and control.follows != TRAVEL:
         control = controls.get(control.carrier)
-    return control is not None
+    return control.bone if control else ""
 
 
 def add_root(placement: Placement, change: Transaction) -> str:

@@ -11,10 +11,10 @@ from bpy.types import Action, Object
 from ..animation.actions import retire
 from ..core.owner import OWNER, ROLE, SERIAL
 from ..core.transaction import Transaction
-from .saved_walk import FORMAT, Walk, collection_of
+from .saved_walk import FORMAT, IS_LEAVING, Walk, collection_of
 
 
-def add_walk(armature: Object, name: str, kind: str, change: Transaction) -> Walk:
+def add_walk(armature: Object, name: str, kind: str, change: Transaction, serial: int = 0) -> Walk:
     """A new entry with its settings empty. Entries that were fetched before this one was added are no longer valid."""
     collection: Any = collection_of(armature)
     if collection is None:
@@ -22,7 +22,7 @@ def add_walk(armature: Object, name: str, kind: str, change: Transaction) -> Wal
         collection.footfall.armature, collection.footfall.format = armature, FORMAT
         bpy.context.scene.collection.children.link(collection)
     walks = collection.footfall.walks
-    serial = next(number for number in count(1) if all(walk.serial != number for walk in walks))
+    serial = serial or next(number for number in count(1) if all(walk.serial != number for walk in walks))
     change.on_failure(partial(walks.remove, len(walks)))
     walk = walks.add()
     walk.name, walk.kind, walk.serial = name, kind, serial
@@ -31,11 +31,29 @@ def add_walk(armature: Object, name: str, kind: str, change: Transaction) -> Wal
 
 
 def store(walk: Walk, values: dict[str, Any], change: Transaction) -> None:
-    """Sets custom properties of the entry, once the job has succeeded."""
+    """Sets properties of the entry, its own or custom ones."""
     walks, serial = walk.id_data.footfall.walks, walk.serial
-    change.on_success(
-        lambda: next(each for each in walks if each.serial == serial).id_properties_ensure().update(values)
-    )
+
+    def put(values: dict[str, Any]) -> None:
+        entry = next(each for each in walks if each.serial == serial)  # Adding an entry moves the others in memory.
+        for name, value in values.items():
+            if name in entry.bl_rna.properties:
+                setattr(entry, name, value)
+            elif value is None:
+                entry.pop(name, None)
+            else:
+                entry[name] = value
+
+    change.on_failure(partial(put, {name: stored(walk, name) for name in values}))
+    put(values)
+
+
+def stored(walk: Walk, name: str) -> Any:
+    """A copy of one of the entry's properties, as plain data. None if it has none of that name."""
+    value = getattr(walk, name) if name in walk.bl_rna.properties else walk.get(name)
+    if isinstance(value, list):
+        return [each.to_dict() for each in value]
+    return value.to_dict() if hasattr(value, "to_dict") else value.to_list() if hasattr(value, "to_list") else value
 
 
 def make_active(walk: Walk, change: Transaction) -> None:
@@ -52,7 +70,7 @@ def ensure_settings(walk: Walk, change: Transaction) -> Object:
     if walk.settings is None:
         empty = add_control(walk, "settings", "Settings", change)
         empty.empty_display_size = 0.001
-        change.set(walk, "settings", empty)
+        store(walk, {"settings": empty}, change)
     elif collection.objects.get(walk.settings.name) != walk.settings:
         collection.objects.link(walk.settings)
         change.on_failure(partial(collection.objects.unlink, walk.settings))
@@ -80,11 +98,9 @@ def adopt(walk: Walk, role: str, obj: Object) -> None:
 def controls_of(walk: Walk, role: str, expected: int) -> list[Object]:
     """Where the walk's collection has fewer than `expected`, the whole file is searched for the others."""
     found = [obj for obj in _own(walk, walk.id_data.all_objects) if obj[ROLE] == role]
-    return (
-        found
-        if len(found) >= expected
-        else [obj for obj in _own(walk, bpy.data.objects) if obj[ROLE] == role and obj.users]
-    )
+    if len(found) >= expected:
+        return found
+    return [obj for obj in _own(walk, bpy.data.objects) if obj[ROLE] == role and obj.users]
 
 
 def _own(walk: Walk, objects: Iterable[Object]) -> list[Object]:
@@ -98,6 +114,8 @@ def discard_controls(objects: list[Object], change: Transaction) -> list[str]:
         return []
     doomed, warnings = set(objects), []
     for obj in objects:
+        change.on_failure(partial(obj.__setitem__, SERIAL, obj[SERIAL]))
+        obj[SERIAL] = 0  # It is of no walk from now on, though it stays until the job has succeeded.
         change.discard(obj, *([obj.data] if isinstance(obj.data, bpy.types.Armature) else []))
         for action in _actions_of(obj):
             warnings += retire(action, change)
@@ -120,6 +138,7 @@ def discard_entry(walk: Walk, change: Transaction) -> list[str]:
     """The walk's controls and its entry; with the last entry, the collection too."""
     collection, serial = walk.id_data, walk.serial
     warnings = discard_controls(_own(walk, bpy.data.objects), change)
+    store(walk, {IS_LEAVING: True}, change)
 
     def forget() -> None:
         walks = collection.footfall.walks

@@ -24,6 +24,7 @@ from .saved_walk import Walk
 
 LAID = "laid_footprints"  # on a walk's entry
 LEG, NUMBER = "footfall_leg", "footfall_number"  # on a footprint: which of those it is, or is a copy of
+_RESTS = "footfall_rests"  # on a footprint whose parent is the moving ground
 _SMALLEST_SOLE = 0.1  # leg lengths
 _PICTURE = "footfall_sole"
 _COLOURS = {-1: (0.9, 0.12, 0.1), 1: (0.1, 0.35, 0.95)}
@@ -61,7 +62,7 @@ def lay_footprints(
     shown = [each for each in prints if _identity(each) not in edited] + [edit.now for edit in edits if edit.now]
     change.discard_if_unused(*{obj.data for obj in old if obj.data})
     pictures = {side: _sole_picture(side, change) for side in {leg.side for leg in body.legs}}
-    spare = {obj.name: obj for obj in old if not (obj.parent or obj.constraints or obj.animation_data)}
+    spare = {obj.name: obj for obj in old if not (_has_own_parent(obj) or obj.constraints or obj.animation_data)}
     soles, used = [_sole_extent(leg) for leg in body.legs], set()
     for order, footprint in enumerate(sorted(shown, key=lambda each: each.frame_down), 1):
         side, (back, size) = body.legs[footprint.leg].side, soles[footprint.leg]
@@ -70,6 +71,7 @@ def lay_footprints(
             change.on_failure(partial(_put, obj, *_state_of(obj)))
         else:
             obj = _add_footprint(walk, label, pictures[side], change)
+        rest_on(obj, None, np.eye(4), change)
         frames = footprint.frame_down, footprint.frame_up
         _put(obj, Matrix(footprint.place.tolist()), frames, _identity(footprint), size, (-0.5, back / size))
         used.add(obj)
@@ -120,9 +122,33 @@ def _state_of(obj: Any) -> tuple[Any, ...]:
 
 
 def _put(obj: Any, place: Matrix, frames: Any, identity: Any, size: float, offset: Any) -> None:
-    obj.matrix_world, obj.empty_display_size, obj.empty_image_offset = place, size, offset
+    obj.matrix_basis, obj.empty_display_size, obj.empty_image_offset = place, size, offset
     obj[LEG], obj[NUMBER] = identity
     obj.footfall_footprint.frame_down, obj.footfall_footprint.frame_up = frames
+
+
+def rest_on(footprint: Object, support: Object | None, inverse: Floats, change: Transaction) -> None:
+    """Has a footprint go with the object that it lies on. Its own transform stays its place in still space."""
+    if _has_own_parent(footprint) or (support is None and not footprint.get(_RESTS)):
+        return
+    change.on_failure(partial(footprint.__setitem__, _RESTS, footprint.get(_RESTS, False)))
+    footprint[_RESTS] = support is not None
+    old_inverse = footprint.matrix_parent_inverse.copy()
+    change.on_failure(partial(setattr, footprint, "matrix_parent_inverse", old_inverse))
+    change.set(footprint, "parent", support)
+    footprint.matrix_parent_inverse = Matrix(inverse.tolist())
+
+
+def places_of(objects: list[Object]) -> Floats:
+    """In the world, or on a moving ground in its still space."""
+    places = worlds_of(objects)
+    for i in (i for i, obj in enumerate(objects) if obj.get(_RESTS)):
+        places[i] = objects[i].matrix_basis
+    return places
+
+
+def _has_own_parent(footprint: Object) -> bool:
+    return footprint.parent is not None and not footprint.get(_RESTS)
 
 
 def footprint_objects(walk: Walk) -> list[Any]:
@@ -140,7 +166,7 @@ def read_footprints(walk: Walk) -> list[FootprintObject]:
     originals = [laid[obj[LEG], obj[NUMBER]] for obj in objects]
     timings = [(obj.footfall_footprint.frame_down, obj.footfall_footprint.frame_up) for obj in objects]
     laid_timings = np.array([(each.frame_down, each.frame_up) for each in originals], np.float32)
-    places = worlds_of(objects)
+    places = places_of(objects)
     is_edited = is_moved(places, np.reshape([each.place for each in originals], (-1, 4, 4)))
     is_edited |= np.not_equal(timings, laid_timings).reshape(-1, 2).any(axis=1)
     found = [

@@ -1,10 +1,12 @@
-"""The hidden armature that holds a walk's feet between frames, and the constraints that tie the character to it.
+"""The hidden armature that holds a walk's feet between frames.
 
-Keys on a leg's bones are exact on whole frames only. For each leg, this armature has
+Keys on a leg's bones are exact only on their own frames, and only while the hips are as they were solved.
+For each leg, this armature has
 - a foot that follows the leg's target, with heel, tip and ball pivots, so that the part on the ground cannot move;
 - a clean leg from the character's hip to that foot, with an IK constraint and the exact pose keyed beneath it
   (an imported bone's tail, which IK aims, is often nowhere near the next joint);
-- proxies, placed as the character's own bones are, for those bones to copy.
+- proxies, placed as the character's own bones are, and beside each a bone with the same keys as that one; `leg_ties`
+  adds the difference between the two to the character's bone.
 A leg that has IK of its own gets only the foot, and any segments below that IK, for its controls to copy.
 """
 
@@ -28,11 +30,11 @@ from ..core.owner import COLLECTION
 from ..core.transaction import Transaction
 from ..rig.rig import Rig
 from .control_objects import add_control, adopt, control_name, controls_of, discard_controls
+from .leg_ties import MARK, Tie
 from .saved_walk import Walk
 
 _SHAPE = "footfall_shape"
 _LEG = "footfall_leg"
-CONSTRAINT_PREFIX = "Footfall "
 
 _layout = Latest()
 
@@ -44,26 +46,24 @@ class _HelperBone:
     head: Floats = field(default_factory=lambda: np.zeros(3))
     tail: Floats | None = None  # without it, the bone's axes are those of the armature
     pose: Floats | None = None
+    copies: str | None = None  # one of the character's bones, or "" for its object
+    rotation_mode: str = "QUATERNION"
 
 
 @dataclass(frozen=True)
 class LegRig:
     helper: Object
     targets: list[Object]
-    followers: list[str]  # the character's bones that copy a proxy
+    ties: dict[str, Tie]  # by the character's bone
 
 
 def bone_name(leg: int, part: str | int) -> str:
     return f"{leg} {part}"
 
 
-def constraint_name(walk: Walk) -> str:
-    return f"{CONSTRAINT_PREFIX}{walk.serial}"
-
-
 def fit_leg_rig(walk: Walk, rig: Rig, body: Body, change: Transaction) -> tuple[LegRig, list[str]]:
     """Keeps the one that the walk has, if it still fits. Also returns warnings."""
-    bones, proxies, shape = _layout.get((body, rig.control_map), lambda: _lay_out(rig, body))
+    bones, ties, shape = _layout.get((body, rig.control_map), lambda: _lay_out(rig, body))
     had_one = walk.action is not None
     helpers = controls_of(walk, "helper", expected=had_one)
     targets = sorted(controls_of(walk, "target", expected=had_one * len(body.legs)), key=lambda obj: obj[_LEG])
@@ -73,41 +73,27 @@ def fit_leg_rig(walk: Walk, rig: Rig, body: Body, change: Transaction) -> tuple[
         targets = [_add_target(walk, body, number, change) for number in range(len(body.legs))]
         helpers = [_add_helper(walk, bones, change)]
         helpers[0][_SHAPE] = shape
-        _constrain_helper(helpers[0], rig, body, targets)
-    set_copy_constraints(rig.armature, constraint_name(walk), helpers[0], proxies, change)
-    return LegRig(helpers[0], targets, list(proxies)), warnings
+        _constrain_helper(helpers[0], bones, rig, body, targets)
+    return LegRig(helpers[0], targets, ties), warnings
 
 
-def _lay_out(rig: Rig, body: Body) -> tuple[list[_HelperBone], dict[str, str], str]:
-    bones: list[_HelperBone] = []
+def _lay_out(rig: Rig, body: Body) -> tuple[list[_HelperBone], dict[str, Tie], str]:
+    bones = [_HelperBone(MARK, "")]
     proxies: dict[str, str] = {}
     for number, leg in enumerate(body.legs):
         own_bones, own_proxies = _leg_bones(rig, body, number, leg)
         bones, proxies = bones + own_bones, proxies | own_proxies
-    return bones, proxies, _fingerprint(bones, proxies)
-
-
-def set_copy_constraints(
-    armature: Object, name: str, helper: Object | None, proxies: dict[str, str], change: Transaction
-) -> None:
-    """Gives these bones, and no others, a constraint of this name that copies their proxy."""
-    first: Any = None
-    for bone in armature.pose.bones:
-        constraint: Any = bone.constraints.get(name)
-        if bone.name not in proxies:
-            if constraint:
-                change.on_success(partial(bone.constraints.remove, constraint))
-            continue
-        if constraint is None:
-            # Renaming a constraint searches all of the file's animation, so only the first is renamed.
-            first = constraint = bone.constraints.copy(first) if first else bone.constraints.new("COPY_TRANSFORMS")
-            change.on_failure(partial(bone.constraints.remove, constraint))
-            constraint.influence = 0
-            if constraint.name != name:
-                constraint.name = name
-        if (constraint.target, constraint.subtarget) != (helper, proxies[bone.name]):
-            change.set(constraint, "subtarget", proxies[bone.name])
-            change.set(constraint, "target", helper)
+    ties, carriers = {bone: Tie(proxy, "") for bone, proxy in proxies.items()}, dict(proxies)
+    for control in (each for each in rig.control_map.controls if each.bone in proxies):
+        if control.carrier not in carriers:
+            carriers[control.carrier] = f"carrier {len(carriers)}"
+            bones.append(_HelperBone(carriers[control.carrier], "", copies=control.carrier))
+        proxy, mode = proxies[control.bone], rig.armature.pose.bones[control.bone].rotation_mode
+        at_rest = np.linalg.inv(standing(rig, body, control.carrier)) @ standing(rig, body, control.bone)
+        bones.append(_HelperBone(f"{proxy} rest", carriers[control.carrier], pose=at_rest))
+        bones.append(_HelperBone(f"{proxy} keyed", bones[-1].name, rotation_mode=mode))
+        ties[control.bone] = Tie(proxy, bones[-1].name)
+    return bones, ties, _fingerprint(bones, ties)
 
 
 def _leg_bones(rig: Rig, body: Body, number: int, leg: Leg) -> tuple[list[_HelperBone], dict[str, str]]:
@@ -118,17 +104,17 @@ def _leg_bones(rig: Rig, body: Body, number: int, leg: Leg) -> tuple[list[_Helpe
     )
     bones = [
         _HelperBone(name("foot"), ""),
-        _HelperBone(name("heel"), name("foot"), heel),
-        _HelperBone(name("tip"), name("heel"), tip),
-        _HelperBone(name("ball"), name("tip"), ball),
+        _HelperBone(name("heel"), name("foot"), heel, rotation_mode="XYZ"),
+        _HelperBone(name("tip"), name("heel"), tip, rotation_mode="XYZ"),
+        _HelperBone(name("ball"), name("tip"), ball, rotation_mode="XYZ"),
     ]
     seats = {leg.foot_bone: (name("ball"), foot.to_foot)} | dict.fromkeys(leg.toe_bones, (name("tip"), foot.to_foot))
     if number not in rig.control_map.ik_legs:
         joints, last = leg.chain.joints, len(leg.links) - 1
         bones += [
             _HelperBone(name("goal"), name("ball"), foot.ankle),
-            _HelperBone(name("anchor"), ""),
-            _HelperBone(name("body"), name("anchor"), pose=np.linalg.inv(_standing(rig, body, leg.links[0].parent))),
+            _HelperBone(name("anchor"), "", copies=leg.links[0].parent),
+            _HelperBone(name("body"), name("anchor"), pose=np.linalg.inv(standing(rig, body, leg.links[0].parent))),
             *(_HelperBone(name(i), name(i - 1 if i else "body"), joints[i], joints[i + 1]) for i in range(last + 1)),
             # On the goal itself, free of the IK's rounding, but never so far that a dragged target pulls it off.
             _HelperBone(name("ankle"), name(last), joints[-1]),
@@ -149,20 +135,21 @@ def _leg_bones(rig: Rig, body: Body, number: int, leg: Leg) -> tuple[list[_Helpe
         if control.follows and control.follows in seats and control.bone not in proxies:
             seat, from_body = seats[control.follows]
             proxies[control.bone] = name(f"proxy {len(proxies)}")
-            bones.append(_HelperBone(proxies[control.bone], seat, pose=from_body @ _standing(rig, body, control.bone)))
+            bones.append(_HelperBone(proxies[control.bone], seat, pose=from_body @ standing(rig, body, control.bone)))
     return bones, proxies
 
 
-def _standing(rig: Rig, body: Body, bone: str) -> Floats:
+def standing(rig: Rig, body: Body, bone: str) -> Floats:
     """A bone's matrix in body space; with no name, the armature object's."""
     return body.from_rest @ (rig.skeleton.rest[rig.skeleton.index[bone]] if bone else rig.skeleton.world)
 
 
-def _fingerprint(bones: list[_HelperBone], proxies: dict[str, str]) -> str:
+def _fingerprint(bones: list[_HelperBone], ties: dict[str, Tie]) -> str:
     numbers = np.concatenate(
         [part.ravel() for bone in bones for part in (bone.head, bone.tail, bone.pose) if part is not None]
     )
-    return f"{zlib.crc32(repr(proxies).encode(), zlib.crc32(np.rint(numbers * 1e6).astype(np.int64).data)):08x}"
+    names = repr((ties, [(bone.copies, bone.rotation_mode) for bone in bones]))
+    return f"{zlib.crc32(names.encode(), zlib.crc32(np.rint(numbers * 1e6).astype(np.int64).data)):08x}"
 
 
 def _add_target(walk: Walk, body: Body, number: int, change: Transaction) -> Object:
@@ -183,6 +170,7 @@ def _add_helper(walk: Walk, bones: list[_HelperBone], change: Transaction) -> Ob
             new.head, new.tail = bone.head.tolist(), (bone.head + size * Y if bone.tail is None else bone.tail).tolist()
             new.parent, new.use_deform = made.get(bone.parent), False
     for bone in bones:
+        helper.pose.bones[bone.name].rotation_mode = bone.rotation_mode
         if bone.pose is not None:
             helper.pose.bones[bone.name].matrix_basis = Matrix(bone.pose.tolist())
     adopt(walk, "helper", helper)  # Only now, or Edit Mode would evaluate the character that it points to.
@@ -192,19 +180,19 @@ def _add_helper(walk: Walk, bones: list[_HelperBone], change: Transaction) -> Ob
     return helper
 
 
-def _constrain_helper(helper: Object, rig: Rig, body: Body, targets: list[Object]) -> None:
+def _constrain_helper(helper: Object, bones: list[_HelperBone], rig: Rig, body: Body, targets: list[Object]) -> None:
     def constrain(bone: str, kind: Any, target: Object, subtarget: str = "") -> Any:
         constraint: Any = helper.pose.bones[bone].constraints.new(kind)
         constraint.target, constraint.subtarget = target, subtarget
         return constraint
 
+    for bone in bones:
+        if bone.copies is not None:
+            constrain(bone.name, "COPY_TRANSFORMS", rig.armature, bone.copies)
     for number, (leg, target) in enumerate(zip(body.legs, targets, strict=True)):
         name = partial(bone_name, number)
         constrain(name("foot"), "COPY_TRANSFORMS", target)
-        for pivot in ("heel", "tip", "ball"):
-            helper.pose.bones[name(pivot)].rotation_mode = "XYZ"
         if number not in rig.control_map.ik_legs:
-            constrain(name("anchor"), "COPY_TRANSFORMS", rig.armature, leg.links[0].parent)
             ik = constrain(name(len(leg.links) - 1), "IK", helper, name("goal"))
             ik.chain_count, ik.use_stretch = len(leg.links), False
             constrain(name("ankle"), "COPY_TRANSFORMS", helper, name("goal"))

@@ -1,34 +1,36 @@
 """Where walks sit in an armature's animation.
 
-From the bottom: what played before the first walk; one track with a strip for each walk, which holds its last pose;
-and the active action, left free for the animator's own keys, which hold forwards only.
+From the bottom: what played before the first walk; one track with a strip for each walk; one with the sequels, which
+carry what plays after a walk to where it ends; and the active action, left free for the animator's own keys, which
+are added to all that from their first frame on.
 """
 
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import partial
 from typing import Any, cast
 
 import bpy
-from bpy.types import Action, NlaStrip, NlaTrack, Object, PoseBone
+from bpy.types import Action, NlaStrip, NlaTrack, Object
 
 from ...errors import Refusal
 from ..animation.actions import ensure_animation, retire
-from ..animation.nla import add_strip, add_track, has_room, refill_strip, remove_strip
+from ..animation.nla import add_strip, add_track, has_room, refill_strip, remove_strip, set_on_strip
 from ..animation.playback_snapshot import PlaybackSnapshot
 from ..core import versions
-from ..core.owner import OWNER, SERIAL
+from ..core.owner import CLOCK, OWNER, SEQUEL_OF, SERIAL, TIE_PREFIX
 from ..core.transaction import Transaction
 from . import earlier_animation
+from .control_objects import store
 from .earlier_animation import BENEATH
-from .ik_helper_rig import CONSTRAINT_PREFIX, constraint_name
+from .leg_ties import is_of_a_tie, tie_name, untie
 from .saved_walk import Walk, character_of, walks_of
 
-WALKS = "Footfall Walks"
+WALKS, SEQUELS = "Footfall Walks", "After Footfall"
+HANDS_OVER = "hands_over"  # on the entry of a walk after which other animation plays
+_JUST_BEFORE = 1e-2  # frames
 _ON_TOP = {
     "action_extrapolation": "HOLD_FORWARD",
-    "action_blend_type": "REPLACE",
+    "action_blend_type": "COMBINE",
     "action_influence": 1.0,
     "use_nla": True,
 }
@@ -59,15 +61,25 @@ def walk_strips(armature: Object) -> list[tuple[NlaTrack, NlaStrip]]:
     return [(track, strip) for track, strip in strips if strip.action and strip.action.get(SERIAL)]
 
 
+def sequel_strips(armature: Object) -> list[tuple[NlaTrack, NlaStrip]]:
+    strips = ((track, strip) for track in _tracks(armature) for strip in track.strips)
+    return [(track, strip) for track, strip in strips if strip.action and strip.action.get(SEQUEL_OF)]
+
+
 def set_aside(armature: Object, change: Transaction) -> None:
     """Mutes the walks until `bring_back`, and puts back the pose that they overwrote."""
     for track in _tracks(armature):
-        if track.name == WALKS:
+        if track.name in (WALKS, SEQUELS):
             change.set(track, "mute", True)
             if track.is_solo:  # A soloed track plays even when it is muted, and nothing else does.
                 change.set(track, "is_solo", False)
                 change.on_success(partial(_solo_unless_muted, armature))
-    if before := _before(armature):
+    put_pose_back(armature, change)
+
+
+def put_pose_back(armature: Object, change: Transaction) -> None:
+    """Gives all that the walks key the values that it had before them."""
+    if before := snapshot_before(armature):
         before.restore_values(armature, change)
 
 
@@ -81,7 +93,7 @@ def bring_back(armature: Object, change: Transaction) -> None:
     if not animation.use_nla:
         change.set(animation, "use_nla", True)
     for track in _tracks(armature):
-        if track.name == WALKS and track.mute:
+        if track.name in (WALKS, SEQUELS) and track.mute:
             change.set(track, "mute", False)
 
 
@@ -95,49 +107,37 @@ def plays(armature: Object, walk: Walk, span: tuple[int, int]) -> bool:
 
 
 def shed_strays(armature: Object, change: Transaction) -> list[str]:
-    """A duplicate of a walking character has the original's strips and constraints, but owns none of them.
+    """Removes strips and constraints that are of no walk of this character, as a copy has once its original has gone.
 
     Returns warnings.
     """
     walks, warnings = walks_of(armature), []
-    for track, strip in walk_strips(armature):
-        if track.name == WALKS and all(strip.action != walk.action for walk in walks):
+    own = {action for walk in walks for action in (walk.action, walk.sequel)}
+    for track, strip in walk_strips(armature) + sequel_strips(armature):
+        if track.name in (WALKS, SEQUELS) and strip.action not in own:
             if strip.action.users == 1:  # Otherwise it is still the original's.
                 warnings += retire(strip.action, change)
             change.keep(strip.action)
             remove_strip(track, strip, change)
-    for _, constraint in _stray_constraints(armature):
-        change.set(constraint, "influence", 0)
-    change.on_success(partial(_remove_stray_constraints, armature))
+    for name in {tie.name for tie in ties_of(armature)} - {tie_name(walk) for walk in walks if walk.kind == "WALK"}:
+        untie(armature, name, change)
     return warnings
 
 
-def _remove_stray_constraints(armature: Object) -> None:
-    """A new walk has taken over those of its own name. Renaming them instead would edit keys all over the file."""
-    for bone, constraint in _stray_constraints(armature):
-        bone.constraints.remove(constraint)
-
-
-def _stray_constraints(armature: Object) -> list[tuple[PoseBone, Any]]:
-    names = {constraint_name(walk) for walk in walks_of(armature) if walk.kind == "WALK"}
+def ties_of(armature: Object) -> list[Any]:
+    """The constraints of any walk, this character's or another's."""
     return [
-        (bone, constraint)
+        constraint
         for bone in armature.pose.bones
         for constraint in cast(Any, bone.constraints)
-        if constraint.name.startswith(CONSTRAINT_PREFIX) and constraint.name not in names
-        if constraint.type == "COPY_TRANSFORMS" and (constraint.target is None or constraint.target.get(OWNER))
+        if constraint.name.startswith(TIE_PREFIX) and constraint.type == "COPY_TRANSFORMS"
+        if constraint.target is None or constraint.target.get(OWNER)
     ]
 
 
 def paths_beneath(armature: Object) -> set[str]:
     """Every property that would move during a walk unless the walk held it still."""
     return {curve.data_path for player in _players_beneath(armature) for curve in versions.playing_curves(player)}
-
-
-def summary_beneath(armature: Object) -> list[tuple[int, int]]:
-    """Cheap to compare: each action that plays beneath, and how many curves it has."""
-    players = (player for player in _players_beneath(armature) if player and player.action)
-    return [(player.action.session_uid, len(versions.playing_curves(player))) for player in players]
 
 
 def _tracks_beneath(armature: Object) -> list[NlaTrack]:
@@ -148,41 +148,34 @@ def _tracks_beneath(armature: Object) -> list[NlaTrack]:
 def _players_beneath(armature: Object) -> list[Any]:
     below = _tracks_beneath(armature)
     strips = [strip for track in below if not track.mute for strip in track.strips if not strip.mute]
-    return [*strips, *([] if _has_walked(armature) else [armature.animation_data])]
+    return [*strips, *([] if has_walked(armature) else [armature.animation_data])]
 
 
 def paths_on_top(armature: Object) -> set[str]:
     """What the animator's own keys move."""
-    curves = versions.playing_curves(armature.animation_data) if _has_walked(armature) else []
+    curves = versions.playing_curves(armature.animation_data) if has_walked(armature) else []
     return {curve.data_path for curve in curves}
 
 
-@contextmanager
-def only_on_top(armature: Object) -> Iterator[None]:
-    """While the frame changes, whatever a walk would hold still stays as it is."""
-    animation = armature.animation_data
-    with ExitStack() as restore:
-        if animation:
-            restore.callback(setattr, animation, "use_nla", animation.use_nla)
-            animation.use_nla = False
-        if animation and not _has_walked(armature):
-            restore.callback(versions.assign_exactly, animation, animation.action, versions.slot_of(animation))
-            animation.action = None
-        yield
+def slide(armature: Object, walk: Walk, span: tuple[int, int], change: Transaction) -> None:
+    """Gives the walk's strip these frames, out of the way of its neighbours. Its keys have yet to follow."""
+    for track, strip in walk_strips(armature):
+        if strip.action == walk.action and track.name == WALKS and has_room(track, strip, span):
+            refill_strip(track, strip, walk.action, span, change)
+            return
+    _remove_strips(armature, walk, change)
 
 
 def play(armature: Object, walk: Walk, action: Action, span: tuple[int, int], change: Transaction) -> None:
     """Puts the action in the walk's place, in a strip over these frames. The walks must be set aside."""
-    before = _before(armature) or _make_room(armature, span[0], change)
+    before = snapshot_before(armature) or _make_room(armature, span[0], change)
     before = before.noting(armature, {curve.data_path for curve in versions.curves_of(action)})
     change.set(character_of(armature), "before", before.to_json())
 
     action[SERIAL] = walk.serial
     _put_in_strip(armature, walk, action, span, change)
-    change.set(walk, "action", action)
-    change.on_success(partial(_hold_ends, armature))
-    if span[0] > bpy.context.scene.frame_start:
-        _play_up_to(armature, span[0], before, change)
+    store(walk, {"action": action}, change)
+    _play_around(armature, span, before, change)
 
 
 def _put_in_strip(armature: Object, walk: Walk, action: Action, span: tuple[int, int], change: Transaction) -> None:
@@ -201,14 +194,15 @@ def _put_in_strip(armature: Object, walk: Walk, action: Action, span: tuple[int,
         raise Refusal(f"Another strip on the NLA track '{WALKS}' is in the way of '{walk.name}'. Move it") from None
 
 
-def _play_up_to(armature: Object, frame: int, before: PlaybackSnapshot, change: Transaction) -> None:
-    """Makes the frames before a walk play as they did without it."""
+def _play_around(armature: Object, span: tuple[int, int], before: PlaybackSnapshot, change: Transaction) -> None:
+    """Makes what lies beneath a walk play as it did without it."""
     below = _tracks_beneath(armature)
     pushed_down = [track for track in below if track.name.startswith(BENEATH)]
     if before.had_action and pushed_down:
-        earlier_animation.lengthen(pushed_down[-1], frame, change)
-    ties = f'.constraints["{CONSTRAINT_PREFIX}'
-    values = {path: value for path, value in before.values.items() if ties not in path}
+        earlier_animation.lengthen(pushed_down[-1], max(span[1], bpy.context.scene.frame_end), change)
+    if span[0] <= bpy.context.scene.frame_start:
+        return
+    values = {path: value for path, value in before.values.items() if not is_of_a_tie(path)}
     earlier_animation.hold_unkeyed(armature, values, below, change)
 
 
@@ -217,15 +211,16 @@ def stop(armature: Object, walk: Walk, change: Transaction) -> list[str]:
 
     Returns warnings.
     """
-    before, warnings = _before(armature), []
+    before, warnings = snapshot_before(armature), []
     if before:
         before.restore_values(armature, change)
     _remove_strips(armature, walk, change)
-    change.set(walk, "action", None)
-    change.on_success(partial(_hold_ends, armature))
+    store(walk, {"action": None}, change)
+    hold_ends(armature, change)
     if before and not any(other.action for other in walks_of(armature) if other.kind == "WALK"):
         change.set(character_of(armature), "before", "")
         warnings = earlier_animation.let_go_of_unkeyed(armature, change)
+        change.on_success(partial(armature.pop, CLOCK, None))
         _give_room_back(armature, before, change)
     return warnings
 
@@ -234,12 +229,12 @@ def _tracks(armature: Object) -> list[NlaTrack]:
     return list(armature.animation_data.nla_tracks) if armature.animation_data else []
 
 
-def _has_walked(armature: Object) -> bool:
+def has_walked(armature: Object) -> bool:
     character = character_of(armature)
     return bool(character and character.before)
 
 
-def _before(armature: Object) -> PlaybackSnapshot | None:
+def snapshot_before(armature: Object) -> PlaybackSnapshot | None:
     """How the armature was before its first walk; None while it has none."""
     character = character_of(armature)
     return PlaybackSnapshot.from_json(character.before) if character and character.before else None
@@ -289,11 +284,24 @@ def _give_room_back(armature: Object, before: PlaybackSnapshot, change: Transact
         change.on_success(armature.animation_data_clear)
 
 
-def _hold_ends(armature: Object) -> None:
-    """With nothing beneath it, the first walk also holds its first pose backwards, instead of the rest pose."""
-    is_lowest = True
+def hold_ends(armature: Object, change: Transaction) -> None:
+    """A walk holds its last pose, unless a sequel takes over, which plays up to the next walk.
+
+    With nothing beneath it, the first walk also holds its first pose backwards, instead of the rest pose.
+    """
+    is_lowest, handing_over = True, {walk.action for walk in walks_of(armature) if walk.get(HANDS_OVER)}
     for track in _tracks(armature):
         for strip in track.strips if track.name == WALKS or not track.mute else ():
             if track.name == WALKS:
-                strip.extrapolation = "HOLD" if is_lowest else "HOLD_FORWARD"
+                holding = "HOLD" if is_lowest else "HOLD_FORWARD"
+                set_on_strip(
+                    track, strip, "extrapolation", "NOTHING" if strip.action in handing_over else holding, change
+                )
             is_lowest = False
+    starts = [strip.frame_start for _, strip in walk_strips(armature)]
+    for track, strip in sequel_strips(armature):
+        next_start = min((start for start in starts if start > strip.frame_start), default=None)
+        last_key = max(strip.action.frame_range[1], strip.action_frame_start + 1)
+        end, holding = (last_key, "HOLD_FORWARD") if next_start is None else (next_start - _JUST_BEFORE, "NOTHING")
+        set_on_strip(track, strip, "action_frame_end", end, change)
+        set_on_strip(track, strip, "extrapolation", holding, change)

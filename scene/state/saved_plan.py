@@ -10,9 +10,11 @@ from dataclasses import asdict
 from typing import Any
 
 import numpy as np
+from bpy.types import Object
 
 from ...geometry.arrays import Floats
 from ...geometry.ground import Ground, LevelGround
+from ...geometry.moving_ground import Support
 from ...solver.body.body import Body
 from ...solver.footfalls import Footfalls
 from ...solver.planning.cadence import Cadence
@@ -26,7 +28,7 @@ from .footprints import FootprintObject
 from .saved_walk import Walk
 
 TIMELINE, PLAN, EDITED_PLAN, LAST_POSE = "timeline", "plan", "edited_plan", "last_pose"
-_GROUND_HEIGHTS = "ground_heights"
+PLACING, SUPPORTS, GROUND_HEIGHTS = "placing", "supports", "ground_heights"
 _GROUND_SLACK = 2e-3  # hip heights; a ground that has moved by less leaves no gap that could be seen
 
 
@@ -79,15 +81,41 @@ def load_last_pose(walk: Walk) -> PoseSnapshot:
     return PoseSnapshot(deltas, _matrices(saved["foot_frames"]), np.array(saved["rolls"]))
 
 
+def save_placing(walk: Walk, world: Floats, route_move: Floats, change: Transaction) -> None:
+    """Saves where the armature object was, and how far the path and the mark are taken along with it."""
+    store(walk, {PLACING: {"world": world.ravel(), "route_move": route_move.ravel()}}, change)
+
+
+def load_placing(walk: Walk) -> tuple[Floats | None, Floats]:
+    """A walk from format 1 does not know where its armature was."""
+    if not (saved := walk.get(PLACING)):
+        return None, np.eye(4)
+    return _matrices(saved["world"])[0], _matrices(saved["route_move"])[0]
+
+
+def save_supports(walk: Walk, supports: list[Support], objects: list[Object | None], change: Transaction) -> None:
+    """`objects` has one for each part of the moving ground."""
+    saved = [
+        {"object": objects[each.part], "inverse": each.inverse.ravel(), "from_frame": each.from_frame}
+        for each in supports
+    ]
+    store(walk, {SUPPORTS: saved or None}, change)
+
+
+def load_supports(walk: Walk) -> list[tuple[Object | None, Floats, float]]:
+    """The object, the inverse and the frame of each. A walk on ground that stands still has none."""
+    return [(each.get("object"), _matrices(each["inverse"])[0], each["from_frame"]) for each in walk.get(SUPPORTS, ())]
+
+
 def save_ground_heights(walk: Walk, plan: Plan, ground: Ground, body: Body, change: Transaction) -> None:
     """Saves the height under each contact, to tell later whether the ground is still where it was."""
     legs = () if isinstance(ground, LevelGround) else enumerate(_ground_heights(plan, ground, body))
-    store(walk, {_GROUND_HEIGHTS: {str(leg): heights.astype(float) for leg, heights in legs}}, change)
+    store(walk, {GROUND_HEIGHTS: {str(leg): heights.astype(float) for leg, heights in legs}}, change)
 
 
 def stranded(walk: Walk, found: list[FootprintObject], plan: Plan, ground: Ground, body: Body) -> list[FootprintObject]:
     """The untouched footprints that the ground has moved from since they were laid."""
-    if not (saved := walk.get(_GROUND_HEIGHTS)):
+    if not (saved := walk.get(GROUND_HEIGHTS)):
         return []
     is_as_laid = [
         np.isclose(heights, np.array(saved[str(leg)]), rtol=0, atol=_GROUND_SLACK * body.hip_height, equal_nan=True)

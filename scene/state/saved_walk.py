@@ -23,6 +23,7 @@ from ..core.versions import playing_curves
 from .walk_settings import FootfallWalkSettings
 
 FORMAT = 2
+IS_LEAVING = "is_leaving"  # on an entry that goes once the job has succeeded
 
 Walk = Any  # a FootfallWalk; Blender's properties are invisible to the type checker
 
@@ -35,6 +36,7 @@ class FootfallWalk(bpy.types.PropertyGroup):
         "frame_end": IntProperty(),
         "settings": PointerProperty(type=Object),
         "action": PointerProperty(type=Action),  # the keys that Footfall made
+        "sequel": PointerProperty(type=Action),  # and those that carry what plays after the walk
         "source": PointerProperty(type=Action),  # a locked clip's original
     }
 
@@ -80,7 +82,7 @@ def character_of(armature: Object) -> Any:
 
 def walks_of(armature: Object) -> list[Walk]:
     character = character_of(armature)
-    return list(character.walks) if character else []
+    return [walk for walk in character.walks if not walk.get(IS_LEAVING)] if character else []
 
 
 def active_walk(armature: Object) -> Walk | None:

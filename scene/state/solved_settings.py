@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from bpy.types import Collection, FCurve, Object
+from bpy.types import FCurve, Object
 
 from ..animation.action_details import curve_checksum
 from ..core.owner import ROLE
@@ -18,10 +18,11 @@ from ..core.transaction import Transaction
 from ..core.versions import playing_curves
 from .control_objects import store
 from .saved_walk import Walk, settings_of, speed_keys
-from .walk_settings import NAMED, PLAIN, POSE_SLIDERS, SLIDERS, WalkSettings, defaults, read_settings
+from .walk_settings import NAMED, PLAIN, POSE_SETTINGS, POSE_SLIDERS, SLIDERS, WalkSettings, defaults, read_settings
 
 RECORD = "solved_with"  # on a walk's entry
 _SHAPED = ("speed", "path", "end_mark")  # the settings that have a checksum
+_KEPT = tuple(key for key in NAMED if key not in _SHAPED)
 
 
 @dataclass(frozen=True)
@@ -30,12 +31,12 @@ class Record:
 
     values: dict[str, Any]  # of the plain settings, by keyword
     checksums: dict[str, int]  # of the path, the end mark and the speed's keys, for those that there are
-    ground: Object | Collection | None
+    data: dict[str, Any]  # the Blender data of the other settings, by keyword
 
     @property
     def settings(self) -> WalkSettings:
         """Without the path and the end mark, which only laying footprints needs."""
-        return defaults() | self.values | {"ground": self.ground}
+        return defaults() | self.values | self.data
 
     @property
     def states(self) -> dict[str, object]:
@@ -43,13 +44,13 @@ class Record:
         return self.values | {key: self.checksums.get(key, self.values.get(key)) for key in _SHAPED}
 
     def as_saved(self) -> dict[str, Any]:
-        return {"text": json.dumps({"values": self.values, "checksums": self.checksums}), "ground": self.ground}
+        return {"text": json.dumps({"values": self.values, "checksums": self.checksums}), **self.data}
 
     def changes_since(self, earlier: "Record") -> list[str]:
         """Keywords, in the order of the table of settings."""
         before = earlier.states
         keywords = [key for key, state in self.states.items() if state != before.get(key, state)]
-        return keywords + ["ground"] * (self.ground != earlier.ground)
+        return keywords + [key for key in _KEPT if self.data[key] != earlier.data[key]]
 
 
 def record_of(walk: Walk, settings: WalkSettings) -> Record:
@@ -59,7 +60,7 @@ def record_of(walk: Walk, settings: WalkSettings) -> Record:
     checksums = {key: shape_checksum(settings[key], walk) for key in ("path", "end_mark") if settings[key]}
     if keyed := speed_keys(walk):
         checksums["speed"] = curve_checksum(keyed)
-    return Record(values, checksums, settings["ground"])
+    return Record(values, checksums, {key: settings[key] for key in _KEPT})
 
 
 def save_record(walk: Walk, record: Record, change: Transaction) -> None:
@@ -68,15 +69,18 @@ def save_record(walk: Walk, record: Record, change: Transaction) -> None:
 
 def for_update(walk: Walk) -> tuple[Record, list[str]]:
     """What to solve the walk's footprints with, and the keywords of the changes that are left for Generate Walk."""
-    solved, saved = _last_record(walk), settings_of(walk)
+    solved, saved = last_record(walk), settings_of(walk)
     if saved is None:
         return solved, []
     wanted = record_of(walk, read_settings(saved))
     changed = wanted.changes_since(solved)
+    applied = [key for key in changed if key in POSE_SETTINGS]
     if any(key in SLIDERS and key not in POSE_SLIDERS for key in changed):
-        return solved, changed  # A style is one whole: a sneak's crouch does not suit an upright walk's steps.
-    applied = {key: wanted.values[key] for key in changed if key in (*POSE_SLIDERS, "style")}
-    return replace(solved, values=solved.values | applied), [key for key in changed if key not in applied]
+        # A style is one whole: a sneak's crouch does not suit an upright walk's steps.
+        applied = [key for key in applied if key not in (*SLIDERS, "style")]
+    values = solved.values | {key: wanted.values[key] for key in applied if key in PLAIN}
+    data = solved.data | {key: wanted.data[key] for key in applied if key in _KEPT}
+    return replace(solved, values=values, data=data), [key for key in changed if key not in applied]
 
 
 def left_for_generate(keywords: list[str]) -> list[str]:
@@ -119,6 +123,6 @@ def _splines_of(obj: Any) -> object:
     ]
 
 
-def _last_record(walk: Walk) -> Record:
+def last_record(walk: Walk) -> Record:
     parts = json.loads(walk[RECORD]["text"])
-    return Record(parts["values"], parts["checksums"], walk[RECORD].get("ground"))
+    return Record(parts["values"], parts["checksums"], {key: walk[RECORD].get(key) for key in _KEPT})

@@ -10,7 +10,6 @@ from ...geometry.arrays import length
 from ...solver.body.body import Body
 from ...solver.planning.plan import Plan
 from ...solver.posing.handover import PoseSnapshot
-from ...solver.timeline import Timeline
 from ..core.sampling import MOST_FRAMES
 from .migration import require_current_format
 from .saved_plan import load_last_pose, load_plan, load_timeline
@@ -18,6 +17,7 @@ from .saved_walk import Walk, active_walk, walks_of
 
 _LAST_BLENDER_FRAME = 1_048_574
 _LONGEST_NAME_BYTES = 63
+_ROUNDING = 1e-4
 
 
 def find_walk(armature: Object, name: str) -> Walk | None:
@@ -58,55 +58,48 @@ def free_name(armature: Object) -> str:
     return next(name for name in ("Walk" if n == 1 else f"Walk {n}" for n in count(1)) if name not in taken)
 
 
-def claim_frames(armature: Object, old: Walk | None, start: int, end: int) -> int:
-    """The frame to solve from: one early where another walk ends there, so that there is no jump between them."""
+def require_frames(start: int, end: int) -> None:
     if end <= start:
         raise Refusal(f"Frames {start} to {end} are an empty range. Put the end after the start")
     if end - start >= MOST_FRAMES:
         raise Refusal(f"A walk can last {MOST_FRAMES:,} frames, not {end - start + 1:,}. Split it into several")
     if max(-start, end) > _LAST_BLENDER_FRAME:
         raise Refusal(f"Blender has no frames beyond {_LAST_BLENDER_FRAME:,}. Move the walk")
-    others = generated_walks(armature, but=old)
-    for other in others:
-        if start < other.frame_end and load_timeline(other).first_frame < end:
+
+
+def require_room(armature: Object, old: Walk | None, start: int, end: int) -> None:
+    """Refuses frames that another walk has. Those that come after the `old` one will make room."""
+    for other in generated_walks(armature, but=old):
+        will_follow = old is not None and other.frame_start > max(old.frame_start, start)
+        if not will_follow and start < other.frame_end and load_timeline(other).first_frame < end:
             raise Refusal(
                 f"Frames {start} to {end} overlap '{other.name}' ({other.frame_start} to {other.frame_end}). "
                 "Choose other frames, or that walk's name to replace it"
             )
-    return start - any(other.frame_end == start - 1 for other in others)
 
 
-def handover_to(
-    armature: Object, old: Walk | None, first_frame: int, body: Body
-) -> tuple[Plan | None, PoseSnapshot | None]:
-    """The plan, with its end as time 0, and the last pose of the last walk that ends by this frame."""
-    earlier = [walk for walk in generated_walks(armature, but=old) if walk.frame_end <= first_frame]
-    if not earlier:
-        return None, None
-    plan, last_pose = load_plan(earlier[-1], as_edited=True), load_last_pose(earlier[-1])
+def neighbours(armature: Object, old: Walk | None, start: int) -> tuple[Walk | None, Walk | None]:
+    """The walks before and after one that starts on this frame in place of `old`."""
+    others = generated_walks(armature, but=old)
+    earlier = [walk for walk in others if walk.frame_start < start]
+    return earlier[-1] if earlier else None, next(iter(others[len(earlier) :]), None)
+
+
+def touch(end: int, start: int) -> bool:
+    """Whether a walk that starts on this frame carries straight on from one that ends on that."""
+    return start <= end + 1
+
+
+def ending_of(walk: Walk, body: Body) -> tuple[Plan | None, PoseSnapshot | None]:
+    """The walk's plan, with its end as time 0, and its last pose. Either is None if it does not fit this body."""
+    plan, last_pose = load_plan(walk, as_edited=True), load_last_pose(walk)
     if len(plan.footfalls) != len(body.legs):
         return None, None
-    return plan.from_time(
-        load_timeline(earlier[-1]).duration_s
-    ), last_pose if body.pelvis.bone in last_pose.deltas else None
+    return plan.from_time(load_timeline(walk).duration_s), last_pose if body.pelvis.bone in last_pose.deltas else None
 
 
-def pose_before(armature: Object, walk: Walk, plan: Plan, body: Body) -> PoseSnapshot | None:
-    """Only while this walk's plan still starts where the one before it ends."""
-    earlier, last_pose = handover_to(armature, walk, load_timeline(walk).first_frame, body)
-    return last_pose if earlier and _are_joined(earlier, plan) else None
-
-
-def left_behind(armature: Object, old: Walk | None, plan: Plan, timeline: Timeline) -> list[str]:
-    """A warning if the next walk does not start where this plan ends."""
-    later = [walk for walk in generated_walks(armature, but=old) if walk.frame_start >= timeline.last_frame]
-    if not later or _are_joined(plan.from_time(timeline.duration_s), load_plan(later[0], as_edited=True)):
-        return []
-    return [f"'{later[0].name}' no longer starts where this walk ends. Generate it again"]
-
-
-def _are_joined(earlier: Plan, later: Plan) -> bool:
+def are_joined(earlier: Plan, later: Plan) -> bool:
     """Whether each foot is in the same place at time 0."""
     pairs = zip(earlier.footfalls, later.footfalls, strict=False)
     gaps = [length(ours.rough_path(np.zeros(1)) - theirs.rough_path(np.zeros(1))) for ours, theirs in pairs]
-    return bool(np.max(gaps) < 1e-4 * max(1.0, float(np.abs(later.trajectory.position).max())))
+    return bool(np.max(gaps) < _ROUNDING * max(1.0, float(np.abs(later.trajectory.position).max())))

@@ -2,24 +2,28 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict, fields
+from functools import partial
 from math import isfinite
 from typing import Any
 
 import bpy
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, PointerProperty, StringProperty
-from bpy.types import Collection, Object
+from bpy.types import Action, Collection, Object
 
 from ...errors import Refusal
 from ...solver import gaits, style
 from ...solver.planning.cadence import GaitSettings
 from ...solver.style import PRESETS, Style, StyleTrack
-from ..core.owner import ROLE
+from ..core.owner import ROLE, SERIAL
+from ..core.transaction import Transaction
 from ..world.grounds import find_ground
 
-WalkSettings = dict[str, Any]  # by keyword; `path`, `end_mark` and `ground` are Blender data or None
+WalkSettings = dict[str, Any]  # by keyword; those in `NAMED` are Blender data or None
 
 SLIDERS = tuple(field.name for field in fields(Style))
 POSE_SLIDERS = tuple(key for key, slider in style.SLIDERS.items() if not slider.moves_footprints)
+# All that Update Walk can apply.
+POSE_SETTINGS = (*POSE_SLIDERS, "style", "blend_time", "clip", "clip_part")
 _SHORTEST_STANCE = 0.15
 
 
@@ -36,7 +40,7 @@ def _slider(key: str, slider: style.Slider) -> Any:
 
 def _items(names: Any) -> list[tuple[str, str, str]]:
     """A saved file holds an item's place in the list, so new items go at its end."""
-    return [(name, name.title(), "") for name in names]
+    return [(name, name.replace("_", " ").title(), "") for name in names]
 
 
 PLAIN: dict[str, Any] = {
@@ -64,6 +68,18 @@ PLAIN: dict[str, Any] = {
     ),
     "from_standing": BoolProperty(name="From Standing", description="Start from rest, instead of in mid-stride"),
     "to_standing": BoolProperty(name="To Standing", description="Come to rest by the last frame"),
+    "hand_over": BoolProperty(
+        name="Hand Over", default=True,
+        description="Start from the animation that plays before the walk, and end in what plays after it",
+    ),
+    "blend_time": FloatProperty(
+        name="Blend Time", min=0, max=10, unit="TIME_ABSOLUTE", step=10,
+        description="Seconds in which the walk takes over from another pose, or hands over to one. 0 is natural",
+    ),
+    "clip_part": EnumProperty(
+        name="Clip Plays", description="What is left to the clip",
+        items=_items(("UPPER_BODY", "ARMS", "LEFT_ARM", "RIGHT_ARM", "HEAD", "TAIL")),
+    ),
     "style": EnumProperty(name="Style", description="Sets all of the style's sliders", items=_items(PRESETS)),
     **{key: _slider(key, slider) for key, slider in style.SLIDERS.items()},
     "seed": IntProperty(name="Seed", description="Another number gives other variations", min=0),
@@ -73,7 +89,11 @@ NAMED = {
     "path": ("Path", "A curve to follow, or an animated object to keep up with. Without one, straight ahead"),
     "end_mark": ("End Mark", "An object to stop at by the last frame, facing along its -Y"),
     "ground": ("Ground", "A mesh or a collection to walk on. Without one, the level floor"),
+    "clip": ("Clip", "An action to play a part of the body, such as the arms, in place of the walk"),
 }
+
+
+_POINTERS = tuple(key for key in NAMED if key != "ground")  # The ground has two properties, for its two kinds.
 
 
 def redefined(definition: Any, **changes: Any) -> Any:
@@ -98,6 +118,7 @@ class FootfallWalkSettings(bpy.types.PropertyGroup):
         "style": redefined(PLAIN["style"], options=set(), update=_apply_style),
         "path": _pointer("path", Object, lambda obj: not obj.get(ROLE)),
         "end_mark": _pointer("end_mark", Object, lambda obj: not obj.get(ROLE)),
+        "clip": _pointer("clip", Action, lambda action: not action.get(SERIAL)),
         "ground_object": _pointer("ground", Object, lambda obj: obj.type == "MESH" or obj.instance_collection),
         "ground_collection": _pointer("ground", Collection, lambda collection: True),
     }
@@ -116,12 +137,17 @@ def _default(key: str) -> Any:
 
 def read_settings(saved: Any) -> WalkSettings:
     ground = saved.ground_object or saved.ground_collection
-    return {key: getattr(saved, key) for key in (*PLAIN, "path", "end_mark")} | {"ground": ground}
+    return {key: getattr(saved, key) for key in (*PLAIN, *_POINTERS)} | {"ground": ground}
 
 
-def write_settings(saved: Any, settings: WalkSettings) -> None:
+def write_settings(saved: Any, settings: WalkSettings, change: Transaction) -> None:
+    change.on_failure(partial(_write, saved, read_settings(saved)))
+    _write(saved, settings)
+
+
+def _write(saved: Any, settings: WalkSettings) -> None:
     ground = settings["ground"]
-    for key in (*PLAIN, "path", "end_mark"):  # The style comes before its sliders, which it would overwrite.
+    for key in (*PLAIN, *_POINTERS):  # The style comes before its sliders, which it would overwrite.
         if getattr(saved, key) != settings[key]:
             setattr(saved, key, settings[key])
     saved.ground_object, saved.ground_collection = (ground, None) if isinstance(ground, Object) else (None, ground)
@@ -161,11 +187,13 @@ def _checked(key: str, value: Any) -> Any:
             return value
         if key == "ground" or not value:
             return find_ground(value)
-        if value not in bpy.data.objects:
+        is_action = FootfallWalkSettings.__annotations__[key].keywords["type"] is Action
+        kind, shelf = ("action", bpy.data.actions) if is_action else ("object", bpy.data.objects)
+        if value not in shelf:
             raise Refusal(
-                f"There is no object named '{value}' to be the {NAMED[key][0].lower()}. Check its name in the Outliner"
+                f"There is no {kind} named '{value}' to be the {NAMED[key][0].lower()}. Check its name in the Outliner"
             )
-        return bpy.data.objects[value]
+        return shelf[value]
     if not isinstance(value, str) and not isfinite(value):
         raise Refusal(f"The {key} is {value}. Give it a number")
     limits, value = PLAIN[key].keywords, type(_default(key))(value)

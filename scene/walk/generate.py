@@ -1,64 +1,28 @@
-"""Generate Walk: read the shot, plan the footfalls, solve the motion, and write it all."""
+"""Generate Walk."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import bpy
-import numpy as np
 from bpy.types import Object
 
 from ...errors import Refusal
-from ...geometry.arrays import Floats
-from ...geometry.ground import Ground, LevelGround
-from ...solver.footfalls import OutOfReach
-from ...solver.gait_curves.procedural import ProceduralGait
-from ...solver.planning.plan import Plan, plan_walk
-from ...solver.planning.plan_trajectory import TrajectoryRequest
-from ...solver.posing.handover import PoseSnapshot
-from ...solver.posing.incremental import solve
-from ...solver.timeline import Timeline
 from ..core.outcome import Outcome
 from ..core.progress import Progress
-from ..core.sampling import frames_per_second
 from ..core.transaction import Transaction, transaction
-from ..core.units import length_text
-from ..rig.rig import remember_rig
-from ..state import walk_sequence
-from ..state.control_objects import add_walk, ensure_settings, make_active
-from ..state.footprints import count_edits, lay_footprints
-from ..state.saved_plan import save_ground_heights, save_plan
-from ..state.saved_walk import Walk, settings_of, speed_keys
-from ..state.solved_settings import record_of, save_record
-from ..state.walk_settings import WalkSettings, defaults, gait_settings_of, read_settings, with_keywords, write_settings
-from ..world.grounds import read_ground
-from .read_inputs import WalkInputs, reading_inputs
-from .read_request import read_request
-from .write import write_motion
-
-
-@dataclass(frozen=True)
-class _WalkRequest:
-    """One walk to be made."""
-
-    armature: Object
-    name: str
-    old: Walk | None
-    settings: WalkSettings
-    keeps_speed_keys: bool
-    first_frame: int
-
-
-@dataclass(frozen=True)
-class _SolveInputs:
-    inputs: WalkInputs
-    timeline: Timeline
-    request: TrajectoryRequest
-    ground: Ground
-    earlier: Plan | None
-    last_pose: PoseSnapshot | None
+from ..state import nla_stack, walk_sequence
+from ..state.control_objects import make_active
+from ..state.footprints import count_edits
+from ..state.saved_walk import settings_of, speed_keys
+from ..state.solved_settings import last_record
+from ..state.walk_settings import defaults, read_settings, with_keywords
+from . import follow
+from .adopt import adopt_edits
+from .make import Givens, WalkJob, make_walk, read_givens
+from .read_inputs import reading_inputs, require_ready
+from .retime import make_way
 
 
 def generate_walks(
@@ -66,29 +30,37 @@ def generate_walks(
 ) -> Outcome:
     """For all of the armatures or for none. All are read before any is written, so Blender evaluates the scene once."""
     naming = partial(_naming, len(armatures) > 1)
-    asked_for, all_inputs, outcomes = list[_WalkRequest](), list[_SolveInputs](), list[Outcome]()
-    for armature in armatures:
-        with naming(armature):
-            asked_for.append(_walk_request(armature, name, reset, keywords))
-    asked_for.sort(key=lambda asked: asked.first_frame)
+    jobs, all_givens, outcomes, warnings = list[WalkJob](), list[Givens](), list[Outcome](), list[str]()
 
     def report() -> None:
         if progress:
-            progress((len(all_inputs) + len(outcomes)) / (2 * len(asked_for)))
+            progress((len(all_givens) + len(outcomes)) / (2 * len(jobs)))
 
     with transaction() as change:
+        for armature in armatures:
+            with naming(armature):
+                require_ready(armature)
+                has_changed = adopt_edits(armature, change)
+                jobs.append(_job(armature, name, reset, keywords))
+                warnings += _prepare(jobs[-1], has_changed, change)
+        jobs.sort(key=lambda job: job.settings["frame_start"])
         with reading_inputs(armatures, change) as read:
-            for asked in asked_for:
-                with naming(asked.armature):
-                    all_inputs.append(_read_solve_inputs(asked, read, change))
+            for job in jobs:
+                with naming(job.armature):
+                    following = walk_sequence.neighbours(job.armature, job.old, job.settings["frame_start"])[1]
+                    all_givens.append(read_givens(job, read, following and following.frame_start, change))
                 report()
-        for asked, solve_inputs in zip(asked_for, all_inputs, strict=True):
-            with naming(asked.armature):
-                outcomes.append(_make(asked, solve_inputs, change))
+        for job, givens in zip(jobs, all_givens, strict=True):
+            with naming(job.armature):
+                warnings += _overruled(job, change)
+                walk, outcome = make_walk(job, givens, change)
+                make_active(walk, change)
+                outcomes.append(outcome)
+                warnings += [*outcome.warnings, *follow.follow_on(job.armature, walk.frame_start, change)]
             report()
     bpy.context.view_layer.update()
-    warnings = tuple(dict.fromkeys(warning for outcome in outcomes for warning in outcome.warnings))
-    return outcomes[0] if len(outcomes) == 1 else Outcome(f"Generated {len(outcomes)} walks", warnings)
+    message = outcomes[0].message if len(outcomes) == 1 else f"Generated {len(outcomes)} walks"
+    return Outcome(message, tuple(dict.fromkeys(warnings)))
 
 
 @contextmanager
@@ -101,73 +73,39 @@ def _naming(is_one_of_many: bool, armature: Object) -> Iterator[None]:
         raise
 
 
-def _walk_request(armature: Object, name: str, reset: bool, keywords: Mapping[str, Any]) -> _WalkRequest:
+def _job(armature: Object, name: str, reset: bool, keywords: Mapping[str, Any]) -> WalkJob:
     name, old = walk_sequence.walk_to_replace(armature, name)
     saved = None if reset else settings_of(old)
     settings = with_keywords(read_settings(saved) if saved else defaults(), keywords)
-    first = walk_sequence.claim_frames(armature, old, settings["frame_start"], settings["frame_end"])
-    return _WalkRequest(armature, name, old, settings, not reset and "speed" not in keywords, first)
+    previous = walk_sequence.neighbours(armature, old, settings["frame_start"])[0]
+    if previous and not (old or reset or "ground" in keywords):
+        settings["ground"] = last_record(previous).data["ground"]
+    walk_sequence.require_frames(settings["frame_start"], settings["frame_end"])
+    walk_sequence.require_room(armature, old, settings["frame_start"], settings["frame_end"])
+    return WalkJob(armature, name, old, settings, keeps_speed_keys=not reset and "speed" not in keywords)
 
 
-def _read_solve_inputs(
-    asked: _WalkRequest, read: Callable[[Object, Floats], WalkInputs], change: Transaction
-) -> _SolveInputs:
-    settings, first, last = asked.settings, asked.first_frame, asked.settings["frame_end"]
-    inputs = read(asked.armature, np.arange(first, last + 1.0))
-    body = inputs.placement.body
-    timeline = Timeline.fitting(first, last, frames_per_second(), body.beat_s)
-    keyed = speed_keys(asked.old) if asked.keeps_speed_keys else None
-    request = read_request(settings, keyed, inputs.placement, timeline, change)
-    earlier, last_pose = walk_sequence.handover_to(asked.armature, asked.old, first, body)
-    floor = earlier.trajectory.at(np.zeros(1)).position[0, 2] if earlier else request.start.position[2]
-    ground = read_ground(settings["ground"]) if settings["ground"] else LevelGround(float(floor))
-    return _SolveInputs(inputs, timeline, request, ground, earlier, last_pose)
+def _prepare(job: WalkJob, has_changed: bool, change: Transaction) -> list[str]:
+    """Moves later walks out of the way, and brings earlier ones up to date. Returns warnings."""
+    start, armature = job.settings["frame_start"], job.armature
+    if job.old:
+        make_way(armature, job.old, start, job.settings["frame_end"], change)
+    earlier = [walk for walk in walk_sequence.generated_walks(armature, but=job.old) if walk.frame_start < start]
+    stale = earlier if has_changed or any(map(follow.has_moved, earlier)) else []
+    if earlier and earlier[-1].get(nla_stack.HANDS_OVER) and walk_sequence.touch(earlier[-1].frame_end, start):
+        stale = stale or earlier[-1:]  # It stops for the animation after it, and now has to walk on instead.
+    next_starts = [*(walk.frame_start for walk in stale[1:]), start]
+    return [
+        each for walk, at in zip(stale, next_starts, strict=False) for each in follow.solve_unasked(walk, at, change)
+    ]
 
 
-def _make(asked: _WalkRequest, given: _SolveInputs, change: Transaction) -> Outcome:
-    """Plans one walk, solves it, and writes its footprints, its keys and its entry."""
-    placement, timeline, ground = given.inputs.placement, given.timeline, given.ground
-    body, gait_settings = placement.body, gait_settings_of(asked.settings, len(placement.body.legs))
-    plan = plan_walk(body, gait_settings, given.request, ground, timeline, given.earlier)
-    try:
-        solution = solve(body, ProceduralGait(gait_settings.style), plan, ground, timeline, given.last_pose)
-    except OutOfReach as strain:
-        x, y, z = plan.footfalls[strain.leg].position[strain.contact].tolist()
-        raise Refusal(
-            f"The legs cannot reach the ground near frame {timeline.frame_at(np.array(strain.time_s)):.0f}, "
-            f"at ({x:.2f}, {y:.2f}, {z:.2f}). "
-            "Use a shorter step, a lower speed or less crouch, or a gentler path or ground"
-        ) from None
-
-    warnings = [*placement.warnings, *_replacing(asked, plan, timeline, change)]
-    walk = _entry(asked, change)
-    remember_rig(asked.armature, placement.rig, change)
-    prints = plan.footprints(timeline)
-    warnings += lay_footprints(walk, body, prints, (), change)
-    warnings += write_motion(walk, given.inputs, solution, change)
-    save_plan(walk, plan, timeline, change)
-    save_ground_heights(walk, plan, ground, body, change)
-    save_record(walk, record_of(walk, asked.settings), change)
-    distance = float(plan.trajectory.speed[timeline.frames_in(plan.trajectory.times)].mean()) * timeline.duration_s
-    return Outcome(f"{asked.name}: {len(prints)} footprints over {length_text(distance)}", tuple(warnings))
-
-
-def _replacing(asked: _WalkRequest, plan: Plan, timeline: Timeline, change: Transaction) -> list[str]:
+def _overruled(job: WalkJob, change: Transaction) -> list[str]:
     """Warns of what the animator did to the old walk that this one overrules, and mutes overruled speed keys."""
-    warnings = walk_sequence.left_behind(asked.armature, asked.old, plan, timeline)
-    if asked.old and (edits := count_edits(asked.old)):
+    warnings = []
+    if job.old and (edits := count_edits(job.old)):
         warnings.append(f"Replaced footprints, {edits} of them edited. To keep edits, undo and press Update Walk")
-    if (keyed := speed_keys(asked.old)) and not asked.keeps_speed_keys:
+    if (keyed := speed_keys(job.old)) and not job.keeps_speed_keys:
         change.set(keyed, "mute", True)
-        warnings.append(f"The speed keys on '{asked.old.settings.name}' are muted. Unmute them to use them again")
+        warnings.append(f"The speed keys on '{job.old.settings.name}' are muted. Unmute them to use them again")
     return warnings
-
-
-def _entry(asked: _WalkRequest, change: Transaction) -> Walk:
-    walk = asked.old or add_walk(asked.armature, asked.name, "WALK", change)
-    empty: Any = ensure_settings(walk, change)
-    for end in ("frame_start", "frame_end"):
-        change.set(walk, end, asked.settings[end])
-    make_active(walk, change)
-    change.on_success(partial(write_settings, empty.footfall_walk, asked.settings))
-    return walk

@@ -1,11 +1,10 @@
-"""Reads what a walk needs to know of its character's shot, with the walks set aside."""
+"""Reads what a walk needs to know of its character, with the walks and the keys on top set aside."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 
 import bpy
-import numpy as np
 from bpy.types import Object
 
 from ...geometry.arrays import Floats
@@ -15,84 +14,77 @@ from ..core.sampling import frame_kept
 from ..core.transaction import Transaction
 from ..rig.placement import Placement, read_placement
 from ..rig.rig import Rig, read_rig
-from ..rig.static_channels import static_channels
-from ..state import nla_stack
+from ..rig.static_channels import disturbing, static_channels
+from ..state import nla_stack, other_animation
 from ..state.migration import require_current_format
 from ..state.saved_cycle import active_cycle, leave_cycle
-from ..world.paths import sample_object
-
-_OBJECT_CHANNELS = ("location", "rotation_", "scale", "delta_")
 
 
 @dataclass(frozen=True)
 class WalkInputs:
     placement: Placement
     static: list[Channel]
-    world: Floats  # the armature object's matrix while the walk plays: (4, 4), or one for each frame
     circumstances: object  # what else it was read from
+
+
+ReadInputs = Callable[[Object, Floats], WalkInputs]
 
 
 def refreshed(inputs: WalkInputs, armature: Object) -> WalkInputs | None:
     """Inputs that were read earlier, made fit to use again. None if the character or its shot has changed since."""
-    if inputs.world.ndim > 2 or _moves_anyway(armature) or active_cycle(armature):
+    if active_cycle(armature):
         return None
-    _require_ready(armature)
+    require_ready(armature)
     rig, known = read_rig(armature), inputs.placement.rig
     if _circumstances(rig) != inputs.circumstances or not rig.skeleton.is_like(known.skeleton):
         return None
     return replace(inputs, placement=replace(inputs.placement, rig=rig))
 
 
-def _circumstances(rig: Rig) -> object:
-    modes = [bone.rotation_mode for bone in rig.armature.pose.bones]
-    sizes = rig.real_height_m, bpy.context.scene.unit_settings.scale_length
-    return rig.bone_map, modes, sizes, nla_stack.summary_beneath(rig.armature)
-
-
-def _require_ready(armature: Object) -> None:
+def require_ready(armature: Object) -> None:
     require_editable(armature)
     require_current_format(armature)
     nla_stack.require_playable(armature)
 
 
 @contextmanager
-def reading_inputs(armatures: list[Object], change: Transaction) -> Iterator[Callable[[Object, Floats], WalkInputs]]:
+def reading_inputs(armatures: list[Object], change: Transaction) -> Iterator[ReadInputs]:
     """Gives a function that goes to the first of some frames, and reads one of these armatures there."""
     warnings = {}
     for armature in armatures:
-        _require_ready(armature)
+        require_ready(armature)
         warnings[armature] = nla_stack.shed_strays(armature, change)
         leave_cycle(armature, change)
         nla_stack.set_aside(armature, change)
     scene, visited = bpy.context.scene, list[float]()
 
     def read(armature: Object, frames: Floats) -> WalkInputs:
-        if visited[-1:] != [frames[0]]:
+        if visited[-1:] != [frames[0]] or scene.frame_current_final != frames[0]:
             scene.frame_set(int(frames[0]))
             visited.append(frames[0])
         placement = read_placement(armature)
         placement = replace(placement, warnings=(*placement.warnings, *warnings[armature]))
-        static = static_channels(placement.rig, nla_stack.paths_beneath(armature), frames)
-        return WalkInputs(placement, static, _object_track(armature, frames), _circumstances(placement.rig))
+        static = static_channels(placement.rig, disturbing(placement.rig, nla_stack.paths_beneath(armature)), frames)
+        return WalkInputs(placement, static, _circumstances(placement.rig))
 
-    with frame_kept():
+    with frame_kept(), ExitStack() as restore:
+        for armature in armatures:
+            restore.enter_context(_keys_on_top_set_aside(armature, change))
         yield read
 
 
-def _object_track(armature: Object, frames: Floats) -> Floats:
-    """A walk is fixed in world space, so its keys make up for whatever else moves the object."""
-    if not _moves_anyway(armature):
-        return np.array(armature.matrix_world)
-    with nla_stack.only_on_top(armature):
-        return sample_object(armature, frames)
+@contextmanager
+def _keys_on_top_set_aside(armature: Object, change: Transaction) -> Iterator[None]:
+    """An object that is keyed only on top stays where those keys have it as the first walk starts."""
+    if any(not path.startswith("pose.") for path in nla_stack.paths_on_top(armature)):
+        starts = [strip.frame_start for _, strip in nla_stack.walk_strips(armature)]
+        bpy.context.scene.frame_set(int(min(starts, default=bpy.context.scene.frame_start)))
+    with other_animation.without_keys_on_top(armature):
+        nla_stack.put_pose_back(armature, change)
+        yield
 
 
-def _moves_anyway(armature: Object) -> bool:
-    is_keyed = any(path.startswith(_OBJECT_CHANNELS) for path in nla_stack.paths_on_top(armature))
-    return bool(is_keyed or armature.constraints or _can_move(armature.parent))
-
-
-def _can_move(obj: Object | None) -> bool:
-    return obj is not None and bool(
-        obj.animation_data or obj.constraints or obj.type == "CURVE" or _can_move(obj.parent)
-    )
+def _circumstances(rig: Rig) -> object:
+    modes = [bone.rotation_mode for bone in rig.armature.pose.bones]
+    sizes = rig.real_height_m, bpy.context.scene.unit_settings.scale_length
+    return rig.bone_map, modes, sizes, other_animation.summary_of_others(rig.armature)

@@ -1,41 +1,47 @@
 """A solved walk as keys: on the character, on the feet's targets and on the hidden legs."""
 
+from collections.abc import Collection
+
 import numpy as np
 from bpy.types import Object
 
-from ...analysis.lint.keys import CONSTANT
 from ...anatomy.controls.control_map import TRAVEL
 from ...anatomy.skeleton import Skeleton
 from ...geometry import rotations
-from ...geometry.arrays import Floats, Ints, vector
+from ...geometry.arrays import Floats, Ints, length, vector
 from ...solver.body.body import Body, Leg
+from ...solver.posing.between_frames import key_offsets, leg_at
+from ...solver.posing.riding import SAMPLES_PER_FRAME
 from ...solver.posing.solve import SolvedMotion
 from ...solver.posing.swing import FootTrack
 from ...solver.timeline import Timeline
 from ..animation.keys import Channel
 from ..animation.pose_to_keys import basis_channels, control_channels, object_channels, turn_channels, turn_within
 from ..core.cache import Latest
+from ..core.properties import split_path
+from ..rig.placement import Placement
 from ..rig.rig import Rig
-from ..state.ik_helper_rig import bone_name
+from ..rig.root_bone import root_of
+from ..state.ik_helper_rig import LegRig, bone_name, standing
+from ..state.leg_ties import MARK
 
 _held_channels = Latest()
 
 
 def character_channels(
-    rig: Rig, body: Body, motion: SolvedMotion, frames: Floats, floor_frame: Floats, world: Floats
+    rig: Rig, body: Body, motion: SolvedMotion, frames: Floats, floor_frame: Floats, but: Collection[str] = ()
 ) -> list[Channel]:
-    """`floor_frame` is the place on the floor that the rest pose stands on, which root bones take from there along the
-    trajectory. `world` is the armature object's matrix while the walk plays, (4, 4) or one for each frame."""
-    armature, skeleton, deltas = rig.armature, rig.skeleton.moved(body.from_rest), dict(motion.deltas)
+    """Keys for all controls `but` some. `floor_frame` is the place on the floor that the rest pose stands on."""
+    armature, skeleton = rig.armature, rig.skeleton.moved(body.from_rest)
+    deltas, world = _with_travel(body, motion, floor_frame), rig.skeleton.world
     channels = [Channel(path, frames, np.array([[value]], float)) for path, value in rig.control_map.switches.items()]
-    if body.pelvis.bone:
-        deltas[TRAVEL] = rotations.after(motion.travel, rotations.undo_rigid(body.from_rest @ floor_frame))
-    else:  # The hips are the object itself.
-        to_basis = np.array(armature.matrix_basis) @ np.linalg.inv(world)
+    if not body.pelvis.bone:  # The hips are the object itself.
         world = deltas[TRAVEL] @ skeleton.world
-        channels += _transform_channels(armature, frames, to_basis @ world)
-    channels += control_channels(armature, skeleton, rig.control_map, frames, deltas, world)
-
+        channels += _transform_channels(
+            armature, frames, np.array(armature.matrix_basis) @ np.linalg.inv(rig.skeleton.world) @ world
+        )
+    only = {control.bone for control in rig.control_map.controls} - set(but)
+    channels += control_channels(armature, skeleton, rig.control_map, frames, deltas, world, only)
     held = {bone: bend for bone, bend in motion.bends.items() if len(bend) == 1}
     moving = {bone: bend for bone, bend in motion.bends.items() if len(bend) > 1}
     # A body is read afresh whenever its rig changes, so it stands for the rest pose and the rotation modes.
@@ -55,10 +61,67 @@ def _bent_channels(rig: Rig, standing: Skeleton, bends: dict[str, Floats], frame
     return turn_channels(rig.armature, frames, turns)
 
 
-def influence_channels(armature: Object, bones: list[str], constraint: str, frames: Floats) -> list[Channel]:
-    """The constraints let go on the last frame, where the keys beneath them are exact, and the animator takes over."""
-    paths = ((bone, armature.pose.bones[bone].constraints[constraint].path_from_id("influence")) for bone in bones)
-    return [Channel(path, frames[[0, -1]], np.array([[1.0], [0.0]]), bone, CONSTANT) for bone, path in paths]
+def leg_channels(
+    placement: Placement, motion: SolvedMotion, timeline: Timeline, tied: Collection[str]
+) -> list[Channel]:
+    """Keys for the `tied` controls, close enough together to hold the feet when the ties let go."""
+    rig, body, channels = placement.rig, placement.body, []
+    skeleton, controls = rig.skeleton.moved(body.from_rest), {each.bone: each for each in rig.control_map.controls}
+    on_frames = _with_travel(body, motion, placement.floor_frame)
+    for leg, track, mapped in zip(body.legs, motion.feet, rig.bone_map.legs, strict=True):
+        own = {bone for bone, control in controls.items() if bone in tied and control.follows in mapped.bones}
+        # Each bone that carries the leg plays between frames about the head of its own control.
+        pivots = {
+            leg.links[0].parent: skeleton.head(leg.links[0].parent) if leg.links[0].parent else skeleton.world[:3, 3]
+        }
+        for bone in own:
+            while (bone := controls[bone].carrier) in controls:
+                pivots[controls[bone].follows] = skeleton.head(bone)
+        offsets = key_offsets(track, timeline)
+        carriers = (bone for bone in pivots if bone in on_frames and (bone not in mapped.bones or bone == mapped.blade))
+        deltas = {bone: rotations.interpolated(on_frames[bone], offsets, pivots[bone]) for bone in carriers}
+        deltas |= leg_at(leg, track, motion, timeline, offsets, deltas[leg.links[0].parent])
+        world = rig.skeleton.world
+        if not body.pelvis.bone:
+            world = rotations.interpolated(on_frames[TRAVEL], offsets, skeleton.world[:3, 3]) @ skeleton.world
+        frames = timeline.first_frame + offsets
+        channels += control_channels(rig.armature, skeleton, rig.control_map, frames, deltas, world, own)
+    return channels
+
+
+def keyed_bone_channels(rig: Rig, legs: LegRig, channels: list[Channel]) -> list[Channel]:
+    """The same keys, for the hidden bones that show where the walk alone puts each tied control."""
+    copies = []
+    for channel in channels:
+        name, part = split_path(channel.data_path)
+        bone, values = rig.armature.pose.bones[name].bone, channel.values
+        if part == "location" and not bone.use_local_location:
+            values = values @ np.array(bone.matrix)
+        copies.append(Channel(legs.helper.pose.bones[legs.ties[name].keyed].path_from_id(part), channel.frames, values))
+    return copies
+
+
+def mark_channels(
+    helper: Object, placement: Placement, motion: SolvedMotion, frames: Floats, object_track: Floats | None
+) -> list[Channel]:
+    """Where the root is in the world, or the object of a character that has none."""
+    rig, body, mark = placement.rig, placement.body, helper.pose.bones[MARK]
+    if root := root_of(rig):
+        world = _with_travel(body, motion, placement.floor_frame)[TRAVEL] @ standing(rig, body, root)
+    else:
+        world = rig.skeleton.world[None] if object_track is None else object_track[::SAMPLES_PER_FRAME]
+    size = Channel(mark.path_from_id("scale"), frames, length(rig.skeleton.world[:3, :3].T)[None])
+    return [
+        *basis_channels(mark, frames, rotations.transform(rotations.rotation_of(world), world[:, :3, 3]), True),
+        size,
+    ]
+
+
+def _with_travel(body: Body, motion: SolvedMotion, floor_frame: Floats) -> dict[str, Floats]:
+    """The bones' deltas, and that of a root bone, which goes from the floor frame along the trajectory."""
+    if not body.pelvis.bone:
+        return motion.deltas
+    return motion.deltas | {TRAVEL: rotations.after(motion.travel, rotations.undo_rigid(body.from_rest @ floor_frame))}
 
 
 def target_channels(target: Object, track: FootTrack, timeline: Timeline) -> list[Channel]:

@@ -16,7 +16,6 @@ from numpy.typing import NDArray
 
 from ...errors import Refusal
 from ...geometry.arrays import Floats
-from ...geometry.ground import Ground
 from ...geometry.mesh_ground import MeshGround
 from ...geometry.rotations import move
 from ..core.cache import per_file
@@ -25,7 +24,7 @@ from ..core.owner import ROLE
 
 _REMEDY = "Choose a mesh, or a collection of meshes, as the ground"
 
-_recent: deque[tuple[list[NDArray[Any]], MeshGround]] = per_file(deque(maxlen=4))
+_recent: deque[tuple[list[NDArray[Any]], MeshGround]] = per_file(deque(maxlen=8))
 
 
 def find_ground(name: str) -> Object | Collection | None:
@@ -40,19 +39,24 @@ def find_ground(name: str) -> Object | Collection | None:
     return source
 
 
-def read_ground(source: Object | Collection) -> Ground:
+def read_ground(source: Object | Collection) -> MeshGround:
     """The surfaces as Blender evaluates them now, hidden or not, without those of characters."""
-    with _in_view(_objects(source)) as owners:
+    return read_surface(objects_of(source), source.name)
+
+
+def read_surface(objects: list[Object], name: str) -> MeshGround:
+    """As `read_ground`, for some of a ground's objects."""
+    with _in_view(objects) as owners:
         state = _state(owners)
         for known, ground in _recent:
             if len(known) == len(state) and all(map(np.array_equal, known, state)):
                 return ground
-        ground = _triangulated(owners, source.name)
+        ground = _triangulated(owners, name)
     _recent.appendleft((state, ground))
     return ground
 
 
-def _objects(source: Object | Collection) -> list[Object]:
+def objects_of(source: Object | Collection) -> list[Object]:
     if isinstance(source, Collection):
         return [obj for obj in source.all_objects if not _is_of_a_character(obj)]
     if not _is_scenery(source):

@@ -51,10 +51,23 @@ def worlds_of(objects: list[Object]) -> Floats:
     return np.array([[row[:] for row in matrix] for matrix in matrices]).reshape(-1, 4, 4)
 
 
+def can_move(obj: Object | None) -> bool:
+    """Whether keys, drivers, constraints or a parent may move the object as the frame changes."""
+    return obj is not None and bool(
+        obj.animation_data or obj.constraints or obj.type == "CURVE" or can_move(obj.parent)
+    )
+
+
+def sample_objects(objects: list[Object], frames: Floats) -> Floats:
+    """World matrices (objects, frames, 4, 4)."""
+    with scrubbing(objects):
+        return np.array([[obj.matrix_world.copy() for obj in objects] for _ in visit(frames)]).swapaxes(0, 1)
+
+
 def sample_object(obj: Object, frames: Floats) -> Floats:
     """World matrices (frames, 4, 4)."""
-    with scrubbing([obj]):
-        return np.array([obj.matrix_world.copy() for _ in visit(frames)])
+    track: Floats = sample_objects([obj], frames)[0]
+    return track
 
 
 def front_of(obj: Object) -> Floats:

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ...geometry import rotations
-from ...geometry.arrays import Floats, Planar, cross, length, unit
+from ...geometry.arrays import Floats, Planar, across, cross, dot, length, unit
 
 STRAIGHTEST = np.radians(7.0)  # Nearer to straight, a knee is too sensitive to move without snapping.
 _TIGHTEST = np.radians(165.0)
@@ -24,6 +24,24 @@ def two_link_bend(upper: ArrayLike, lower: ArrayLike, distance: ArrayLike) -> Fl
     cosine = (np.square(distance) - np.square(upper) - np.square(lower)) / (2 * np.multiply(upper, lower))
     bend: Floats = np.arccos(np.clip(cosine, -1, 1))
     return bend
+
+
+def halves(joints: Floats, joint: int) -> tuple[Floats, Floats]:
+    """From the hip to this joint, and from there to the ankle. `joints` are (samples, joints, 3)."""
+    return joints[:, joint] - joints[:, 0], joints[:, -1] - joints[:, joint]
+
+
+def fold_at(
+    joints: Floats, joint: int, hinge: Floats, wanted: Floats, share: Floats | float, keep_side: bool
+) -> Floats:
+    """The turn at one joint that takes the leg's span a `share` of the way to `wanted`."""
+    upper, lower = halves(joints, joint)
+    span = length(upper + lower)
+    in_plane = np.sqrt(np.maximum((span + share * (wanted - span)) ** 2 - dot(upper + lower, hinge) ** 2, 0))
+    bend = two_link_bend(length(across(upper, hinge)), length(across(lower, hinge)), in_plane)
+    now = rotations.signed_angle(upper, lower, hinge)
+    turn = rotations.about(hinge, (np.copysign(bend, now) if keep_side else bend) - now)
+    return rotations.carrying(turn, joints[:, joint], joints[:, joint])
 
 
 @dataclass(frozen=True)
@@ -73,6 +91,21 @@ class LegChain:
         for i in range(len(self._segments)):
             turn = rotations.after(aim @ rotations.pitched(turns[:, i]), self._plane.T)
             deltas.append(rotations.carrying(turn, self.joints[i], joint))
+            joint = rotations.move(deltas[-1], self.joints[i + 1])
+        return deltas
+
+    def reach_from(self, turns: list[Floats], hip: Floats, ankle: Floats) -> list[Floats]:
+        """As `solve`, but the leg keeps as near as it can to a pose, which is each segment's rotations (n, 3, 3)."""
+        segments = [
+            rotations.rotate(turn, rest) for turn, rest in zip(turns, np.diff(self.joints, axis=0), strict=True)
+        ]
+        joints, main = np.cumsum([hip, *segments], axis=0).swapaxes(0, 1), int(np.abs(self._stance_folds).argmax())
+        hinge = rotations.rotate(turns[main], self.hinge)
+        fold = fold_at(joints, main + 1, hinge, length(ankle - hip), 1.0, keep_side=len(turns) > 2)
+        aim = rotations.between(rotations.move(fold, joints[:, -1]) - hip, ankle - hip)
+        folded_aim, deltas, joint = aim @ fold[:, :3, :3], [], hip
+        for i, turn in enumerate(turns):
+            deltas.append(rotations.carrying((folded_aim if i > main else aim) @ turn, self.joints[i], joint))
             joint = rotations.move(deltas[-1], self.joints[i + 1])
         return deltas
 

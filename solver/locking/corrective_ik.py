@@ -8,7 +8,7 @@ from ...analysis.sampled_motion import LegMotion, SampledMotion
 from ...anatomy.soles import leg_joints
 from ...geometry import rotations
 from ...geometry.arrays import Floats, across, cross, dot, length, unit
-from ..body.leg_ik import LegChain, two_link_bend
+from ..body.leg_ik import LegChain, fold_at, halves
 
 _EXACT_SLACK, _MOST_SLACK = 0.8, 0.97  # shares of the slack; most of a knee's angle is in the last of it
 _ROUNDING = 1e-7
@@ -56,7 +56,7 @@ class PosedLeg:
             )
             hinge = rotations.rotate(corrections[index][..., :3, :3], self._hinges[index])
             # A lone knee bends only forwards. A joint of a longer leg may be on either side, as the others fold.
-            turn = _fold(joints, below, hinge, wanted, share, keep_side=len(order) > 1)
+            turn = fold_at(joints, below, hinge, wanted, share, keep_side=len(order) > 1)
             joints[:, below:] = rotations.move(turn[:, None], joints[:, below:])
             corrections[below:] = [turn @ each for each in corrections[below:]]
         hip = joints[:, 0]
@@ -65,7 +65,7 @@ class PosedLeg:
 
     def _hinge(self, joint: int, axes: Floats, at_rest: Floats) -> Floats:
         """The axis that the joint bends about over the whole clip. A straight pose cannot tell, and noise misleads."""
-        normals = cross(*_halves(self.joints, joint)) / self.length**2
+        normals = cross(*halves(self.joints, joint)) / self.length**2
         usual = rotations.rotate(rotations.inverse(axes), normals).mean(axis=0)
         return rotations.rotate(axes, unit(usual + _TRUST_IN_REST * at_rest))
 
@@ -73,22 +73,7 @@ class PosedLeg:
     def _slacks(self) -> Floats:
         slacks = []
         for joint, hinge in enumerate(self._hinges, 1):
-            upper, lower = _halves(self.joints, joint)
+            upper, lower = halves(self.joints, joint)
             straight = np.hypot(length(across(upper, hinge)) + length(across(lower, hinge)), dot(upper + lower, hinge))
             slacks.append(np.maximum(straight - self.span, 0))
         return np.array(slacks)
-
-
-def _halves(joints: Floats, joint: int) -> tuple[Floats, Floats]:
-    return joints[:, joint] - joints[:, 0], joints[:, -1] - joints[:, joint]
-
-
-def _fold(joints: Floats, joint: int, hinge: Floats, wanted: Floats, share: Floats | float, keep_side: bool) -> Floats:
-    """The turn at one joint that takes the leg's span a `share` of the way to `wanted`."""
-    upper, lower = _halves(joints, joint)
-    span = length(upper + lower)
-    in_plane = np.sqrt(np.maximum((span + share * (wanted - span)) ** 2 - dot(upper + lower, hinge) ** 2, 0))
-    bend = two_link_bend(length(across(upper, hinge)), length(across(lower, hinge)), in_plane)
-    now = rotations.signed_angle(upper, lower, hinge)
-    turn = rotations.about(hinge, (np.copysign(bend, now) if keep_side else bend) - now)
-    return rotations.carrying(turn, joints[:, joint], joints[:, joint])

@@ -40,6 +40,10 @@ class Waypoint:
         forward: Floats = rotations.yawed(self.heading) @ Y
         return forward
 
+    def moved(self, move: Floats) -> "Waypoint":
+        turn = float(rotations.heading_of(move[:3, 1]))
+        return Waypoint(rotations.move(move, self.position), self.heading + turn)
+
 
 @dataclass(frozen=True)
 class Path:

@@ -14,13 +14,12 @@ from ..timeline import Timeline
 from .cadence import Cadence, GaitSettings, cadence_along
 from .path import Waypoint
 from .plan_trajectory import TrajectoryRequest, blocked_way, plan_trajectory
+from .seams import EARLIEST_LIFT_S, SHORTEST_STANCE_BEATS, SHORTEST_SWING_BEATS, Seam, arrival, between_clips
 from .step_placement import place_steps
-from .step_timing import time_steps
+from .step_timing import ClockSetting, time_steps
 from .trajectory import Trajectory
 
 FEWEST_FRAMES_A_STRIDE = 4
-_SHORTEST_STANCE_BEATS, _SHORTEST_SWING_BEATS = 0.4, 0.5  # where one walk takes over from another
-_EARLIEST_LIFT_S = 1e-3  # A foot that is down as the earlier walk ends is down on this one's first frame.
 _EARLIER_CONTACTS_KEPT = 2
 
 
@@ -38,6 +37,13 @@ class Plan:
         cadence = replace(self.cadence, times=times, strides_before=strides)
         return Plan(replace(self.trajectory, times=times), cadence, footfalls)
 
+    def slowed(self, factor: float) -> "Plan":
+        """The same footfalls, taking so many times as long."""
+        times = self.trajectory.times * factor
+        footfalls = [replace(falls, down=falls.down * factor, up=falls.up * factor) for falls in self.footfalls]
+        cadence = replace(self.cadence, times=times, frequency=self.cadence.frequency / factor)
+        return Plan(replace(self.trajectory, times=times), cadence, footfalls)
+
     def footprints(self, timeline: Timeline) -> list[Footprint]:
         """One for each footfall that is shown."""
         prints = []
@@ -53,28 +59,54 @@ def plan_walk(
     request: TrajectoryRequest,
     ground: Ground,
     timeline: Timeline,
-    earlier: Plan | None = None,
+    before: Plan | Seam | None = None,
+    after: Seam | None = None,
 ) -> Plan:
     """Plans where the body goes, and where and when each foot is down.
 
-    `earlier` is a walk to carry on from, in this one's time. Without it, the left (hind) foot lands at time 0.
+    `before` is a walk to carry on from, in this one's time, or a clip. With neither, the left (hind) foot lands at
+    time 0. `after` is a clip to hand over to.
     """
-    if earlier:
-        seam = earlier.trajectory.at(np.zeros(1))
-        start = Waypoint(seam.position[0], float(seam.heading[0]))
-        request = replace(request, start=start, earlier=earlier.trajectory)
-    trajectory, stairs = plan_trajectory(body, settings, request, ground, timeline)
+    trajectory, stairs = plan_trajectory(body, settings, between(body, request, before, after), ground, timeline)
     style = settings.style.at(timeline.frame_at(trajectory.times))
     cadence = cadence_along(body, settings, style, trajectory, stairs.depth)
     _require_frames_enough(cadence, timeline)
-    steps = time_steps(body, trajectory, cadence, _phase(earlier.footfalls[0]) if earlier else 0.0, stairs.passing)
+    steps = time_steps(
+        body, trajectory, cadence, _clock_setting(body, cadence, timeline, before, after), stairs.passing
+    )
     footfalls = place_steps(body, settings.style, timeline, trajectory, cadence, steps)
     if not isinstance(ground, LevelGround):
         legs = zip(body.legs, footfalls, strict=True)
         footfalls = [_on_ground(body, leg, ground, timeline, falls) for leg, falls in legs]
-    if earlier:
-        footfalls = [_spliced(old, new, body.beat_s) for old, new in zip(earlier.footfalls, footfalls, strict=True)]
-    return Plan(trajectory, cadence, footfalls)
+    if isinstance(before, Plan):
+        footfalls = [_spliced(old, new, body.beat_s) for old, new in zip(before.footfalls, footfalls, strict=True)]
+        before = None
+    after = after and after.moved(arrival(body, after, trajectory, timeline.duration_s))
+    return Plan(trajectory, cadence, between_clips(body, footfalls, before, after, timeline.duration_s))
+
+
+def between(
+    body: Body, request: TrajectoryRequest, before: Plan | Seam | None, after: Seam | None
+) -> TrajectoryRequest:
+    """The request, starting and ending with the motion of what comes before and after it."""
+    if before:
+        earlier = before.trajectory if isinstance(before, Plan) else before.approach(body)
+        seam = earlier.at(np.zeros(1))
+        request = replace(request, start=Waypoint(seam.position[0], float(seam.heading[0])), earlier=earlier)
+    return replace(request, to_standing=True, end_speed=after.speed) if after else request
+
+
+def _clock_setting(
+    body: Body, cadence: Cadence, timeline: Timeline, before: Plan | Seam | None, after: Seam | None
+) -> ClockSetting:
+    setting = ClockSetting()
+    if isinstance(before, Plan):
+        setting = ClockSetting(phase=_phase(before.footfalls[0]))
+    elif before:
+        setting = ClockSetting(before.phase(body, cadence, 0) if before.speed else 0, before.first_to_lift(body))
+    if after and after.speed:
+        setting = setting._replace(end=(timeline.duration_s, after.phase(body, cadence, timeline.duration_s)))
+    return setting
 
 
 def shown_contacts(falls: Footfalls, timeline: Timeline) -> list[int]:
@@ -113,10 +145,10 @@ def _spliced(old: Footfalls, new: Footfalls, beat_s: float) -> Footfalls:
     (latest,), (following,), (swing,) = old.locate(np.zeros(1))
     current = int(following if swing > 0 else latest)
     kept = old[max(0, int(latest) - _EARLIER_CONTACTS_KEPT) : current + 1]
-    shortest_stance_s, landed_s = _SHORTEST_STANCE_BEATS * beat_s, float(kept.down[-1])
+    shortest_stance_s, landed_s = SHORTEST_STANCE_BEATS * beat_s, float(kept.down[-1])
     standing_s = max(landed_s, 0.0) + shortest_stance_s * (swing > 0)
     same = int(new.locate(np.array([standing_s]))[0][0])  # the new walk's own contact at that time
-    lift_s = max(float(new.up[same]), landed_s + shortest_stance_s, _EARLIEST_LIFT_S)
+    lift_s = max(float(new.up[same]), landed_s + shortest_stance_s, EARLIEST_LIFT_S)
     later = new[same + 1 :]
-    later = replace(later, down=np.maximum(later.down, lift_s + _SHORTEST_SWING_BEATS * beat_s))
+    later = replace(later, down=np.maximum(later.down, lift_s + SHORTEST_SWING_BEATS * beat_s))
     return replace(kept, up=np.r_[kept.up[:-1], lift_s]) + later

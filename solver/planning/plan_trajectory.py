@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ...errors import Refusal
+from ...geometry import rotations
 from ...geometry.arrays import Floats, length
 from ...geometry.ground import Ground
 from ...geometry.offset_decay import decayed
@@ -41,6 +42,10 @@ _HARD_TURN_COST = 1.3  # the speed is divided by 1 plus this
 _SLOPE_BLUR, _EFFORT_BLUR, _HEIGHT_BLUR = 0.3, 0.2, 0.12  # hip heights
 
 
+class TooFar(Refusal):
+    """An end mark that cannot be reached in time."""
+
+
 @dataclass(frozen=True)
 class TrajectoryRequest:
     """Where the animator wants a body to go, and how fast."""
@@ -55,7 +60,21 @@ class TrajectoryRequest:
     direction: float = 0.0  # of a straight walk: radians to the left of the facing
     from_standing: bool = False
     to_standing: bool = False
+    end_speed: float = 0.0  # what `to_standing` slows to instead, for a clip that is under way
     earlier: Trajectory | None = None  # the walk that this one carries on from, in this one's time
+
+    def with_route_moved(self, move: Floats) -> "TrajectoryRequest":
+        """With its path, its leader and its end mark after a (4, 4) move."""
+        leader, turn = self.leader, float(rotations.heading_of(move[:3, 1]))
+
+        def moved_leader(times: Floats) -> Trajectory:
+            assert leader
+            own = leader(times)
+            return Trajectory(times, rotations.move(move, own.position), own.heading + turn)
+
+        path = None if self.path is None else rotations.move(move, self.path)
+        end_mark = self.end_mark and self.end_mark.moved(move)
+        return replace(self, path=path, leader=moved_leader if leader else None, end_mark=end_mark)
 
 
 @dataclass(frozen=True)
@@ -132,15 +151,20 @@ def _along_path(
     stride_s: float,
 ) -> _Travel:
     speed = _setting_off(body, request, times, _asked_speed(body, settings, request, timeline, times), stride_s)
-    halt_s = timeline.duration_s - _LAST_STEP * stride_s
-    covered = _from_start(times, speed * (_braking(times, halt_s, stride_s) if request.to_standing else 1))
+    halt_s = timeline.duration_s - (0 if request.end_speed else _LAST_STEP * stride_s)
+    braking = _braking(times, halt_s, stride_s)
+    going_on = _from_start(times, request.end_speed * (1 - braking))
+    covered = _from_start(times, speed * (braking if request.to_standing else 1)) + going_on
     path = _path(body, request, -float(covered[0]), float(covered[-1]))
     profile = profile_along(ground, path.distance, path.position, body.hip_height)
     # Where the going is hard, each unit of distance costs more of what the body would cover on the level.
     is_natural = not (request.speed or request.keyed_speed)
     cost = _from_start(path.distance, _effort(body, path, profile, cruise)) if is_natural else path.distance
     end = float(np.interp(path.end, path.distance, cost)) if np.isfinite(path.end) else np.inf
-    if request.end_mark:
+    if request.end_mark and request.end_speed:
+        left_to_go = max(end - float(np.interp(halt_s, times, going_on)), 0.0)
+        covered = going_on + _fitted(body, settings, _from_start(times, speed * braking), speed, left_to_go)
+    elif request.end_mark:
         covered = _arriving(body, settings, times, speed, end, halt_s, stride_s)
     elif np.isfinite(end):
         easing = _EASING_INTO_THE_END * stride_s * float(speed.max()) + 1e-9
@@ -218,13 +242,17 @@ def _arriving(
     """Distances that come to rest at `end`. With time to spare the body arrives early, instead of creeping."""
     slowest_s = float(np.interp(end, _from_start(times, _SLOWEST_APPROACH * speed), times)) + _BRAKING / 2 * stride_s
     halt_s = min(halt_s, max(slowest_s, _SHORTEST_APPROACH * stride_s))
-    distance = _from_start(times, speed * _braking(times, halt_s, stride_s))
+    return _fitted(body, settings, _from_start(times, speed * _braking(times, halt_s, stride_s)), speed, end)
+
+
+def _fitted(body: Body, settings: GaitSettings, distance: Floats, speed: Floats, end: float) -> Floats:
+    """The distances, scaled to stop at `end`."""
     haste = end / distance[-1] if distance[-1] > 0 else np.inf
     try:
         require_speed(body, settings, haste * float(speed.max()), steady=False)
     except Refusal:
         message = "The end mark is too far to reach in time. Move it nearer, or give the walk more frames"
-        raise Refusal(message) from None
+        raise TooFar(message) from None
     return distance * haste
 
 

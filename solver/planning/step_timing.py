@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...geometry.arrays import Floats
-from ...geometry.signals import lerp, runs
+from ...geometry.signals import lerp, linearstep, runs
 from ..body.body import Body
 from .cadence import Cadence
 from .trajectory import Trajectory
@@ -21,6 +21,7 @@ _OUTSIDE_S = 1.0  # how far beyond the trajectory's times the first and the last
 # In strides:
 _SHORTEST_STAND = 0.6
 _EARLIEST_LIFT = 0.02  # after the body starts to move
+_GETTING_IN_PHASE, _MOST_HURRY = 4.0, 0.3  # before a clip that is under way; the most that each one gains or loses
 _GETTING_IN_STEP = 1.5  # before a flight of stairs
 
 # How far through its stance a foot is when the body passes over it.
@@ -43,14 +44,26 @@ class StepTimes(NamedTuple):
     progress: Floats  # how far along the trajectory the body is as it passes over each
 
 
-def time_steps(body: Body, trajectory: Trajectory, cadence: Cadence, phase: float, treads_s: Floats) -> list[StepTimes]:
-    """For each leg. The clock reads `phase` at time 0, and `treads_s` is when the body passes over each stair."""
-    times, progress, steady_clock = trajectory.times, trajectory.progress(body), cadence.clock + phase
+class ClockSetting(NamedTuple):
+    """How the stride's clock fits what comes before and after."""
+
+    phase: float = 0.0  # what it reads at time 0, for a body that is under way
+    first_leg: int = 0  # the one that lifts first, for a body that stands
+    end: tuple[float, float] | None = None  # a time, and the phase that it must read then
+
+
+def time_steps(
+    body: Body, trajectory: Trajectory, cadence: Cadence, setting: ClockSetting, treads_s: Floats
+) -> list[StepTimes]:
+    """For each leg. `treads_s` is when the body passes over each stair."""
+    times, progress, steady_clock = trajectory.times, trajectory.progress(body), cadence.clock + setting.phase
     swings: list[list[Floats]] = [[np.empty((0, 3))] for _ in body.legs]
     for start, end in _bouts(body, trajectory, cadence):
         clock = steady_clock
         if start > 0:
-            clock = clock + _setting_off(body, trajectory, cadence, clock, start, end)
+            clock = clock + _setting_off(body, trajectory, cadence, clock, (start, end), setting.first_leg)
+        if setting.end and end == len(times):
+            clock = _ending_in_phase(cadence, clock, max(0.0, times[start]), *setting.end)
         if len(body.legs) == 2:
             clock = _in_step_with(
                 body, treads_s[(treads_s > times[start]) & (treads_s < times[end - 1])], cadence, clock
@@ -87,16 +100,26 @@ def _bouts(body: Body, trajectory: Trajectory, cadence: Cadence) -> list[tuple[i
     return bouts
 
 
-def _setting_off(body: Body, trajectory: Trajectory, cadence: Cadence, clock: Floats, start: int, end: int) -> float:
+def _setting_off(
+    body: Body, trajectory: Trajectory, cadence: Cadence, clock: Floats, bout: tuple[int, int], first_leg: int
+) -> float:
     """The shift of the clock that lifts the last foot just as the body would leave it behind."""
-    progress = trajectory.progress(body)
+    progress, (start, end) = trajectory.progress(body), bout
     travelled = progress[start:end] - progress[start]
     trail = _TRAILING_SHARE * (cadence.stance[:, 0] * trajectory.effort(body) / cadence.frequency)[start:end]
     left_behind = travelled > np.maximum(trail, min(_LEAST_TRAIL * body.hip_height, travelled[-1] / 2))
     lift_phases = cadence.phases[start] + cadence.stance[start]
-    last_lift = ((lift_phases - lift_phases[0] + 1e-9) % 1).max()
+    last_lift = ((lift_phases - lift_phases[first_leg] + 1e-9) % 1).max()
     first_lift = max(clock[start + int(left_behind.argmax())] - last_lift, clock[start] + _EARLIEST_LIFT)
-    return float(lift_phases[0] - first_lift)
+    return float(lift_phases[first_leg] - first_lift)
+
+
+def _ending_in_phase(cadence: Cadence, clock: Floats, from_s: float, end_s: float, phase: float) -> Floats:
+    """The clock, hurried or held by up to half a stride over the last few."""
+    first, last = np.interp([from_s, end_s], cadence.times, clock)
+    shift = np.clip((phase - last + 0.5) % 1 - 0.5, *np.array([-1, 1]) * _MOST_HURRY * (last - first))
+    shifted: Floats = clock + shift * linearstep(clock, max(first, last - _GETTING_IN_PHASE), last)
+    return shifted
 
 
 def _in_step_with(body: Body, treads_s: Floats, cadence: Cadence, clock: Floats) -> Floats:

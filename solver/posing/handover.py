@@ -1,15 +1,19 @@
-"""Taking over from another walk: this one starts in that one's last pose, and the difference decays."""
+"""Meeting another walk or a clip: a walk starts or ends in the other's pose, and the difference decays."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ...geometry import rotations
-from ...geometry.arrays import Floats
+from ...geometry.arrays import Floats, Ints, Z
 from ...geometry.offset_decay import OffsetDecay
+from ..body.body import Body, Leg
 from ..footfalls import Footfalls
 from ..strides.stance import Stance
+from ..timeline import Timeline
 from .swing import FootTrack
+
+_NATURAL_BLEND_BEATS = 2.5
 
 
 @dataclass(frozen=True)
@@ -19,30 +23,115 @@ class PoseSnapshot:
     deltas: dict[str, Floats]  # (4, 4) body space -> world space, by bone
     foot_frames: Floats  # (legs, 4, 4), as in `FootTrack`
     rolls: Floats  # (legs,)
+    # Of a clip: its pose a frame further from the walk, which gives its velocity.
+    outside: "PoseSnapshot | None" = None
+
+    @classmethod
+    def of_clip(cls, body: Body, deltas: dict[str, Floats], outside: "PoseSnapshot | None" = None) -> "PoseSnapshot":
+        """Takes each foot's pitch for its roll, and finds the footprint that it has rolled on."""
+        frames, rolls = zip(*(_foot_frame_and_roll(body, leg, deltas) for leg in body.legs), strict=True)
+        return cls(deltas, np.array(frames), np.array(rolls), outside)
+
+    def moved(self, move: Floats) -> "PoseSnapshot":
+        deltas: dict[str, Floats] = {bone: move @ delta for bone, delta in self.deltas.items()}
+        return PoseSnapshot(deltas, move @ self.foot_frames, self.rolls, self.outside and self.outside.moved(move))
+
+
+def _foot_frame_and_roll(body: Body, leg: Leg, deltas: dict[str, Floats]) -> tuple[Floats, float]:
+    if not leg.foot_bone:
+        facing = rotations.yawed(rotations.heading_of(deltas[body.pelvis.bone][:3, 1]))
+        ankle = rotations.move(deltas[leg.links[-1].bone], leg.chain.joints[-1])
+        return rotations.carrying(facing, leg.foot.ankle, ankle), 0.0
+    foot = deltas[leg.foot_bone] @ rotations.undo_rigid(leg.foot.to_foot)
+    roll = np.clip(np.arctan2(foot[2, 1], foot[2, 2]), -np.pi / 2, np.pi / 2)
+    return foot @ rotations.undo_rigid(leg.foot.rolled(roll[None])[0][0]), float(roll)
+
+
+@dataclass(frozen=True)
+class EndPoses:
+    """The poses that a walk must start and end in, where there are any."""
+
+    start: PoseSnapshot | None = None
+    end: PoseSnapshot | None = None
+    blend_s: float = 0.0  # 0 is natural for the body
+
+    def __bool__(self) -> bool:
+        return bool(self.start or self.end)
+
+    def decay(self, inwards: int, body: Body, timeline: Timeline, times: Floats) -> OffsetDecay:
+        """Of the offset at the start (1) or at the end (-1). It is over before the other end."""
+        blend_s = self.blend_s or _NATURAL_BLEND_BEATS * body.beat_s
+        blend_s = min(blend_s, timeline.duration_s) if self.end else blend_s
+        return OffsetDecay(times, blend_s, 0.0 if inwards > 0 else timeline.duration_s, inwards)
+
+    def handovers(self, body: Body, timeline: Timeline, times: Floats) -> list["Handover"]:
+        ends = ((self.start, 1), (self.end, -1))
+        fps = timeline.frames_per_second
+        return [Handover(pose, self.decay(inwards, body, timeline, times), fps) for pose, inwards in ends if pose]
 
 
 @dataclass(frozen=True)
 class Handover:
-    """The pose to start in, at time 0, and how the difference from it decays."""
+    """The pose at one end of a walk, and how the difference from it decays."""
 
     pose: PoseSnapshot
     decay: OffsetDecay
+    frames_per_second: float
 
     def at(self, samples: slice) -> "Handover":
-        return Handover(self.pose, replace(self.decay, times=self.decay.times[samples]))
+        return replace(self, decay=replace(self.decay, times=self.decay.times[samples]))
+
+    def turned(self, bone: str, turns: Floats) -> Floats:
+        """A bone's rotations in world space, made to meet the pose."""
+        if bone not in self.pose.deltas:
+            return turns
+        outside = self.pose.outside.deltas[bone] if self.pose.outside else None
+        return self.decay.turned(turns, self.pose.deltas[bone][:3, :3], self._spin(self.pose.deltas[bone], outside))
+
+    def shifted(self, bone: str, point: Floats, places: Floats) -> Floats:
+        """Where a point of a bone is in world space, made to meet the pose."""
+        at_seam, outside = rotations.move(self.pose.deltas[bone], point), self.pose.outside
+        rate = (at_seam - rotations.move(outside.deltas[bone], point)) * self.frames_per_second if outside else None
+        return self.decay.shifted(places, at_seam, rate)
 
     def rolled_on(self, leg: int, stance: Stance, roll: Floats) -> Floats:
-        """The roll of a foot that is planted at time 0 starts from the one that it had."""
+        """The roll of a foot that is planted at the seam meets the one that the pose has."""
         decay = replace(self.decay, times=stance.times)
-        is_first = (stance.contact == stance.contact[decay.start]) & stance.planted[decay.start]
-        return np.where(is_first, decay.shifted(roll, self.pose.rolls[leg]), roll)
+        is_at_seam = (stance.contact == stance.contact[decay.seam]) & stance.planted[decay.seam]
+        return np.where(is_at_seam, decay.shifted(roll, self.pose.rolls[leg]), roll)
 
-    def swung_on(self, leg: int, falls: Footfalls, track: FootTrack) -> FootTrack:
-        """A foot that is in the air at time 0 goes from where it is to its footprint."""
-        _, (following,), (swing,) = falls.locate(np.zeros(1))
+    def swung_on(self, number: int, leg: Leg, falls: Footfalls, track: FootTrack) -> FootTrack:
+        """A foot that is in the air at the seam goes between where the pose has it and its nearest footprint."""
+        (latest,), (following,), (swing,) = falls.locate(np.array([self.decay.seam_s]))
         if not swing:
             return track
-        decay, first = OffsetDecay(track.times, float(falls.down[following])), self.pose.foot_frames[leg]
-        turn = decay.turned(track.frame[:, :3, :3], first[:3, :3])
-        frame = rotations.transform(turn, decay.shifted(track.frame[:, :3, 3], first[:3, 3]))
-        return replace(track, frame=frame, roll=decay.shifted(track.roll, self.pose.rolls[leg]))
+        contact = following if self.decay.inwards > 0 else latest
+        down_s = falls.down[contact] if self.decay.inwards > 0 else falls.up[contact]
+        decay = replace(self.decay, times=track.times, duration_s=abs(float(down_s) - self.decay.seam_s))
+        first = self.pose.foot_frames[number]
+        outside = self.pose.outside.foot_frames[number] if self.pose.outside else None
+        rate = None if outside is None else (first - outside)[:3, 3] * self.frames_per_second
+        turn = decay.turned(track.frame[:, :3, :3], first[:3, :3], self._spin(first, outside))
+        frame = rotations.transform(turn, decay.shifted(track.frame[:, :3, 3], first[:3, 3], rate))
+        swung = replace(track, frame=frame, roll=decay.shifted(track.roll, self.pose.rolls[number]))
+        return swung if outside is None else _kept_above(leg, swung, track, decay, float(falls.position[contact, 2]))
+
+    def _spin(self, at_seam: Floats, outside: Floats | None) -> Floats | None:
+        if outside is None:
+            return None
+        return rotations.to_rotation_vector(at_seam[:3, :3] @ outside[:3, :3].T) * self.frames_per_second
+
+
+def _kept_above(leg: Leg, swung: FootTrack, own: FootTrack, decay: OffsetDecay, floor: float) -> FootTrack:
+    """The foot goes no lower than the walk alone, its footprint or the clip would have it."""
+    near = np.flatnonzero((decay.elapsed_s > 0) & (decay.elapsed_s < decay.duration_s))
+
+    def lowest(track: FootTrack, samples: Ints) -> Floats:
+        parts = (track.frame[samples] @ part for part in leg.foot.rolled(track.roll[samples]))
+        heights: Floats = leg.foot.skinned(*parts)[..., 2].min(axis=1)
+        return heights
+
+    allowed = np.minimum(lowest(own, near), min(floor, float(lowest(swung, np.array([decay.seam]))[0])))
+    frame = swung.frame.copy()
+    frame[near, :3, 3] += np.maximum(allowed - lowest(swung, near), 0)[:, None] * Z
+    return replace(swung, frame=frame)

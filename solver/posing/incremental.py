@@ -12,7 +12,7 @@ from ..gait_curves.curves import GaitCurves
 from ..planning.plan import Plan
 from ..timeline import Timeline
 from .ground_check import InGround, require_clear
-from .handover import PoseSnapshot
+from .handover import EndPoses
 from .solve import SolvedMotion, solve_motion
 from .swing import FootTrack
 
@@ -31,7 +31,7 @@ class Solution:
     plan: Plan
     ground: Ground
     timeline: Timeline
-    start: PoseSnapshot | None
+    ends: EndPoses
     motion: SolvedMotion
 
 
@@ -41,20 +41,20 @@ def solve(
     plan: Plan,
     ground: Ground,
     timeline: Timeline,
-    start: PoseSnapshot | None,
+    ends: EndPoses,
     earlier: Solution | None = None,
 ) -> Solution:
     """As `solve_motion`, but it also refuses a leg in the ground. `earlier` saves time, and changes nothing seen."""
     if isinstance(ground, LevelGround):
         ground = LevelGround()  # The footfalls say how high a floor is.
     motion = None
-    if earlier and not (start or earlier.start):
+    if earlier and not (ends or earlier.ends):
         is_alike = (body, gait, ground, timeline) == (earlier.body, earlier.gait, earlier.ground, earlier.timeline)
         motion = _patched(earlier, plan) if is_alike else None
     if motion is None:
-        motion = solve_motion(body, gait, plan, ground, timeline, start)
+        motion = solve_motion(body, gait, plan, ground, timeline, ends)
         require_clear(body, plan, motion, ground, timeline)
-    return Solution(body, gait, plan, ground, timeline, start, motion)
+    return Solution(body, gait, plan, ground, timeline, ends, motion)
 
 
 def _patched(earlier: Solution, plan: Plan) -> SolvedMotion | None:

@@ -47,18 +47,18 @@ def ride_height(
 
 
 def overreach(
-    signals: GaitSignals, stances: list[Stance], rolls: list[Floats], hips: list[Floats], from_s: float
+    signals: GaitSignals, stances: list[Stance], rolls: list[Floats], hips: list[Floats], within_s: tuple[float, float]
 ) -> Floats:
     """(2, times) a smooth drop for each end that brings every planted foot within its leg's reach.
 
-    Each of `hips` is (times, versions, 3), and all of its versions must reach from `from_s` on.
+    Each of `hips` is (times, versions, 3), and all of its versions must reach between the times `within_s`.
     """
     times = signals.times
     excess = np.zeros((len(stances), len(times)))
     for row, stance, roll, hip in zip(excess, stances, rolls, hips, strict=True):
         leg, hip = stance.leg, resample(stance.times, times, hip)
         room = _headroom(leg, hip, stance.ankle(roll)[:, None], leg.chain.reach).min(axis=1)
-        too_high = np.where(stance.planted & (stance.times > from_s), -room, 0)
+        too_high = np.where(stance.planted & (stance.times > within_s[0]) & (stance.times < within_s[1]), -room, 0)
         if too_high.max() > 0:  # A moment between two samples binds both.
             before, after = np.searchsorted(times, stance.times, side="right") - 1, np.searchsorted(times, stance.times)
             for sample in (before, after):

@@ -11,7 +11,7 @@ from .handover import Handover
 @dataclass
 class Pose:
     samples: slice  # which of the solver's times it is at
-    handover: Handover | None = None
+    handovers: list[Handover]
     deltas: dict[str, Floats] = field(default_factory=dict)  # (times, 4, 4) body space -> world space, by bone
 
     def joint(self, link: Link) -> Floats:
@@ -27,6 +27,6 @@ class Pose:
 
     def put(self, bone: str, rotation: Floats, point: Floats, place: Floats) -> None:
         """Sets a bone's rotation in world space, and takes a point of it, given in body space, to `place`."""
-        if self.handover and bone in self.handover.pose.deltas:
-            rotation = self.handover.decay.turned(rotation, self.handover.pose.deltas[bone][:3, :3])
+        for handover in self.handovers:
+            rotation = handover.turned(bone, rotation)
         self.deltas[bone] = rotations.carrying(rotation, point, place)

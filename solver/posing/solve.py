@@ -7,7 +7,6 @@ import numpy as np
 from ...geometry import rotations
 from ...geometry.arrays import Floats, length, vector
 from ...geometry.ground import Ground
-from ...geometry.offset_decay import OffsetDecay
 from ...geometry.signals import resample
 from ..body.body import Body, Leg
 from ..body.leg_ik import two_link_bend
@@ -20,14 +19,15 @@ from ..timeline import Timeline
 from . import pelvis_height
 from .arms import pose_arm
 from .boots import raised_clear, rock_with_shin
-from .handover import Handover, PoseSnapshot
+from .handover import EndPoses, Handover, PoseSnapshot
 from .pose import Pose
 from .swing import FootTrack, swing_through
 from .trunk import Trunk, carry_trunk
 
-_HANDOVER_BEATS = 2.5
+_FREE_ENDS = EndPoses()
 _ROUNDS_FOR_A_LONG_BODY = 4  # Dropping one end of it shifts the other.
 _KNEE_WITH_FOOT = 0.7  # A person's knee points this much where the foot does, and otherwise where the hips do.
+_CLIP_STRETCH = 0.1  # of a leg; some clips stretch theirs
 _LOWEST_HIP = 0.12  # leg lengths above a planted ankle
 _SHORTEST_HEEL_LEVER = 1e-3  # leg lengths; a foot that stands on a point cannot raise its ankle by rolling
 
@@ -48,41 +48,41 @@ class SolvedMotion:
 
 
 def solve_motion(
-    body: Body, gait: GaitCurves, plan: Plan, ground: Ground, timeline: Timeline, start: PoseSnapshot | None = None
+    body: Body, gait: GaitCurves, plan: Plan, ground: Ground, timeline: Timeline, ends: EndPoses = _FREE_ENDS
 ) -> SolvedMotion:
-    """Poses a body over a plan's footfalls. `start` is the last pose of a walk that this one carries on from.
-
-    Raises `OutOfReach` for a footfall that its leg cannot get to.
-    """
-    motion = _solve_over(GaitSignals.of(body, plan, timeline), gait, ground, start)
+    """Poses a body over a plan's footfalls. Raises `OutOfReach` for one that its leg cannot get to."""
+    motion = _solve_over(GaitSignals.of(body, plan, timeline), gait, ground, ends)
     if not any(leg.foot.boot for leg in body.legs):
         return motion
     raised = []
     for number, (leg, falls) in enumerate(zip(body.legs, plan.footfalls, strict=True)):
         lifts = raised_clear(leg, falls, ground, motion.deltas, timeline.time_at(timeline.frames))
-        (standing_on,), _, (swing,) = falls.locate(np.zeros(1))
-        if start and not swing:  # It stays as the earlier walk left it.
-            lifts[standing_on] = start.foot_frames[number, 2, 3] - falls.position[standing_on, 2]
+        contacts, _, swings = falls.locate(np.array([0, timeline.duration_s]))
+        for pose, contact, swing in zip((ends.start, ends.end), contacts, swings, strict=True):
+            if pose and not swing:  # It stands as the other walk or the clip has it.
+                lifts[contact] = pose.foot_frames[number, 2, 3] - falls.position[contact, 2]
         raised.append(replace(falls, place=rotations.translation(vector(0, 0, lifts)) @ falls.place))
     if all(np.allclose(new.place, old.place, rtol=0) for new, old in zip(raised, plan.footfalls, strict=True)):
         return motion
-    return _solve_over(GaitSignals.of(body, replace(plan, footfalls=raised), timeline), gait, ground, start)
+    return _solve_over(GaitSignals.of(body, replace(plan, footfalls=raised), timeline), gait, ground, ends)
 
 
-def _solve_over(signals: GaitSignals, gait: GaitCurves, ground: Ground, start: PoseSnapshot | None) -> SolvedMotion:
+def _solve_over(signals: GaitSignals, gait: GaitCurves, ground: Ground, ends: EndPoses) -> SolvedMotion:
     body, times, frames = signals.body, signals.times, signals.on_frames
-    handover = Handover(start, OffsetDecay(times, _HANDOVER_BEATS * body.beat_s)) if start else None
+    handovers = ends.handovers(body, signals.timeline, times)
     legs = zip(body.legs, signals.footfalls, strict=True)
     stances = [sample_stance(body, leg, falls, signals.cadence, ground) for leg, falls in legs]
-    trunk, rise, rolls = _carry_pelvis(signals, gait, stances, handover)
 
+    trunk, rise, rolls = _carry_pelvis(signals, gait, stances, handovers)
     pose, feet = trunk.pose(rise, frames), []
     for number, (stance, roll, hip) in enumerate(zip(stances, rolls, trunk.hips(rise), strict=True)):
         hip = resample(stance.times, times, hip)
-        _require_reach(signals, number, stance, hip - stance.ankle(roll))
+        _require_reach(signals, number, stance, hip - stance.ankle(roll), handovers)
         track = swing_through(signals, gait, ground, stance, roll, hip, signals.footfalls[number ^ 1])
-        feet.append(handover.swung_on(number, stance.footfalls, track) if handover else track)
-        _solve_leg(body, stance.leg, feet[-1], pose)
+        for handover in handovers:
+            track = handover.swung_on(number, stance.leg, stance.footfalls, track)
+        _solve_leg(body, stance.leg, track, pose)
+        feet.append(track)
 
     floor = np.column_stack([signals.trajectory.position[frames, :2], signals.hind.ground[frames]])
     for arm, curves in gait.arms(signals, trunk.chest).items():
@@ -94,7 +94,7 @@ def _solve_over(signals: GaitSignals, gait: GaitCurves, ground: Ground, start: P
 
 
 def _carry_pelvis(
-    signals: GaitSignals, gait: GaitCurves, stances: list[Stance], handover: Handover | None
+    signals: GaitSignals, gait: GaitCurves, stances: list[Stance], handovers: list[Handover]
 ) -> tuple[Trunk, Floats, list[Floats]]:
     """The trunk, its rise, and each planted foot's roll.
 
@@ -105,19 +105,24 @@ def _carry_pelvis(
     knees = [gait.stance_knee(signals, stance) for stance in stances]
     unraised = trunk.hips(np.zeros((2, len(times))))
     rise = pelvis_height.ride_height(signals, gait.bob(signals), stances, wanted_rolls, knees, unraised)
-    trunk = trunk.taking_over(rise, handover) if handover else trunk
+    for handover in handovers:
+        trunk = trunk.meeting(rise, handover)
 
     rolls = []
     for number, (stance, hip) in enumerate(zip(stances, trunk.hips(rise), strict=True)):
         hip = resample(stance.times, times, hip)
         roll = _fit_heel(stance, wanted_rolls[number], hip, knees[number].span)
         roll = rock_with_shin(stance, roll, hip) if stance.leg.foot.boot else roll
-        rolls.append(handover.rolled_on(number, stance, roll) if handover else roll)
+        for handover in handovers:
+            roll = handover.rolled_on(number, stance, roll)
+        rolls.append(roll)
+    seams_s = {handover.decay.inwards: handover.decay.seam_s for handover in handovers}
+    between_seams_s = seams_s.get(1, -np.inf), seams_s.get(-1, np.inf)
 
     for _ in range(1 if len(stances) == 2 else _ROUNDS_FOR_A_LONG_BODY):
         # Blender draws straight lines between the pelvis's keys, and the feet must hold there too.
         hips = [np.stack([hip, signals.timeline.as_played(times, hip)], axis=1) for hip in trunk.hips(rise)]
-        drop = pelvis_height.overreach(signals, stances, rolls, hips, from_s=0 if handover else -np.inf)
+        drop = pelvis_height.overreach(signals, stances, rolls, hips, between_seams_s)
         rise = rise + pelvis_height.keep_back_level(signals, -drop)
     return trunk, rise, rolls
 
@@ -136,12 +141,17 @@ def _fit_heel(stance: Stance, roll: FootRoll, hip: Floats, span: Floats) -> Floa
     return fitted
 
 
-def _require_reach(signals: GaitSignals, number: int, stance: Stance, to_hip: Floats) -> None:
+def _require_reach(
+    signals: GaitSignals, number: int, stance: Stance, to_hip: Floats, handovers: list[Handover]
+) -> None:
     chain, distance = stance.leg.chain, length(to_hip)
     furthest = (chain.reach + chain.length) / 2
     strain = np.maximum(distance - furthest, chain.fold - distance)
     if not signals.body.sprawls:
         strain = np.maximum(strain, _LOWEST_HIP * chain.length - to_hip[:, 2])
+    for decay in (handover.decay for handover in handovers if handover.pose.outside):  # A clip may kneel or sit.
+        is_blending = np.abs(stance.times - decay.seam_s) < decay.duration_s
+        strain[is_blending] = distance[is_blending] - chain.length * (1 + _CLIP_STRETCH)
     strain[~stance.planted | (stance.times < 0) | (stance.times > signals.timeline.duration_s)] = 0
     if strain.max() > 0:
         worst = int(strain.argmax())
@@ -152,14 +162,24 @@ def _solve_leg(body: Body, leg: Leg, track: FootTrack, pose: Pose) -> None:
     """Folds the leg between its hip and its foot, and puts all of its bones in the pose."""
     at, carrier = track.on_grid[pose.samples], pose.rotation(leg.links[0].parent)
     frame = track.frame[at]
-    foot, toes = (frame @ part for part in leg.foot.rolled(track.roll[at]))
+    ankle, of_the_foot = foot_deltas(leg, frame, track.roll[at])
     if body.plantigrade:
         hinge = -(_KNEE_WITH_FOOT * frame[:, :3, 0] + (1 - _KNEE_WITH_FOOT) * carrier[:, :, 0])
     else:
         hinge = rotations.rotate(carrier, leg.chain.hinge)
-    ankle = rotations.move(foot, leg.foot.ankle)
-    segments = leg.chain.solve(pose.joint(leg.links[0]), ankle, hinge, track.airborne[at])
-    pose.deltas |= {link.bone: delta for link, delta in zip(leg.links, segments, strict=True)}
-    pose.deltas |= dict.fromkeys(leg.toe_bones, rotations.after(toes, leg.foot.to_foot))
+    hip, bones = pose.joint(leg.links[0]), [link.bone for link in leg.links]
+    segments = leg.chain.solve(hip, ankle, hinge, track.airborne[at])
+    # A clip points its knees and folds its legs in its own way.
+    for handover in (each for each in pose.handovers if each.pose.outside):
+        turns = [handover.turned(bone, delta[:, :3, :3]) for bone, delta in zip(bones, segments, strict=True)]
+        segments = leg.chain.reach_from(turns, hip, ankle)
+    pose.deltas |= dict(zip(bones, segments, strict=True)) | of_the_foot
+
+
+def foot_deltas(leg: Leg, frame: Floats, roll: Floats) -> tuple[Floats, dict[str, Floats]]:
+    """Where the ankle is, and the deltas of the foot and its toes, for a foot that is rolled so in this frame."""
+    foot, toes = (frame @ part for part in leg.foot.rolled(roll))
+    deltas = dict.fromkeys(leg.toe_bones, rotations.after(toes, leg.foot.to_foot))
     if leg.foot_bone:
-        pose.deltas[leg.foot_bone] = rotations.after(foot, leg.foot.to_foot)
+        deltas[leg.foot_bone] = rotations.after(foot, leg.foot.to_foot)
+    return rotations.move(foot, leg.foot.ankle), deltas

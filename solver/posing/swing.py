@@ -53,6 +53,11 @@ class FootTrack:
     roll: Floats
     airborne: Floats  # 0 on the ground, 1 in mid-swing
 
+    def at(self, times: Floats) -> tuple[Floats, Floats]:
+        """The frame and the roll at any times, as keys on its samples would play."""
+        samples = np.interp(times, self.times, np.arange(len(self.times)))
+        return rotations.interpolated(self.frame, samples, np.zeros(3)), np.interp(times, self.times, self.roll)
+
 
 @dataclass(frozen=True)
 class _HangingFoot:

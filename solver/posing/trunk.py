@@ -35,13 +35,13 @@ class Trunk:
     chest: Floats
     head: Floats
     blades: dict[str, Floats]  # each shoulder blade's swing
-    handover: Handover | None = None
+    handovers: tuple[Handover, ...] = ()
 
-    def taking_over(self, rise: Floats, handover: Handover) -> "Trunk":
-        """Starting just where the earlier pose has the hips."""
-        hips = rotations.move(handover.pose.deltas[self.body.pelvis.bone], self.body.hips)
-        start = hips - vector(0, 0, self.body.hips[2] + rise[0, handover.decay.start])
-        return replace(self, centre=handover.decay.shifted(self.centre, start), handover=handover)
+    def meeting(self, rise: Floats, handover: Handover) -> "Trunk":
+        """With its hips just where the handover's pose has them, at the seam."""
+        up_to_hips = vector(0, 0, self.body.hips[2] + rise[0])
+        hips = handover.shifted(self.body.pelvis.bone, self.body.hips, self.centre + up_to_hips)
+        return replace(self, centre=hips - up_to_hips, handovers=(*self.handovers, handover))
 
     def hips(self, rise: Floats) -> list[Floats]:
         """Each leg's top joint."""
@@ -55,7 +55,7 @@ class Trunk:
         sine = np.clip((front_rise - hind_rise) / max(body.span, 1e-9), -_STEEPEST_BACK, _STEEPEST_BACK)
         pitch = vector(0, np.arcsin(sine), 0)
         pelvis, chest = self.pelvis[samples] + pitch, self.chest[samples] + pitch
-        pose = Pose(samples, self.handover.at(samples) if self.handover else None)
+        pose = Pose(samples, [handover.at(samples) for handover in self.handovers])
         hips = self.centre[samples] + vector(0, 0, body.hips[2] + hind_rise)
         pose.put(body.pelvis.bone, _turn(pelvis), body.hips, hips)
         carriers = [(leg.blade or leg.links[0]).parent for leg in body.legs]

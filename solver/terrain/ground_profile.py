@@ -48,7 +48,7 @@ def profile_along(ground: Ground, distance: Floats, position: Floats, size: floa
         return GroundProfile(distance, np.full(len(distance), ground.height), np.empty((0, 2)))
     start = int(np.abs(distance).argmin())
     floor = _floor_near(ground, position[start], size)
-    behind, ahead = (_followed(ground, line, floor, size) for line in (position[start::-1], position[start:]))
+    behind, ahead = (heights_along(ground, line, floor, size) for line in (position[start::-1], position[start:]))
     height = np.r_[behind[:0:-1], ahead]
     holes = [(first, end) for first, end in runs(np.isnan(height)) if end > start]
     widest = _WIDEST_CRACK * size
@@ -74,7 +74,7 @@ def _floor_near(ground: Ground, point: Floats, size: float) -> float:
     )
 
 
-def _followed(ground: Ground, line: Floats, floor: float, size: float) -> Floats:
+def heights_along(ground: Ground, line: Floats, floor: float, size: float) -> Floats:
     """Heights along the line; NaN where there is no surface within a step of the last one."""
     heights, done, chunk = np.empty(len(line)), 0, _CHUNK
     while done < len(line):

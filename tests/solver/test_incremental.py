@@ -13,6 +13,7 @@ from footfall.geometry.ground import LevelGround
 from footfall.solver.footprints import FootprintEdit
 from footfall.solver.gait_curves.procedural import ProceduralGait
 from footfall.solver.planning.apply_edits import edited_footfalls, refit
+from footfall.solver.posing.handover import EndPoses
 from footfall.solver.posing.incremental import solve
 
 
@@ -22,8 +23,8 @@ def whole_and_patched(walk, which, shift, gait):
     laid = prints[which % len(prints)]
     moved = replace(laid, place=rotations.translation(np.array([shift * body.leg_length, 0, 0])) @ laid.place)
     edited = refit(body, plan, edited_footfalls(body, plan, [FootprintEdit(laid, moved)], ground, timeline))
-    earlier = solve(body, gait, plan, ground, timeline, None)
-    return [solve(body, gait, edited, ground, timeline, None, known).motion for known in (None, earlier)]
+    earlier = solve(body, gait, plan, ground, timeline, EndPoses())
+    return [solve(body, gait, edited, ground, timeline, EndPoses(), known).motion for known in (None, earlier)]
 
 
 @settings(max_examples=15)

@@ -1,0 +1,39 @@
+"""A leg's pose between frames, so that its own keys hold the foot when no constraint does."""
+
+import numpy as np
+
+from ...geometry import rotations
+from ...geometry.arrays import Floats
+from ...geometry.signals import runs
+from ..body.body import Leg
+from ..timeline import Timeline
+from .solve import SolvedMotion, foot_deltas
+from .swing import FootTrack
+
+_KEYS_A_STANCE = 44  # Between straight keys a foot strays by the square of their gap: about 0.05 mm at this rate.
+_LONGEST_STANCE_S = 0.9  # A foot that stands for longer still lands and leaves in about this time.
+_MOST_KEYS_A_FRAME = 6
+
+
+def key_offsets(track: FootTrack, timeline: Timeline) -> Floats:
+    """When to key a leg, in frames from the walk's first: on each frame, and between them while its foot is down."""
+    frames = np.arange(timeline.last_frame - timeline.first_frame + 1.0)
+    is_down = track.airborne == 0
+    whole = [(start, end) for start, end in runs(is_down) if start > 0 and end < len(is_down)]
+    stances_s = [track.times[end - 1] - track.times[start] for start, end in whole]
+    stance_frames = min(np.median(stances_s or [np.inf]), _LONGEST_STANCE_S) * timeline.frames_per_second
+    per_frame = int(np.clip(np.ceil(_KEYS_A_STANCE / max(stance_frames, 1)), 1, _MOST_KEYS_A_FRAME))
+    down_in = np.unique(np.floor(track.times[is_down] * timeline.frames_per_second + 1e-6))
+    between = down_in[(down_in >= 0) & (down_in < frames[-1]), None] + np.arange(1, per_frame) / per_frame
+    return np.union1d(frames, between)
+
+
+def leg_at(
+    leg: Leg, track: FootTrack, motion: SolvedMotion, timeline: Timeline, offsets: Floats, carrier: Floats
+) -> dict[str, Floats]:
+    """The deltas of a leg's bones at these offsets. `carrier` is that of the bone which the leg hangs from."""
+    ankle, of_the_foot = foot_deltas(leg, *track.at(offsets / timeline.frames_per_second))
+    bones, origin = [link.bone for link in leg.links], np.zeros(3)
+    turns = [rotations.interpolated(motion.deltas[bone], offsets, origin)[:, :3, :3] for bone in bones]
+    segments = leg.chain.reach_from(turns, rotations.move(carrier, leg.links[0].joint), ankle)
+    return dict(zip(bones, segments, strict=True)) | of_the_foot
