@@ -124,10 +124,12 @@ def _bake_shot(
 ) -> Action:
     animation: Any = armature.animation_data
     earlier = [(track, strip) for track in animation.nla_tracks if track.name == BAKED for strip in track.strips]
-    clips = other_clips(armature)
+    frames = shot_frames(armature) or _frames_of(strips)
+    # What plays before the walks stays in the NLA, with all that they do not drive.
+    clips = other_clips(armature) if frames[0] <= bpy.context.scene.frame_start else []
     others = [clip.player for clip in clips] + [strip for _, strip in nla_stack.sequel_strips(armature)]
     players = [*strips, *others, *_layers_on_top(armature), animation]
-    action = _recorded(armature, walks, players, shot_frames(armature) or _frames_of(strips), change, progress)
+    action = _recorded(armature, walks, players, frames, change, progress)
     for clip in clips:
         graft_keys(curves_of(action), clip.curves, action.frame_range[0])
     if own := playing_curves(animation):

@@ -143,7 +143,7 @@ def places_of(objects: list[Object]) -> Floats:
     """In the world, or on a moving ground in its still space."""
     places = worlds_of(objects)
     for i in (i for i, obj in enumerate(objects) if obj.get(_RESTS)):
-        places[i] = objects[i].matrix_basis
+        places[i] = np.array(objects[i].matrix_basis)
     return places
 
 

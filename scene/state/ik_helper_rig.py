@@ -47,6 +47,7 @@ class _HelperBone:
     tail: Floats | None = None  # without it, the bone's axes are those of the armature
     pose: Floats | None = None
     copies: str | None = None  # one of the character's bones, or "" for its object
+    placed_at: str = ""  # another of the hidden bones
     rotation_mode: str = "QUATERNION"
 
 
@@ -84,13 +85,16 @@ def _lay_out(rig: Rig, body: Body) -> tuple[list[_HelperBone], dict[str, Tie], s
         own_bones, own_proxies = _leg_bones(rig, body, number, leg)
         bones, proxies = bones + own_bones, proxies | own_proxies
     ties, carriers = {bone: Tie(proxy, "") for bone, proxy in proxies.items()}, dict(proxies)
-    for control in (each for each in rig.control_map.controls if each.bone in proxies):
+    aimed = {hock.follows for hock in rig.control_map.hocks}  # by the rig, whatever their keys
+    for control in (each for each in rig.control_map.controls if each.bone in proxies and each.follows not in aimed):
         if control.carrier not in carriers:
             carriers[control.carrier] = f"carrier {len(carriers)}"
             bones.append(_HelperBone(carriers[control.carrier], "", copies=control.carrier))
         proxy, mode = proxies[control.bone], rig.armature.pose.bones[control.bone].rotation_mode
         at_rest = np.linalg.inv(standing(rig, body, control.carrier)) @ standing(rig, body, control.bone)
-        bones.append(_HelperBone(f"{proxy} rest", carriers[control.carrier], pose=at_rest))
+        # A foot that does not turn with its shin has the object for a carrier, and still goes where the shin takes it.
+        placed_at = "" if control.translates or control.carrier else proxy
+        bones.append(_HelperBone(f"{proxy} rest", carriers[control.carrier], pose=at_rest, placed_at=placed_at))
         bones.append(_HelperBone(f"{proxy} keyed", bones[-1].name, rotation_mode=mode))
         ties[control.bone] = Tie(proxy, bones[-1].name)
     return bones, ties, _fingerprint(bones, ties)
@@ -189,6 +193,8 @@ def _constrain_helper(helper: Object, bones: list[_HelperBone], rig: Rig, body: 
     for bone in bones:
         if bone.copies is not None:
             constrain(bone.name, "COPY_TRANSFORMS", rig.armature, bone.copies)
+        if bone.placed_at:
+            constrain(bone.name, "COPY_LOCATION", helper, bone.placed_at)
     for number, (leg, target) in enumerate(zip(body.legs, targets, strict=True)):
         name = partial(bone_name, number)
         constrain(name("foot"), "COPY_TRANSFORMS", target)

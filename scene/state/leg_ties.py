@@ -22,7 +22,7 @@ from .saved_walk import Walk
 
 MARK = "mark"  # the hidden bone that is keyed where the character's root is meant to be
 CLOCK_PATH = f'["{CLOCK}"]'
-_SAME_TIME, _SAME_TURN, _SAME_SIZE = 0.02, 0.002, 0.001  # frames; radians; of the scale
+_SAME_TIME, _SAME_TURN, _SAME_SIZE = 0.02, 0.005, 0.001  # frames; radians; of the scale
 _SAME_PLACE = 0.005  # leg lengths
 
 
@@ -41,6 +41,7 @@ class Playing:
     root: str  # the bone that goes with `MARK`; empty for the object
     is_placed: bool  # False where the object is the hips, whose place is the animator's to key
     leg_length: float
+    scale: float  # of the object
     first_frame: int
     last_frame: int
     fade_frames: int  # after the last, over which the legs are left to the animator
@@ -61,20 +62,18 @@ def tie_legs(
 ) -> None:
     """Gives these bones, and no others, a constraint of this name."""
     untie(armature, name, change, but=ties.keys())
-    if CLOCK not in armature:
+    if armature.get(CLOCK) is None:
         armature[CLOCK] = 0.0
         change.on_failure(partial(armature.pop, CLOCK))
-    driver, first = _holding(armature, helper, playing), None
+    first: Any = None
     for bone, tie in ties.items():
         constraint = _constraint(armature.pose.bones[bone], name, first, change)
         for setting, value in _settings(helper, tie).items():
             if getattr(constraint, setting) != value:
                 change.set(constraint, setting, value)
+        driver = _copying(armature, first, tie, playing) if first else _holding(armature, helper, playing)
         _drive(armature, constraint.path_from_id("influence"), driver, change)
-        if first is None:  # One driver does the work, and the others copy it.
-            first = constraint
-            source = {"id": armature, "data_path": first.path_from_id("influence")}
-            driver = _Driver("held", {"held": ("SINGLE_PROP", [source])})
+        first = first or constraint
 
 
 def untie(armature: Object, name: str, change: Transaction, but: Any = ()) -> None:
@@ -92,7 +91,7 @@ def tie_channels(armature: Object, bones: list[str], name: str, frames: Floats) 
     The influences are keyed too, for an override of an animated character loses its drivers when the file is saved.
     """
     ends = frames[[0, -1]]
-    paths = ((bone, armature.pose.bones[bone].constraints[name].path_from_id("influence")) for bone in bones)
+    paths = ((bone, f'{armature.pose.bones[bone].path_from_id()}.constraints["{name}"].influence') for bone in bones)
     influences = [Channel(path, ends, np.array([[1.0], [0.0]]), bone, CONSTANT) for bone, path in paths]
     return [Channel(CLOCK_PATH, ends, (ends - ends[0] + 1)[:, None]), *influences]
 
@@ -136,21 +135,32 @@ def _holding(armature: Object, helper: Object, playing: Playing) -> _Driver:
         f"(abs(clock - (min(frame, {last}) - {first - 1})) < {_SAME_TIME})",
         f"clamp(({last + fade} - frame) / {fade})",
     ]
-    variables = {"clock": ("SINGLE_PROP", [{"id": armature, "data_path": CLOCK_PATH}])}
+    variables: dict[str, tuple[str, list[dict[str, Any]]]] = {}
+    variables |= {"clock": ("SINGLE_PROP", [{"id": armature, "data_path": CLOCK_PATH}])}
     if playing.is_placed:
         pair: list[dict[str, Any]] = [
             {"id": armature, "bone_target": playing.root},
             {"id": helper, "bone_target": MARK},
         ]
-        sizes = [[each | {"transform_type": "SCALE_AVG"}] for each in pair]
-        variables |= {"apart": ("LOC_DIFF", pair), "turned": ("ROTATION_DIFF", pair)}
-        variables |= {"size": ("TRANSFORMS", sizes[0]), "solved_size": ("TRANSFORMS", sizes[1])}
+        variables["apart"] = "LOC_DIFF", pair
+        variables["size"] = "TRANSFORMS", [pair[0] | {"transform_type": "SCALE_AVG", "rotation_mode": "AUTO"}]
+        for number, target in enumerate(pair):  # Blender's own difference of two bones' rotations omits their objects'.
+            for part in "wxyz":
+                quaternion = {"transform_type": f"ROT_{part.upper()}", "rotation_mode": "QUATERNION"}
+                variables[f"{part}{number}"] = "TRANSFORMS", [target | quaternion]
         factors += [
             f"(apart < {_SAME_PLACE * playing.leg_length:.3g})",
-            f"(turned < {_SAME_TURN})",
-            f"(abs(size - solved_size) < {_SAME_SIZE} * size)",
+            f"(abs(w0*w1 + x0*x1 + y0*y1 + z0*z1) > {np.cos(_SAME_TURN / 2):.7f})",
+            f"(abs(size / {playing.scale:.5g} - 1) < {_SAME_SIZE})",
         ]
     return _Driver(" * ".join(factors), variables)
+
+
+def _copying(armature: Object, first: Any, tie: Tie, playing: Playing) -> _Driver:
+    """One driver does the work for all. A tie that would hide the animator's keys lets go on the last frame."""
+    source = {"id": armature, "data_path": first.path_from_id("influence")}
+    expression = "held" if tie.keyed else f"held * (frame < {playing.last_frame})"
+    return _Driver(expression, {"held": ("SINGLE_PROP", [source])})
 
 
 def _drive(armature: Object, path: str, driver: _Driver | None, change: Transaction) -> None:
@@ -164,9 +174,8 @@ def _drive(armature: Object, path: str, driver: _Driver | None, change: Transact
 
 _TARGET_SETTINGS = {
     "SINGLE_PROP": ("id", "data_path"),
-    "TRANSFORMS": ("id", "bone_target", "transform_type"),
+    "TRANSFORMS": ("id", "bone_target", "transform_type", "rotation_mode"),
     "LOC_DIFF": ("id", "bone_target"),
-    "ROTATION_DIFF": ("id", "bone_target"),
 }
 
 

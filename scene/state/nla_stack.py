@@ -10,7 +10,7 @@ from functools import partial
 from typing import Any, cast
 
 import bpy
-from bpy.types import Action, NlaStrip, NlaTrack, Object
+from bpy.types import Action, NlaTrack, Object
 
 from ...errors import Refusal
 from ..animation.actions import ensure_animation, retire
@@ -56,12 +56,12 @@ def _require_own_walks(armature: Object) -> None:
         )
 
 
-def walk_strips(armature: Object) -> list[tuple[NlaTrack, NlaStrip]]:
+def walk_strips(armature: Object) -> list[tuple[NlaTrack, Any]]:
     strips = ((track, strip) for track in _tracks(armature) for strip in track.strips)
     return [(track, strip) for track, strip in strips if strip.action and strip.action.get(SERIAL)]
 
 
-def sequel_strips(armature: Object) -> list[tuple[NlaTrack, NlaStrip]]:
+def sequel_strips(armature: Object) -> list[tuple[NlaTrack, Any]]:
     strips = ((track, strip) for track in _tracks(armature) for strip in track.strips)
     return [(track, strip) for track, strip in strips if strip.action and strip.action.get(SEQUEL_OF)]
 
@@ -169,7 +169,8 @@ def slide(armature: Object, walk: Walk, span: tuple[int, int], change: Transacti
 def play(armature: Object, walk: Walk, action: Action, span: tuple[int, int], change: Transaction) -> None:
     """Puts the action in the walk's place, in a strip over these frames. The walks must be set aside."""
     before = snapshot_before(armature) or _make_room(armature, span[0], change)
-    before = before.noting(armature, {curve.data_path for curve in versions.curves_of(action)})
+    paths = {curve.data_path for curve in versions.curves_of(action)}
+    before = before.noting(armature, (path for path in paths if not is_of_a_tie(path)))
     change.set(character_of(armature), "before", before.to_json())
 
     action[SERIAL] = walk.serial

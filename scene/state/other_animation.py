@@ -12,6 +12,7 @@ from bpy.types import FCurve, NlaStrip, NlaTrack, Object
 from ..animation import keys
 from ..animation.nla import playing_strips
 from ..core import versions
+from ..core.owner import SERIAL
 from .earlier_animation import BAKED_UNKEYED, BENEATH, UNKEYED
 from .nla_stack import SEQUELS, WALKS, has_walked, sequel_strips, walk_strips
 
@@ -127,7 +128,7 @@ def _other_tracks(armature: Object) -> Iterator[tuple[NlaTrack, bool]]:
 
 def _holds_walks(track: NlaTrack) -> bool:
     """Blender moves a strip that is slid into another to a new track."""
-    return any(each == track for each, _ in walk_strips(track.id_data))
+    return any(strip.action and strip.action.get(SERIAL) for strip in track.strips)
 
 
 def _is_layer(strip: NlaStrip) -> bool:

@@ -13,8 +13,8 @@ from ...geometry.arrays import Floats, length
 from ...solver.planning.path import Waypoint
 from ...solver.planning.seams import Seam, planted_feet
 from ...solver.posing.handover import PoseSnapshot
-from ...solver.posing.riding import SAMPLES_PER_FRAME
 from ...solver.timeline import Timeline
+from ..animation.bezier_fit import THIRDS
 from ..animation.keys import rotation_property
 from ..core.owner import TIE_PREFIX
 from ..core.sampling import MOST_FRAMES, scrubbing, visit
@@ -129,7 +129,7 @@ def _moments(placement: Placement, deck: Object | None, timeline: Timeline, fram
             next(visit(timeline.frames[:1]))
             still = np.array(deck.matrix_world)
         for _ in visit(frames):
-            to_still = still @ np.linalg.inv(deck.matrix_world) if deck else still
+            to_still = still @ np.linalg.inv(np.array(deck.matrix_world)) if deck else still
             values = {
                 bone.path_from_id(part): list(getattr(bone, part))
                 for bone in bones
@@ -177,7 +177,7 @@ def _top_bases(
     }
     owners = owners if placement.body.pelvis.bone else {"": armature}
     last = last if any(moves_one_of(set(owners), path) for path in paths) else first
-    frames = np.linspace(first, max(last, first), SAMPLES_PER_FRAME * max(last - first, 0) + 1)
+    frames = np.linspace(first, max(last, first), THIRDS * max(last - first, 0) + 1)
     with scrubbing([armature]):
         bases = np.array([[owner.matrix_basis.copy() for owner in owners.values()] for _ in visit(frames.round(6))])
     return frames, dict(zip(owners, bases.reshape(len(frames), -1, 4, 4).swapaxes(0, 1), strict=True))

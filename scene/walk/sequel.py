@@ -12,7 +12,7 @@ from ...geometry.arrays import Floats, length
 from ...solver.posing.riding import SAMPLES_PER_FRAME
 from ...solver.posing.solve import SolvedMotion
 from ..animation.actions import keyed_action, retire
-from ..animation.bezier_fit import fitted
+from ..animation.bezier_fit import THIRDS, fitted
 from ..animation.keys import Channel
 from ..animation.nla import add_strip, add_track, move_strip, remove_strip, set_on_strip
 from ..animation.pose_to_keys import along_own_axes, basis_channels, object_channels
@@ -80,11 +80,12 @@ def discard_sequel(armature: Object, walk: Walk, change: Transaction) -> list[st
 
 def _ride_after(shot: Shot, planned: Planned, first: int) -> tuple[Floats, Floats]:
     """Frames from `first` on, and on each the move from still space to the keys' own. Just one if it is steady."""
+    to_world: Floats
     if shot.scenery is None:
         frames, to_world = np.array([float(first)]), np.eye(4)[None]
     else:
         ground = shot.scenery.ground
-        frames = ground.frames[ground.frames >= min(first, ground.frames[-1])]
+        frames = ground.frames[ground.frames >= min(first, ground.frames[-1])][:: SAMPLES_PER_FRAME // THIRDS]
         to_world = ground.to_world(planned.supports[-1], frames)
     if shot.object_track is not None:
         return frames[:1], (shot.object_track[0] @ np.linalg.inv(shot.object_track[-1]) @ to_world[0])[None]
@@ -135,7 +136,7 @@ def _carried(rig: Rig, sequel: Sequel, move_frames: Floats, moves: Floats) -> li
         else:
             carried = bases[0] @ in_object @ np.linalg.inv(bases[0]) @ bases
             channels += object_channels(armature, frames, rotations.rotation_of(carried), carried[:, :3, 3])
-    return [*map(fitted, channels)] if len(frames) > SAMPLES_PER_FRAME else channels
+    return [*map(fitted, channels)] if len(frames) > THIRDS else channels
 
 
 def _unscaled(transforms: Floats) -> Floats:

@@ -8,7 +8,7 @@ from bpy.types import Object
 from ...anatomy.controls.control_map import TRAVEL
 from ...anatomy.skeleton import Skeleton
 from ...geometry import rotations
-from ...geometry.arrays import Floats, Ints, length, vector
+from ...geometry.arrays import Floats, Ints, vector
 from ...solver.body.body import Body, Leg
 from ...solver.posing.between_frames import key_offsets, leg_at
 from ...solver.posing.riding import SAMPLES_PER_FRAME
@@ -106,15 +106,12 @@ def mark_channels(
 ) -> list[Channel]:
     """Where the root is in the world, or the object of a character that has none."""
     rig, body, mark = placement.rig, placement.body, helper.pose.bones[MARK]
+    world: Floats
     if root := root_of(rig):
         world = _with_travel(body, motion, placement.floor_frame)[TRAVEL] @ standing(rig, body, root)
     else:
         world = rig.skeleton.world[None] if object_track is None else object_track[::SAMPLES_PER_FRAME]
-    size = Channel(mark.path_from_id("scale"), frames, length(rig.skeleton.world[:3, :3].T)[None])
-    return [
-        *basis_channels(mark, frames, rotations.transform(rotations.rotation_of(world), world[:, :3, 3]), True),
-        size,
-    ]
+    return basis_channels(mark, frames, rotations.transform(rotations.rotation_of(world), world[:, :3, 3]), True)
 
 
 def _with_travel(body: Body, motion: SolvedMotion, floor_frame: Floats) -> dict[str, Floats]:

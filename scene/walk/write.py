@@ -6,7 +6,7 @@ import numpy as np
 from bpy.types import Object
 
 from ...geometry import rotations
-from ...geometry.arrays import Floats
+from ...geometry.arrays import Floats, Ints
 from ...solver.body.body import Leg
 from ...solver.footfalls import Footfalls
 from ...solver.posing.riding import Ride, ridden
@@ -48,15 +48,10 @@ def write_walk(
     rig, body, frames = placement.rig, placement.body, timeline.frames
     in_world, in_object = _motions(shot, planned, solved)
     legs, warnings = fit_leg_rig(walk, rig, body, change)
-    leg_channels = walk_keys.leg_channels(placement, in_object, timeline, legs.ties)
+    keyed = [bone for bone, tie in legs.ties.items() if tie.keyed]
+    leg_channels = walk_keys.leg_channels(placement, in_object, timeline, keyed)
     warnings += _write_controls(legs, shot, in_world, leg_channels, change)
-    fade_frames = math.ceil(_TIES_FADE_BEATS * body.beat_s * timeline.frames_per_second)
-    playing = Playing(
-        root_of(rig), bool(body.pelvis.bone), body.leg_length, timeline.first_frame, timeline.last_frame, fade_frames
-    )
-    tie_legs(rig.armature, tie_name(walk), legs.helper, legs.ties, playing, change)
-
-    own = walk_keys.character_channels(rig, body, in_object, frames, placement.floor_frame, but=legs.ties.keys())
+    own = walk_keys.character_channels(rig, body, in_object, frames, placement.floor_frame, but=keyed)
     left = clip_channels(rig, settings["clip"], settings["clip_part"], frames)
     layers = (*shot.inputs.static, *resting_hocks(rig, frames), *own, *leg_channels, *left)
     channels = [*{each.data_path: each for each in layers}.values()]
@@ -64,6 +59,7 @@ def write_walk(
     ties = tie_channels(rig.armature, list(legs.ties), tie_name(walk), frames)
     warnings += discard_sequel(rig.armature, walk, change)
     warnings += _play(walk, shot, [*channels, *ties], change)
+    _tie(walk, shot, legs, change)
     warnings += write_sequel(walk, shot, planned, solved, in_object, channels, change)
     store(walk, {STOPS_FOR_CLIP: seam_after(shot) is not None}, change)
     nla_stack.hold_ends(rig.armature, change)
@@ -91,7 +87,7 @@ def _motions(shot: Shot, planned: Planned, solved: Solved) -> tuple[SolvedMotion
         return motion, motion
     frames = sample_frames(timeline.first_frame, timeline.last_frame)
     to_world: Floats = np.tile(np.eye(4), (1, len(frames), 1, 1))
-    supports = [np.zeros(len(falls), int) for falls in plan.footfalls]
+    supports: list[Ints] = [np.zeros(len(falls), int) for falls in plan.footfalls]
     in_world = motion
     if shot.scenery:
         ground, step = shot.scenery.ground, HIGHEST_STEP * body.hip_height
@@ -135,10 +131,24 @@ def _play(walk: Walk, shot: Shot, channels: list[Channel], change: Transaction) 
         nla_stack.play(rig.armature, walk, keyed_action(name, rig.armature, channels, change), span, change)
     nla_stack.bring_back(rig.armature, change)
     rig.armature.update_tag(refresh={"TIME"})  # New keys in the same action do not show until the frame changes.
+    return warnings
+
+
+def _tie(walk: Walk, shot: Shot, legs: LegRig, change: Transaction) -> None:
+    rig, body, timeline = shot.placement.rig, shot.placement.body, shot.timeline
+    playing = Playing(
+        root=root_of(rig),
+        is_placed=bool(body.pelvis.bone),
+        leg_length=body.leg_length,
+        scale=float(np.linalg.norm(rig.skeleton.world[:3, 0])),
+        first_frame=timeline.first_frame,
+        last_frame=timeline.last_frame,
+        fade_frames=math.ceil(_TIES_FADE_BEATS * body.beat_s * timeline.frames_per_second),
+    )
+    tie_legs(rig.armature, tie_name(walk), legs.helper, legs.ties, playing, change)
     if rig.control_map.hocks:
         hand_over_hocks(rig, walk.action, timeline.last_frame)
         store_key_checksums(walk.action)  # Again, or those keys would pass for the animator's.
-    return warnings
 
 
 def _rest_footprints(walk: Walk, shot: Shot, planned: Planned, change: Transaction) -> None:

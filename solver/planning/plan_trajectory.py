@@ -154,7 +154,7 @@ def _along_path(
     halt_s = timeline.duration_s - (0 if request.end_speed else _LAST_STEP * stride_s)
     braking = _braking(times, halt_s, stride_s)
     going_on = _from_start(times, request.end_speed * (1 - braking))
-    covered = _from_start(times, speed * (braking if request.to_standing else 1)) + going_on
+    covered: Floats = _from_start(times, speed * (braking if request.to_standing else 1)) + going_on
     path = _path(body, request, -float(covered[0]), float(covered[-1]))
     profile = profile_along(ground, path.distance, path.position, body.hip_height)
     # Where the going is hard, each unit of distance costs more of what the body would cover on the level.

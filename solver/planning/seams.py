@@ -48,7 +48,8 @@ class Seam:
 
     def leads(self, body: Body) -> Floats:
         """How far each foot is ahead of where it would stand."""
-        return (self.feet[:, :3, 3] - self.place.position) @ self.place.forward - [leg.home[1] for leg in body.legs]
+        ahead = dot(self.feet[:, :3, 3] - self.place.position, self.place.forward)
+        return ahead - np.array([leg.home[1] for leg in body.legs])
 
     def first_to_lift(self, body: Body) -> int:
         """Of the hind legs, one that is in the air, or else the one that is further back. The left, if it is close."""

@@ -12,7 +12,8 @@ from .swing import FootTrack
 
 _KEYS_A_STANCE = 44  # Between straight keys a foot strays by the square of their gap: about 0.05 mm at this rate.
 _LONGEST_STANCE_S = 0.9  # A foot that stands for longer still lands and leaves in about this time.
-_MOST_KEYS_A_FRAME = 6
+_MOST_KEYS_A_SAMPLE = 4
+_SAME_KEY = 0.02  # frames; Blender merges keys that are within half of this
 
 
 def key_offsets(track: FootTrack, timeline: Timeline) -> Floats:
@@ -22,10 +23,14 @@ def key_offsets(track: FootTrack, timeline: Timeline) -> Floats:
     whole = [(start, end) for start, end in runs(is_down) if start > 0 and end < len(is_down)]
     stances_s = [track.times[end - 1] - track.times[start] for start, end in whole]
     stance_frames = min(np.median(stances_s or [np.inf]), _LONGEST_STANCE_S) * timeline.frames_per_second
-    per_frame = int(np.clip(np.ceil(_KEYS_A_STANCE / max(stance_frames, 1)), 1, _MOST_KEYS_A_FRAME))
-    down_in = np.unique(np.floor(track.times[is_down] * timeline.frames_per_second + 1e-6))
-    between = down_in[(down_in >= 0) & (down_in < frames[-1]), None] + np.arange(1, per_frame) / per_frame
-    return np.union1d(frames, between)
+    # The foot's roll has a corner at each of its samples, so those are among the keys.
+    samples = timeline.samples_per_frame
+    per_frame = samples * int(np.clip(np.ceil(_KEYS_A_STANCE / (samples * stance_frames)), 1, _MOST_KEYS_A_SAMPLE))
+    down_at = track.times[is_down] * timeline.frames_per_second
+    down_at = down_at[(down_at >= 0) & (down_at < frames[-1])]
+    between = np.unique(np.floor(down_at + _SAME_KEY))[:, None] + np.arange(1, per_frame) / per_frame
+    is_apart = np.abs((down_at * per_frame + 0.5) % 1 - 0.5) > _SAME_KEY * per_frame
+    return np.unique(np.r_[frames, between.ravel(), down_at[is_apart]].clip(max=frames[-1]))
 
 
 def leg_at(

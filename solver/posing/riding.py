@@ -14,7 +14,7 @@ from ..timeline import Timeline
 from .solve import SolvedMotion, foot_deltas
 from .swing import FootTrack
 
-SAMPLES_PER_FRAME = 3  # of a moving ground, and of the feet on it
+SAMPLES_PER_FRAME = 6  # of a moving ground, and of the feet on it
 _BOARDING_BLUR_BEATS, _DROP_BLUR_BEATS = 0.5, 0.4
 _DROPS, _DROP_FOR_SHORTFALL = 4, 1.3
 _MOST_DROP = 0.25  # leg lengths
@@ -45,7 +45,7 @@ def ridden(
     beat_frames = body.beat_s * timeline.frames_per_second
     own = smooth(np.mean(progress, axis=0)[on_frames], _BOARDING_BLUR_BEATS * beat_frames)
     move = _blended(ride.to_world[:, on_frames], own, motion.travel[:, :3, 3])
-    deltas = {bone: move @ delta for bone, delta in motion.deltas.items()}
+    deltas: dict[str, Floats] = {bone: move @ delta for bone, delta in motion.deltas.items()}
     if len(ride.to_world) > 1:
         deltas = _astride(body, deltas, feet, timeline)
     return replace(motion, travel=move @ motion.travel, deltas=deltas, feet=feet)
