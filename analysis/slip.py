@@ -8,6 +8,7 @@ from .sampled_motion import LegMotion
 
 _THICKNESS = 0.015  # leg lengths; a heel is rounded, and a sole is not known more exactly than this
 _GUESSED_THICKNESS = 0.06
+_ROUNDING = 7e-7  # of a coordinate, in Blender's single precision
 _PAD = 0.003  # leg lengths; what is this near the lowest point shares the weight
 
 
@@ -16,8 +17,10 @@ def slip(leg: LegMotion, ground_steps: Floats | float = 0.0) -> Floats:
     heel, ball, tip = leg.rest_marks
     parts = [(leg.foot, heel, ball), (leg.toes, ball, tip)]
     thickness = leg.length * (_GUESSED_THICKNESS if leg.sole_is_guessed else _THICKNESS)
-    rear, front = (_stillest(*part, ground_steps, thickness) for part in parts)
-    return np.where((length(rear) < length(front))[:, None], rear, front)
+    # Rounding must not choose the point: that of one point cancels from step to step, and that of several adds up.
+    rounding = _ROUNDING * np.abs(move(leg.foot[1:], ball)).max(axis=1)
+    rear, front = (_stillest(*part, ground_steps, thickness, rounding) for part in parts)
+    return np.where((length(rear) + rounding < length(front))[:, None], rear, front)
 
 
 def bearing_steps(leg: LegMotion, ground_steps: Floats | float = 0.0) -> Floats:
@@ -45,12 +48,14 @@ def drift(steps: Floats) -> float:
     return float(length(path_of(steps)).max())
 
 
-def _stillest(deltas: Floats, back: Floats, front: Floats, ground_steps: Floats | float, thickness: float) -> Floats:
+def _stillest(
+    deltas: Floats, back: Floats, front: Floats, ground_steps: Floats | float, thickness: float, rounding: Floats
+) -> Floats:
     """The least step of any point within `thickness` of the line from `back` to `front`."""
     back_step, front_step = (np.diff(move(deltas, end), axis=0) - ground_steps for end in (back, front))
     change = front_step - back_step
     share = np.clip(-dot(back_step, change) / np.maximum(dot(change, change), 1e-30), 0, 1)
-    step = back_step + share[:, None] * change
+    step = back_step + (share * (length(change) > rounding))[:, None] * change
 
     axes = rotation_of(deltas)
     turn = to_rotation_vector(axes[1:] @ inverse(axes[:-1]))

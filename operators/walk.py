@@ -23,14 +23,14 @@ _ONCE: set[Any] = {"SKIP_SAVE"}  # A keyword that is left out keeps the walk's s
 _NAME: Any = StringProperty(name="Name", description="Which walk. Empty is the active one", options=_ONCE)
 
 
-class _WalkJob(CharacterJob):
+class _OnWalk(CharacterJob):
     bl_options = {"UNDO"}  # The settings are in the sidebar; a redo panel would show defaults in their place.
 
     if TYPE_CHECKING:
         name: str
 
 
-class _SavedWalkJob(_WalkJob):
+class _OnSavedWalk(_OnWalk):
     @classmethod
     def obstacle(cls, context: Context) -> str | None:
         no_walk = "This character has no walk. Press Generate Walk or Lock Feet first"
@@ -39,7 +39,7 @@ class _SavedWalkJob(_WalkJob):
         return None if walks_of(cls.armature(context)) or original_of(cls.armature(context)) else no_walk
 
 
-class FOOTFALL_OT_generate_walk(_WalkJob):
+class FOOTFALL_OT_generate_walk(_OnWalk):
     """Make the character walk, with feet that cannot slide. Replaces the walk of the same name"""
 
     bl_idname = "footfall.generate_walk"
@@ -87,7 +87,7 @@ class FOOTFALL_OT_generate_walk(_WalkJob):
         return (selected_armatures(context) if self.selected else []) or [self.armature(context)]
 
 
-class FOOTFALL_OT_update_walk(_SavedWalkJob):
+class FOOTFALL_OT_update_walk(_OnSavedWalk):
     """Solve the walk again from its footprints as they now stand"""
 
     bl_idname = "footfall.update_walk"
@@ -100,7 +100,7 @@ class FOOTFALL_OT_update_walk(_SavedWalkJob):
             return self.report_outcome(update_walk(self.armature(context), self.name))
 
 
-class FOOTFALL_OT_keep_seconds(_SavedWalkJob):
+class FOOTFALL_OT_keep_seconds(_OnSavedWalk):
     """After a change of frame rate, give the character's walks the frames that last as long as theirs did"""
 
     bl_idname = "footfall.keep_seconds"
@@ -110,7 +110,7 @@ class FOOTFALL_OT_keep_seconds(_SavedWalkJob):
         return self.report_outcome(keep_seconds(self.armature(context)))
 
 
-class FOOTFALL_OT_remove_walk(_SavedWalkJob):
+class FOOTFALL_OT_remove_walk(_OnSavedWalk):
     """Remove the walk and its controls. Your own keys are kept"""
 
     bl_idname = "footfall.remove_walk"

@@ -61,3 +61,12 @@ def yardstick(addon):
     module = sys.modules["yardstick"] = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
     return module
+
+
+@pytest.fixture(scope="session")
+def resemblance(yardstick):
+    """The outside measure of how a motion looks."""
+    spec = importlib.util.spec_from_file_location("resemblance", Path(yardstick.__file__).with_name("resemblance.py"))
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module

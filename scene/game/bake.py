@@ -62,7 +62,7 @@ def bake(armature: Object, name: str = "", *, progress: Progress | None = None) 
 
 
 def shot_frames(armature: Object) -> tuple[int, int] | None:
-    """From the first walk to the end of all that plays with it, baked or not. None where there never was a walk."""
+    """From the first walk to the end of the last or of the keys on top, baked or not. None where there was no walk."""
     animation, playing = armature.animation_data, playing_strips(armature.animation_data)
     tracks = list(animation.nla_tracks) if animation else []
     firsts = (
@@ -70,20 +70,22 @@ def shot_frames(armature: Object) -> tuple[int, int] | None:
     )
     if (lowest := next(firsts, None)) is None:
         return None
-    moving = [
-        track
-        for track in tracks[lowest:]
-        if track.name not in (earlier_animation.UNKEYED, earlier_animation.BAKED_UNKEYED)
-    ]
+    holding = earlier_animation.UNKEYED, earlier_animation.BAKED_UNKEYED, nla_stack.SEQUELS
+    moving = [track for track in tracks[lowest:] if track.name not in holding]
     spans = [(s.frame_start, s.frame_end) for track in moving for s in track.strips if s in playing]
-    going_on = max((clip.last_change(clip.curves) for clip in other_clips(armature)), default=-np.inf)
-    if spans and walk_sequence.generated_walks(armature):
-        spans.append((spans[0][0], max(going_on, spans[0][0])))
     if curves := playing_curves(animation):
         scene, (start, end) = bpy.context.scene, animation.action.frame_range[:]
         spans.append((start, max(end, scene.frame_end) if any(curve.modifiers for curve in curves) else end))
-    if not spans:
-        return None
+    return _whole_frames(armature, spans) if spans else None
+
+
+def _with_what_goes_on(armature: Object, frames: tuple[int, int]) -> tuple[int, int]:
+    ends = [clip.last_change(clip.curves) for clip in other_clips(armature)]
+    ends += [strip.frame_end for _, strip in nla_stack.sequel_strips(armature)]
+    return _whole_frames(armature, [(frames[0], max([frames[1], *ends]))])
+
+
+def _whole_frames(armature: Object, spans: list[tuple[float, float]]) -> tuple[int, int]:
     first, last = math.floor(min(start for start, _ in spans)), math.ceil(max(end for _, end in spans))
     if last - first >= MOST_FRAMES:
         raise Refusal(
@@ -124,7 +126,7 @@ def _bake_shot(
 ) -> Action:
     animation: Any = armature.animation_data
     earlier = [(track, strip) for track in animation.nla_tracks if track.name == BAKED for strip in track.strips]
-    frames = shot_frames(armature) or _frames_of(strips)
+    frames = _with_what_goes_on(armature, shot_frames(armature) or _frames_of(strips))
     # What plays before the walks stays in the NLA, with all that they do not drive.
     clips = other_clips(armature) if frames[0] <= bpy.context.scene.frame_start else []
     others = [clip.player for clip in clips] + [strip for _, strip in nla_stack.sequel_strips(armature)]

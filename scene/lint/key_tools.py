@@ -57,6 +57,8 @@ def mirror_foot(armature: Object) -> tuple[str, str]:
     foot = _source_foot(context, animation)
     parts = dict.fromkeys(curve.part for curve in foot.own_curves)
     curves = [curve for curve in context.curves if curve.part in parts and curve.prop in TRANSFORMS]
+    if all(curve.lock for curve in curves):
+        raise Refusal(curves[0].lock)
     first, last = min(c.keys.frames[0] for c in foot.own_curves), max(c.keys.frames[-1] for c in foot.own_curves)
     if loop := loop_within(context, curves[0].clip):
         _require_within(curves, loop)

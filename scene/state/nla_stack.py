@@ -10,6 +10,7 @@ from functools import partial
 from typing import Any, cast
 
 import bpy
+import numpy as np
 from bpy.types import Action, NlaTrack, Object
 
 from ...errors import Refusal
@@ -27,7 +28,7 @@ from .saved_walk import Walk, character_of, walks_of
 
 WALKS, SEQUELS = "Footfall Walks", "After Footfall"
 HANDS_OVER = "hands_over"  # on the entry of a walk after which other animation plays
-_JUST_BEFORE = 1e-2  # frames
+_SAME_FRAME = 1e-4
 _ON_TOP = {
     "action_extrapolation": "HOLD_FORWARD",
     "action_blend_type": "COMBINE",
@@ -54,6 +55,11 @@ def _require_own_walks(armature: Object) -> None:
             f"'{armature.name}' already walks in its library file, and an override cannot change that walk. "
             f"Bake or remove it in '{bpy.path.basename(linked.library.filepath)}', or make the character local"
         )
+
+
+def just_before(frame: float) -> float:
+    """Where to end a strip that must not play on this frame, as Blender plays one on both of its ends."""
+    return frame - max(_SAME_FRAME, 2 * float(np.spacing(np.float32(abs(frame)))))
 
 
 def walk_strips(armature: Object) -> list[tuple[NlaTrack, Any]]:
@@ -97,7 +103,7 @@ def bring_back(armature: Object, change: Transaction) -> None:
             change.set(track, "mute", False)
 
 
-def plays(armature: Object, walk: Walk, span: tuple[int, int]) -> bool:
+def plays(armature: Object, walk: Walk, span: tuple[int, float]) -> bool:
     """Whether the walk's strip is still where it was put, over these frames."""
     return any(
         strip.action == walk.action and track.name == WALKS and not strip.mute
@@ -157,7 +163,7 @@ def paths_on_top(armature: Object) -> set[str]:
     return {curve.data_path for curve in curves}
 
 
-def slide(armature: Object, walk: Walk, span: tuple[int, int], change: Transaction) -> None:
+def slide(armature: Object, walk: Walk, span: tuple[int, float], change: Transaction) -> None:
     """Gives the walk's strip these frames, out of the way of its neighbours. Its keys have yet to follow."""
     for track, strip in walk_strips(armature):
         if strip.action == walk.action and track.name == WALKS and has_room(track, strip, span):
@@ -166,7 +172,7 @@ def slide(armature: Object, walk: Walk, span: tuple[int, int], change: Transacti
     _remove_strips(armature, walk, change)
 
 
-def play(armature: Object, walk: Walk, action: Action, span: tuple[int, int], change: Transaction) -> None:
+def play(armature: Object, walk: Walk, action: Action, span: tuple[int, float], change: Transaction) -> None:
     """Puts the action in the walk's place, in a strip over these frames. The walks must be set aside."""
     before = snapshot_before(armature) or _make_room(armature, span[0], change)
     paths = {curve.data_path for curve in versions.curves_of(action)}
@@ -179,7 +185,7 @@ def play(armature: Object, walk: Walk, action: Action, span: tuple[int, int], ch
     _play_around(armature, span, before, change)
 
 
-def _put_in_strip(armature: Object, walk: Walk, action: Action, span: tuple[int, int], change: Transaction) -> None:
+def _put_in_strip(armature: Object, walk: Walk, action: Action, span: tuple[int, float], change: Transaction) -> None:
     """In the one that the walk has, if it can, since the animator may have faded or modified that."""
     animation = ensure_animation(armature, change)
     track = animation.nla_tracks.get(WALKS) or add_track(animation, WALKS, change)
@@ -195,7 +201,7 @@ def _put_in_strip(armature: Object, walk: Walk, action: Action, span: tuple[int,
         raise Refusal(f"Another strip on the NLA track '{WALKS}' is in the way of '{walk.name}'. Move it") from None
 
 
-def _play_around(armature: Object, span: tuple[int, int], before: PlaybackSnapshot, change: Transaction) -> None:
+def _play_around(armature: Object, span: tuple[int, float], before: PlaybackSnapshot, change: Transaction) -> None:
     """Makes what lies beneath a walk play as it did without it."""
     below = _tracks_beneath(armature)
     pushed_down = [track for track in below if track.name.startswith(BENEATH)]
@@ -303,6 +309,6 @@ def hold_ends(armature: Object, change: Transaction) -> None:
     for track, strip in sequel_strips(armature):
         next_start = min((start for start in starts if start > strip.frame_start), default=None)
         last_key = max(strip.action.frame_range[1], strip.action_frame_start + 1)
-        end, holding = (last_key, "HOLD_FORWARD") if next_start is None else (next_start - _JUST_BEFORE, "NOTHING")
+        end, holding = (last_key, "HOLD_FORWARD") if next_start is None else (just_before(next_start), "NOTHING")
         set_on_strip(track, strip, "action_frame_end", end, change)
         set_on_strip(track, strip, "extrapolation", holding, change)

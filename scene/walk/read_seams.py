@@ -135,7 +135,7 @@ def _moments(placement: Placement, deck: Object | None, timeline: Timeline, fram
                 for bone in bones
                 for part in ("location", rotation_property(bone.rotation_mode), "scale")
             }
-            deltas = {
+            deltas: dict[str, Floats] = {
                 bone: to_still @ _delta(placement, bone)
                 for bone in {placement.body.pelvis.bone, *placement.rig.bone_map.bones}
             }

@@ -123,7 +123,7 @@ def _play(walk: Walk, shot: Shot, channels: list[Channel], change: Transaction) 
     """Its strip lasts until what plays after it begins."""
     rig, timeline, warnings = shot.placement.rig, shot.timeline, []
     name = f"{rig.armature.name[:36]} {walk.name[:20]}"
-    span = timeline.first_frame, shot.sequel.first_frame if shot.sequel else timeline.last_frame
+    span = timeline.first_frame, nla_stack.just_before(shot.sequel.first_frame) if shot.sequel else timeline.last_frame
     # Hocks are keyed from what then plays, which could not be taken back in place.
     can_stay = nla_stack.plays(rig.armature, walk, span) and not rig.control_map.hocks
     if not (can_stay and rekeyed(walk.action, _USERS_OF_A_WALKS_ACTION, channels, change)):

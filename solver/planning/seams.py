@@ -49,7 +49,8 @@ class Seam:
     def leads(self, body: Body) -> Floats:
         """How far each foot is ahead of where it would stand."""
         ahead = dot(self.feet[:, :3, 3] - self.place.position, self.place.forward)
-        return ahead - np.array([leg.home[1] for leg in body.legs])
+        leads: Floats = ahead - np.array([leg.home[1] for leg in body.legs])
+        return leads
 
     def first_to_lift(self, body: Body) -> int:
         """Of the hind legs, one that is in the air, or else the one that is further back. The left, if it is close."""

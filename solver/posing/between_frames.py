@@ -30,7 +30,8 @@ def key_offsets(track: FootTrack, timeline: Timeline) -> Floats:
     down_at = down_at[(down_at >= 0) & (down_at < frames[-1])]
     between = np.unique(np.floor(down_at + _SAME_KEY))[:, None] + np.arange(1, per_frame) / per_frame
     is_apart = np.abs((down_at * per_frame + 0.5) % 1 - 0.5) > _SAME_KEY * per_frame
-    return np.unique(np.r_[frames, between.ravel(), down_at[is_apart]].clip(max=frames[-1]))
+    offsets: Floats = np.unique(np.r_[frames, between.ravel(), down_at[is_apart]].clip(max=frames[-1]))
+    return offsets
 
 
 def leg_at(

@@ -94,6 +94,13 @@ class Handover:
         rate = (at_seam - rotations.move(outside.deltas[bone], point)) * self.frames_per_second if outside else None
         return self.decay.shifted(places, at_seam, rate)
 
+    def reach(self, stance: Stance) -> Floats:
+        """The leg's span in the pose, easing to its usual reach. Beyond the seam there is no limit."""
+        leg, decay, deltas = stance.leg, replace(self.decay, times=stance.times), self.pose.deltas
+        ends = (rotations.move(deltas[leg.links[i].bone], leg.chain.joints[i]) for i in (0, -1))
+        beyond = max(float(np.linalg.norm(np.subtract(*ends))) - leg.chain.reach, 0)
+        return np.where(decay.elapsed_s > 0, leg.chain.reach + decay.decayed(np.array([beyond]))[:, 0], np.inf)
+
     def rolled_on(self, leg: int, stance: Stance, roll: Floats) -> Floats:
         """The roll of a foot that is planted at the seam meets the one that the pose has."""
         decay = replace(self.decay, times=stance.times)

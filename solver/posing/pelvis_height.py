@@ -47,18 +47,24 @@ def ride_height(
 
 
 def overreach(
-    signals: GaitSignals, stances: list[Stance], rolls: list[Floats], hips: list[Floats], within_s: tuple[float, float]
+    signals: GaitSignals,
+    stances: list[Stance],
+    rolls: list[Floats],
+    hips: list[Floats],
+    reaches: list[Floats],
+    freedom: Floats,
 ) -> Floats:
     """(2, times) a smooth drop for each end that brings every planted foot within its leg's reach.
 
-    Each of `hips` is (times, versions, 3), and all of its versions must reach between the times `within_s`.
+    Each of `hips` is (times, versions, 3), and all of its versions must reach. `reaches` are at the stances' times.
+    Where `freedom` is 0 there is no drop, and near there only what is needed.
     """
     times = signals.times
     excess = np.zeros((len(stances), len(times)))
-    for row, stance, roll, hip in zip(excess, stances, rolls, hips, strict=True):
+    for row, stance, roll, hip, reach in zip(excess, stances, rolls, hips, reaches, strict=True):
         leg, hip = stance.leg, resample(stance.times, times, hip)
-        room = _headroom(leg, hip, stance.ankle(roll)[:, None], leg.chain.reach).min(axis=1)
-        too_high = np.where(stance.planted & (stance.times > within_s[0]) & (stance.times < within_s[1]), -room, 0)
+        room = _headroom(leg, hip, stance.ankle(roll)[:, None], reach[:, None]).min(axis=1)
+        too_high = np.where(stance.planted, -room, 0)
         if too_high.max() > 0:  # A moment between two samples binds both.
             before, after = np.searchsorted(times, stance.times, side="right") - 1, np.searchsorted(times, stance.times)
             for sample in (before, after):
@@ -66,7 +72,8 @@ def overreach(
     if not excess.any():
         return np.zeros((2, len(times)))
     blur = _DROP_BLUR * signals.cadence.samples_per_stride
-    return np.array([smooth_above((excess * legs[:, None]).max(axis=0), blur) for legs in _girdles(signals.body)])
+    needed = [(excess * legs[:, None]).max(axis=0) for legs in _girdles(signals.body)]
+    return np.array([lerp(each * (freedom > 0), smooth_above(each, blur), freedom) for each in needed])
 
 
 def keep_back_level(signals: GaitSignals, rise: Floats) -> Floats:

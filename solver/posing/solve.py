@@ -7,7 +7,7 @@ import numpy as np
 from ...geometry import rotations
 from ...geometry.arrays import Floats, length, vector
 from ...geometry.ground import Ground
-from ...geometry.signals import resample
+from ...geometry.signals import resample, smoothstep
 from ..body.body import Body, Leg
 from ..body.leg_ik import two_link_bend
 from ..footfalls import OutOfReach
@@ -27,6 +27,7 @@ from .trunk import Trunk, carry_trunk
 _FREE_ENDS = EndPoses()
 _ROUNDS_FOR_A_LONG_BODY = 4  # Dropping one end of it shifts the other.
 _KNEE_WITH_FOOT = 0.7  # A person's knee points this much where the foot does, and otherwise where the hips do.
+_HELD_BEATS = 0.6  # from a seam, in which the hips come down no sooner than they must
 _CLIP_STRETCH = 0.1  # of a leg; some clips stretch theirs
 _LOWEST_HIP = 0.12  # leg lengths above a planted ankle
 _SHORTEST_HEEL_LEVER = 1e-3  # leg lengths; a foot that stands on a point cannot raise its ankle by rolling
@@ -116,15 +117,24 @@ def _carry_pelvis(
         for handover in handovers:
             roll = handover.rolled_on(number, stance, roll)
         rolls.append(roll)
-    seams_s = {handover.decay.inwards: handover.decay.seam_s for handover in handovers}
-    between_seams_s = seams_s.get(1, -np.inf), seams_s.get(-1, np.inf)
+    reaches, freedom = [_reach(stance, handovers) for stance in stances], np.ones(len(times))
+    for handover in handovers:
+        freedom *= smoothstep(handover.decay.elapsed_s, 0, _HELD_BEATS * signals.body.beat_s)
 
     for _ in range(1 if len(stances) == 2 else _ROUNDS_FOR_A_LONG_BODY):
         # Blender draws straight lines between the pelvis's keys, and the feet must hold there too.
         hips = [np.stack([hip, signals.timeline.as_played(times, hip)], axis=1) for hip in trunk.hips(rise)]
-        drop = pelvis_height.overreach(signals, stances, rolls, hips, between_seams_s)
+        drop = pelvis_height.overreach(signals, stances, rolls, hips, reaches, freedom)
         rise = rise + pelvis_height.keep_back_level(signals, -drop)
     return trunk, rise, rolls
+
+
+def _reach(stance: Stance, handovers: list[Handover]) -> Floats:
+    """How far the ankle may be from the hip at each of the stance's times. A clip may stand on straighter legs."""
+    reach = np.full(len(stance.times), stance.leg.chain.reach)
+    for handover in handovers:
+        reach = np.maximum(reach, handover.reach(stance))
+    return reach
 
 
 def _fit_heel(stance: Stance, roll: FootRoll, hip: Floats, span: Floats) -> Floats:

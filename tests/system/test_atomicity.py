@@ -8,6 +8,7 @@ from scenery import curve
 from snapshots import snapshot
 
 from footfall.scene.core.transaction import Transaction
+from footfall.scene.walk import solve_cache
 
 
 def nothing():
@@ -69,6 +70,7 @@ def test_a_failure_midway_changes_nothing(addon, monkeypatch, name):
         key_bone(mannequin(), "forearm.L", 1)
         prepare()
         bpy.context.scene.frame_set(9)
+        solve_cache._kept.clear()
         saboteur.count = 0
 
     (prepare, job), saboteur = JOBS[name], Saboteur(monkeypatch)
@@ -79,6 +81,7 @@ def test_a_failure_midway_changes_nothing(addon, monkeypatch, name):
     before = snapshot()
     for saboteur.fail_at in np.unique(np.linspace(1, changes, 6).round()):
         saboteur.count = 0
+        solve_cache._kept.clear()  # A walk that is solved from the cache makes fewer changes.
         with pytest.raises(RuntimeError, match="injected"):
             job()
         assert snapshot() == before, f"after change {saboteur.fail_at} of {changes}"

@@ -233,11 +233,11 @@ def test_a_walks_strip_keeps_its_fades_and_keys_and_leaves_its_neighbours_alone(
     strip = tracks["Footfall Walks"].strips["B"]
     strip.blend_out, strip.use_animated_influence = 4, True
     strip.fcurves[0].keyframe_points.insert(40, 0.25)
-    for span in ((55, 70), (10, 25), (10, 70)):
+    for span, later in (((15, 25), (70, 80)), ((55, 70), (70, 80)), ((10, 25), (25, 35)), ((10, 70), (70, 80))):
         api.generate_walk(armature, name="B", frame_start=span[0], frame_end=span[1])
         strips = tracks["Footfall Walks"].strips
         assert strips["B"] == strip  # Only so can it keep its modifiers, which a script cannot add.
-        assert [(each.frame_start, each.frame_end) for each in strips] == [(1, 10), span, (70, 80)]
+        assert [(each.frame_start, each.frame_end) for each in strips] == [(1, 10), span, later]
         assert (strip.action_frame_start, strip.action_frame_end, strip.scale) == (*span, 1)
     api.bake(armature, "A")
     strip = tracks["Footfall Walks"].strips["B"]

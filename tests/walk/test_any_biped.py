@@ -157,7 +157,7 @@ def test_a_real_biped_walks_and_is_restored(yardstick, path):
         pytest.skip("this file was saved by a later Blender")
     body, last = yardstick.load(yardstick.DATA / path), 150 if "clips" in path else 60
     before = snapshot()
-    walk.generate_walk(frame_start=1, frame_end=last)
+    walk.generate_walk(frame_start=1, frame_end=last, hand_over=False)
     figures = yardstick.footing(body, 1, last)
     assert figures["drift_mm"] <= 0.1
     assert 0.55 <= figures["stance"] <= 0.72

@@ -80,7 +80,8 @@ def test_each_walk_starts_where_the_last_one_ended(scene, second_start):
     seam = 50 if second_start < 52 else second_start
     assert np.ptp(joints(armature, [seam - 0.001, seam + 0.001]), axis=0).max() < 0.004
     assert planted(armature)["flight"] > 0
-    assert "'Jog' no longer starts" in api.generate_walk(armature, name="Walk", speed=0.7).warnings[0]
+    assert not api.generate_walk(armature, name="Walk", speed=0.7).warnings
+    assert np.ptp(joints(armature, [seam - 0.001, seam + 0.001]), axis=0).max() < 0.004
     walk.remove_walk(name="Walk")
     planted(armature)
 

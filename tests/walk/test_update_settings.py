@@ -23,10 +23,11 @@ OTHER_VALUES = {
     "bounce": 2, "sway": 2, "foot_lift": 3, "lean": 0.3, "slouch": 0.8, "crouch": 0.5,
     "arm_swing": 2, "elbow_bend": 0.8,
 }  # fmt: skip
+OF_OTHER_ANIMATION = "hand_over", "blend_time", "clip", "clip_part"  # tested in a shot that has some
 CHANGES = [
-    *((key, OTHER_VALUES[key]) for key in PLAIN if key != "style"),
+    *((key, OTHER_VALUES[key]) for key in PLAIN if key not in ("style", *OF_OTHER_ANIMATION)),
     *(("style", preset) for preset in PRESETS if preset != "NEUTRAL"),
-    *((key, None) for key in NAMED),
+    *((key, None) for key in NAMED if key not in OF_OTHER_ANIMATION),
 ]
 
 

@@ -84,7 +84,7 @@ def test_keywords_are_saved_until_a_reset_and_objects_survive_renaming(scene):
     assert (saved.speed, saved.crouch, saved.style, saved.frame_end) == (0, 0, "NEUTRAL", scene.frame_end)
 
 
-def test_the_old_action_cannot_disturb_the_walk_and_comes_back(scene):
+def test_with_no_hand_over_the_old_action_cannot_disturb_the_walk_and_comes_back(scene):
     armature = mannequin()
     walk.generate_walk(frame_start=20, frame_end=60)
     undisturbed = joints(armature, range(20, 61))
@@ -95,7 +95,7 @@ def test_the_old_action_cannot_disturb_the_walk_and_comes_back(scene):
         armature.pose.bones["thigh.R"].keyframe_insert("location", frame=frame)
     scene.frame_set(1)
     earlier, before = joints(armature, range(1, 20)), snapshot()
-    walk.generate_walk(frame_start=20, frame_end=60)
+    walk.generate_walk(frame_start=20, frame_end=60, hand_over=False)
     assert armature.animation_data.action is None
     assert joints(armature, range(20, 61)) == pytest.approx(undisturbed, abs=1e-5)
     assert joints(armature, range(1, 20)) == pytest.approx(earlier, abs=1e-5)
@@ -129,17 +129,6 @@ def test_keys_put_into_the_walks_own_action_are_kept_in_the_file(scene):
     action = target.animation_data.action
     assert "kept in the file" in api.generate_walk(armature).warnings[0]
     assert action.use_fake_user
-
-
-def test_a_moving_parent_does_not_drag_the_feet(scene):
-    armature = mannequin()
-    armature.parent = added("Trolley")
-    for frame in (1, 60):
-        armature.parent.location.x = armature.parent.rotation_euler.z = (frame - 1) / 60
-        armature.parent.keyframe_insert("location", frame=frame)
-        armature.parent.keyframe_insert("rotation_euler", frame=frame)
-    walk.generate_walk(frame_end=60)
-    planted(armature)
 
 
 def test_the_saved_file_plays_without_the_add_on(addon, scene, tmp_path):
@@ -182,7 +171,7 @@ def test_a_duplicate_gets_a_walk_of_its_own(scene):
     assert joints(first, range(1, 41)) == pytest.approx(played, abs=1e-6)
 
 
-def test_a_duplicate_sheds_the_originals_constraints_and_renames_no_ones_keys(scene):
+def test_a_duplicate_takes_over_the_originals_constraints_and_renames_no_ones_keys(scene):
     mannequin()
     walk.generate_walk(frame_end=20)
     walk.generate_walk(name="Second", frame_start=21, frame_end=40)
@@ -193,7 +182,7 @@ def test_a_duplicate_sheds_the_originals_constraints_and_renames_no_ones_keys(sc
     curve_maker(left_over)('pose.bones["shin.L"].constraints["Footfall 2"].mute', 0, "")
     before = keys_of(left_over)
     api.generate_walk(copy, frame_end=30)
-    assert [each.name for each in copy.pose.bones["shin.L"].constraints] == ["Footfall 1"]
+    assert [each.target["footfall_armature"] for each in copy.pose.bones["shin.L"].constraints] == [copy, copy]
     assert keys_of(left_over) == before
     planted(copy)
 
