@@ -139,7 +139,11 @@ def _leg_bones(rig: Rig, body: Body, number: int, leg: Leg) -> tuple[list[_Helpe
         if control.follows and control.follows in seats and control.bone not in proxies:
             seat, from_body = seats[control.follows]
             proxies[control.bone] = name(f"proxy {len(proxies)}")
-            bones.append(_HelperBone(proxies[control.bone], seat, pose=from_body @ standing(rig, body, control.bone)))
+            pose = from_body @ standing(rig, body, control.bone)
+            if control.follows in leg.toe_bones:  # Its proxy is keyed with the bend that a clip gives it.
+                bones.append(_HelperBone(f"{proxies[control.bone]} flat", seat, pose=pose))
+                seat, pose = bones[-1].name, np.eye(4)
+            bones.append(_HelperBone(proxies[control.bone], seat, pose=pose))
     return bones, proxies
 
 
@@ -202,5 +206,5 @@ def _constrain_helper(helper: Object, bones: list[_HelperBone], rig: Rig, body: 
             ik = constrain(name(len(leg.links) - 1), "IK", helper, name("goal"))
             ik.chain_count, ik.use_stretch = len(leg.links), False
             constrain(name("ankle"), "COPY_TRANSFORMS", helper, name("goal"))
-            constrain(name("ankle"), "LIMIT_DISTANCE", helper, name(0)).distance = 1.0001 * leg.chain.length
+            constrain(name("ankle"), "LIMIT_DISTANCE", helper, name(0))  # Its distance is keyed.
             constrain(name("toes"), "COPY_ROTATION", helper, name("tip"))

@@ -1,6 +1,6 @@
 """Eases the channels that the solver does not know into those of the animation beside a walk.
 
-It meets a clip with the mapped bones alone. Fingers, toes, twist bones, stretch, and parts that are left to a clip
+It meets a clip with the mapped bones alone. Fingers, twist bones, stretch, and parts that are left to a clip
 would still jump.
 """
 
@@ -27,8 +27,7 @@ def blended_at_seams(channels: list[Channel], shot: Shot, solution: Solution, le
     if not any(meeting for meeting, _ in meetings):
         return channels
     rig, timeline, by_path = shot.placement.rig, shot.timeline, {each.data_path: each for each in channels}
-    toes = {toe: number for number, leg in enumerate(rig.bone_map.legs) for toe in leg.toes}
-    standing, own_pose = standing_bones(rig) - toes.keys(), _posed_directly(rig)
+    standing, own_pose = standing_bones(rig), _posed_directly(rig)
     for meeting, inwards in meetings:
         if meeting is None:
             continue
@@ -40,9 +39,7 @@ def blended_at_seams(channels: list[Channel], shot: Shot, solution: Solution, le
                 continue
             channel = by_path.get(path) or Channel(path, timeline.frames, np.array([AT_REST[part]]), bone)
             decay = solution.ends.decay(inwards, solution.body, timeline, timeline.time_at(channel.frames))
-            if bone in toes:
-                decay = _in_the_air(decay, solution, toes[bone])
-            if (eased := _eased(channel, meeting, decay, timeline.frames_per_second, bone in toes)) is not channel:
+            if (eased := _eased(channel, meeting, decay, timeline.frames_per_second)) is not channel:
                 by_path[path] = eased
     return list(by_path.values())
 
@@ -53,17 +50,7 @@ def _posed_directly(rig: Rig) -> set[str]:
     return deforming | {control.bone for control in rig.control_map.controls if control.follows in digits}
 
 
-def _in_the_air(decay: OffsetDecay, solution: Solution, leg: int) -> OffsetDecay:
-    """Toes keep their bend until the foot has left the ground."""
-    falls = solution.plan.footfalls[leg]
-    (contact,), _, (swing,) = falls.locate(np.array([decay.seam_s]))
-    if swing:
-        return replace(decay, duration_s=solution.body.beat_s / 2)
-    leaves_s = falls.up[contact] if decay.inwards > 0 else falls.down[contact]
-    return replace(decay, seam_s=float(leaves_s), duration_s=solution.body.beat_s)
-
-
-def _eased(channel: Channel, meeting: Meeting, decay: OffsetDecay, fps: float, has_no_momentum: bool) -> Channel:
+def _eased(channel: Channel, meeting: Meeting, decay: OffsetDecay, fps: float) -> Channel:
     """The same channel if it has nothing to make up."""
     values = np.broadcast_to(channel.values, (len(channel.frames), channel.values.shape[1]))
     ends = values[:: decay.inwards][:2]
@@ -75,7 +62,7 @@ def _eased(channel: Channel, meeting: Meeting, decay: OffsetDecay, fps: float, h
     offset = _difference(ends[0], theirs[0], channel.data_path)
     own_rate = _difference(ends[0], ends[1], channel.data_path) / step_s
     slope = _difference(theirs[1], theirs[0], channel.data_path) * fps - own_rate
-    slope = 0 * slope if has_no_momentum or (meeting.pose and np.abs(offset).max() < _SAME_VALUE) else slope
+    slope = 0 * slope if meeting.pose and np.abs(offset).max() < _SAME_VALUE else slope
     if max(np.abs(offset).max(), np.abs(slope).max() / fps) < _SAME_VALUE:
         return channel
     left = decay.decayed(offset, slope)

@@ -27,6 +27,7 @@ _UNDER_WAY = 0.12  # of the speed at Froude number 1; a body that is slower only
 _CUT, _CUT_OVER_NEXT_STEP = 0.05, 5  # A joint that jumps so many leg lengths, and times its next step, was cut.
 _SAME_PLACE, _SAME_HEADING = 0.25, np.radians(20)  # leg lengths
 _FRAMES_A_BLOCKED_KEY = 4
+_SAME_LENGTH = 1e-4
 
 Values = dict[str, list[float]]  # by data path
 
@@ -75,6 +76,7 @@ def read_meeting(
     if not with_legs:
         return Meeting(now.values, outside.values)
     pose = PoseSnapshot.of_clip(body, now.deltas, PoseSnapshot.of_clip(body, outside.deltas))
+    pose = replace(pose, stretch=_stretch(placement, pose))
     assert pose.outside
     hips, far_hips = (rotations.move(each.deltas[body.pelvis.bone], body.hips) for each in (now, furthest))
     place, speed = now.place, float((far_hips - hips) @ now.place.forward) * outwards * fps / window
@@ -150,6 +152,18 @@ def _delta(placement: Placement, bone: str) -> Floats:
     head = skeleton.head(bone) if bone else skeleton.world[:3, 3]
     rigid = rotations.carrying(rotations.basis(posed[:3, 0], posed[:3, 1]), head, rotations.move(posed, head))
     return rigid @ rotations.undo_rigid(placement.body.from_rest)
+
+
+def _stretch(placement: Placement, pose: PoseSnapshot) -> Floats | None:
+    """None unless the clip scales a leg that a walk can scale too, which is one with no IK of its own."""
+    rig, stretch = placement.rig, np.ones(len(placement.body.legs))
+    for number, leg in enumerate(placement.body.legs):
+        lower = [
+            rig.armature.data.bones[bone] for bone in (*(link.bone for link in leg.links[1:]), leg.foot_bone) if bone
+        ]
+        if number not in rig.control_map.ik_legs and all(bone.inherit_scale == "FULL" for bone in lower):
+            stretch[number] = length(np.diff(pose.joints(leg), axis=0)).sum() / leg.chain.length
+    return stretch if np.abs(stretch - 1).max() > _SAME_LENGTH else None
 
 
 def _is_cut(placement: Placement, *moments: _Moment) -> bool:

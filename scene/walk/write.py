@@ -9,6 +9,7 @@ from ...geometry import rotations
 from ...geometry.arrays import Floats, Ints
 from ...solver.body.body import Leg
 from ...solver.footfalls import Footfalls
+from ...solver.posing.handover import EndPoses
 from ...solver.posing.riding import Ride, ridden
 from ...solver.posing.solve import SolvedMotion
 from ...solver.terrain.ground_profile import HIGHEST_STEP
@@ -26,7 +27,7 @@ from ..state.leg_ties import Playing, tie_channels, tie_legs, tie_name, untie
 from ..state.saved_plan import save_last_pose
 from ..state.saved_walk import Walk, walks_of
 from ..state.walk_settings import WalkSettings
-from . import walk_keys
+from . import control_keys, walk_keys
 from .blending import blended_at_seams
 from .clip_part import clip_channels
 from .planning import Planned, seam_after
@@ -49,8 +50,8 @@ def write_walk(
     in_world, in_object = _motions(shot, planned, solved)
     legs, warnings = fit_leg_rig(walk, rig, body, change)
     keyed = [bone for bone, tie in legs.ties.items() if tie.keyed]
-    leg_channels = walk_keys.leg_channels(placement, in_object, timeline, keyed)
-    warnings += _write_controls(legs, shot, in_world, leg_channels, change)
+    leg_channels = walk_keys.leg_channels(placement, in_object, timeline, solution.ends, keyed)
+    warnings += _write_controls(legs, shot, in_world, solution.ends, leg_channels, change)
     own = walk_keys.character_channels(rig, body, in_object, frames, placement.floor_frame, but=keyed)
     left = clip_channels(rig, settings["clip"], settings["clip_part"], frames)
     layers = (*shot.inputs.static, *resting_hocks(rig, frames), *own, *leg_channels, *left)
@@ -108,14 +109,15 @@ def _middles(leg: Leg, falls: Footfalls) -> Floats:
 
 
 def _write_controls(
-    legs: LegRig, shot: Shot, motion: SolvedMotion, leg_channels: list[Channel], change: Transaction
+    legs: LegRig, shot: Shot, motion: SolvedMotion, ends: EndPoses, leg_channels: list[Channel], change: Transaction
 ) -> list[str]:
     placement, timeline, warnings = shot.placement, shot.timeline, []
     for target, track in zip(legs.targets, motion.feet, strict=True):
-        warnings += animate(target, walk_keys.target_channels(target, track, timeline), change)
-    channels = walk_keys.helper_channels(legs.helper, placement.body, motion, timeline)
-    channels += walk_keys.keyed_bone_channels(placement.rig, legs, leg_channels)
-    channels += walk_keys.mark_channels(legs.helper, placement, motion, timeline.frames, shot.object_track)
+        warnings += animate(target, control_keys.target_channels(target, track, timeline), change)
+    channels = control_keys.helper_channels(legs.helper, placement.body, motion, timeline, ends)
+    channels += control_keys.toe_channels(legs, placement, motion, timeline, ends)
+    channels += control_keys.keyed_bone_channels(placement.rig, legs, leg_channels)
+    channels += control_keys.mark_channels(legs.helper, placement, motion, timeline.frames, shot.object_track)
     return warnings + animate(legs.helper, channels, change)
 
 

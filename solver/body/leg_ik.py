@@ -26,6 +26,11 @@ def two_link_bend(upper: ArrayLike, lower: ArrayLike, distance: ArrayLike) -> Fl
     return bend
 
 
+def unstretched(hip: Floats, ankle: Floats, stretch: Floats) -> Floats:
+    """Where a leg must put its ankle, for that to be at `ankle` once the leg is scaled about its hip."""
+    return hip + (ankle - hip) / stretch[:, None]
+
+
 def halves(joints: Floats, joint: int) -> tuple[Floats, Floats]:
     """From the hip to this joint, and from there to the ankle. `joints` are (samples, joints, 3)."""
     return joints[:, joint] - joints[:, 0], joints[:, -1] - joints[:, joint]

@@ -12,6 +12,7 @@ from .curves import FootRoll
 
 # The roll at the ends of a contact, for a stride and a foot of the usual lengths.
 _USUAL_STRIDE = 1.68  # leg lengths
+_SAME_STRIDE = 0.05  # of that
 _USUAL_FOOT, _USUAL_LEVER = 0.34, 0.168  # leg lengths; see `Foot.lever`
 _STRIKE, _RUN_STRIKE, _PUSH_OFF = np.radians([28.0, 9.0, 54.5])
 _BACK_STRIKE, _BACK_LIFT = np.radians([-30.0, 14.0])  # A back step lands on its toes, and leaves by its heel.
@@ -39,6 +40,7 @@ _FULL_PUSH = np.radians(20.0)  # the push-off from which the heel has all of its
 _SLACK_HEEL, _SLACK_GONE = 0.46, 0.7  # the share of its rise that it will hold back, and how much of that by lift-off
 _UPRIGHT_BELOW_CROUCH = 0.2
 _LONG_STRIDES = 2.0, 1.7  # leg lengths; a longer one needs all of its heel
+_LENGTHENING = 0.5, 0.2  # So does one that is this much longer than the last.
 
 
 def roll_through(signals: GaitSignals, stance: Stance, style: Style) -> FootRoll:
@@ -59,7 +61,8 @@ def roll_through(signals: GaitSignals, stance: Stance, style: Style) -> FootRoll
     pushing = (1 - run_weight) * linearstep(-push_off / _FULL_PUSH) * (1 if body.plantigrade else 2)
     spare = _SPARE_HEEL * pushing[contact] * smoothstep(stance.leaving, _SPARE_FROM, 1)
     upright = body.plantigrade * pushing * linearstep(style.crouch, _UPRIGHT_BELOW_CROUCH, 0) * (1 - stance.steepness)
-    upright *= linearstep(length(stance.footfalls.strides[1:]) / stance.leg.chain.length, *_LONG_STRIDES)
+    strides = length(stance.footfalls.strides) / stance.leg.chain.length
+    upright *= linearstep(strides[1:], *_LONG_STRIDES) * linearstep(np.diff(strides), *_LENGTHENING)
     slack = _SLACK_HEEL * (-push_off * upright)[contact] * rising * (1 - _SLACK_GONE * rising)
     return FootRoll(angle, spare, slack)
 
@@ -78,7 +81,9 @@ def _end_rolls(body: Body, stance: Stance, style: Style, run_weight: Floats) -> 
     arriving, departing = footfalls.strides[:-1], footfalls.strides[1:]
     forward, up = footfalls.place[:, :3, 1], footfalls.place[:, :3, 2]
     reach_in, reach_out = (dot(each, forward) / (_USUAL_STRIDE * leg.chain.length) for each in (arriving, departing))
-    vigour_in, vigour_out = (np.minimum(np.abs(each), _MOST_STRIDE) ** _STRIDE_POWER for each in (reach_in, reach_out))
+    # A body that is gathering speed has not yet left the foot as far behind as the next stride suggests.
+    pushing = np.minimum(np.abs(reach_out), (np.abs(reach_in) + np.abs(reach_out)) / 2 + _SAME_STRIDE)
+    vigour_in, vigour_out = (np.minimum(each, _MOST_STRIDE) ** _STRIDE_POWER for each in (np.abs(reach_in), pushing))
     if not body.plantigrade:
         push_off = _SPRAWLED_PUSH_OFF if body.sprawls else _PAW_PUSH_OFF
         return np.zeros(len(footfalls)), -push_off * vigour_out * (reach_out > 0)

@@ -6,6 +6,7 @@ from ...geometry import rotations
 from ...geometry.arrays import Floats
 from ...geometry.signals import runs
 from ..body.body import Leg
+from ..body.leg_ik import unstretched
 from ..timeline import Timeline
 from .solve import SolvedMotion, foot_deltas
 from .swing import FootTrack
@@ -35,11 +36,18 @@ def key_offsets(track: FootTrack, timeline: Timeline) -> Floats:
 
 
 def leg_at(
-    leg: Leg, track: FootTrack, motion: SolvedMotion, timeline: Timeline, offsets: Floats, carrier: Floats
+    leg: Leg,
+    track: FootTrack,
+    motion: SolvedMotion,
+    timeline: Timeline,
+    offsets: Floats,
+    carrier: Floats,
+    stretch: Floats,
 ) -> dict[str, Floats]:
     """The deltas of a leg's bones at these offsets. `carrier` is that of the bone which the leg hangs from."""
     ankle, of_the_foot = foot_deltas(leg, *track.at(offsets / timeline.frames_per_second))
     bones, origin = [link.bone for link in leg.links], np.zeros(3)
     turns = [rotations.interpolated(motion.deltas[bone], offsets, origin)[:, :3, :3] for bone in bones]
-    segments = leg.chain.reach_from(turns, rotations.move(carrier, leg.links[0].joint), ankle)
+    hip = rotations.move(carrier, leg.links[0].joint)
+    segments = leg.chain.reach_from(turns, hip, unstretched(hip, ankle, stretch))
     return dict(zip(bones, segments, strict=True)) | of_the_foot

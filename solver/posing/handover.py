@@ -1,11 +1,12 @@
 """Meeting another walk or a clip: a walk starts or ends in the other's pose, and the difference decays."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ...geometry import rotations
-from ...geometry.arrays import Floats, Ints, Z
+from ...geometry.arrays import Floats, Ints, Z, length
 from ...geometry.offset_decay import OffsetDecay
 from ..body.body import Body, Leg
 from ..footfalls import Footfalls
@@ -14,6 +15,8 @@ from ..timeline import Timeline
 from .swing import FootTrack
 
 _NATURAL_BLEND_BEATS = 2.5
+_TOES_BEATS, _NEVER_S = 0.8, 1e9
+_STRETCH_LASTS = 0.5  # of the blend
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,7 @@ class PoseSnapshot:
     rolls: Floats  # (legs,)
     # Of a clip: its pose a frame further from the walk, which gives its velocity.
     outside: "PoseSnapshot | None" = None
+    stretch: Floats | None = None  # (legs,) each one's length against its length at rest, where a clip scales any
 
     @classmethod
     def of_clip(cls, body: Body, deltas: dict[str, Floats], outside: "PoseSnapshot | None" = None) -> "PoseSnapshot":
@@ -34,7 +38,13 @@ class PoseSnapshot:
 
     def moved(self, move: Floats) -> "PoseSnapshot":
         deltas: dict[str, Floats] = {bone: move @ delta for bone, delta in self.deltas.items()}
-        return PoseSnapshot(deltas, move @ self.foot_frames, self.rolls, self.outside and self.outside.moved(move))
+        outside = self.outside and self.outside.moved(move)
+        return replace(self, deltas=deltas, foot_frames=move @ self.foot_frames, outside=outside)
+
+    def joints(self, leg: Leg) -> Floats:
+        """(joints, 3) from the hip to the ankle."""
+        bones = [*(link.bone for link in leg.links), leg.foot_bone or leg.links[-1].bone]
+        return rotations.move(np.array([self.deltas[bone] for bone in bones]), leg.chain.joints)
 
 
 def _foot_frame_and_roll(body: Body, leg: Leg, deltas: dict[str, Floats]) -> tuple[Floats, float]:
@@ -63,6 +73,19 @@ class EndPoses:
         blend_s = self.blend_s or _NATURAL_BLEND_BEATS * body.beat_s
         blend_s = min(blend_s, timeline.duration_s) if self.end else blend_s
         return OffsetDecay(times, blend_s, 0.0 if inwards > 0 else timeline.duration_s, inwards)
+
+    def stretch(self, number: int, body: Body, timeline: Timeline, times: Floats) -> Floats:
+        return stretch_between(self.handovers(body, timeline, times), number, times)
+
+    def toe_offsets(
+        self, number: int, body: Body, timeline: Timeline, track: FootTrack, times: Floats
+    ) -> dict[str, Floats]:
+        """(times, 4, 4) to go after the delta of each of a leg's toes. None at all where no clip is met."""
+        offsets: dict[str, Floats] = {}
+        for handover in (each for each in self.handovers(body, timeline, times) if each.pose.outside):
+            for toe, offset in handover.toe_offsets(number, body, track).items():
+                offsets[toe] = offsets.get(toe, np.eye(4)) @ offset
+        return offsets
 
     def handovers(self, body: Body, timeline: Timeline, times: Floats) -> list["Handover"]:
         ends = ((self.start, 1), (self.end, -1))
@@ -94,12 +117,35 @@ class Handover:
         rate = (at_seam - rotations.move(outside.deltas[bone], point)) * self.frames_per_second if outside else None
         return self.decay.shifted(places, at_seam, rate)
 
-    def reach(self, stance: Stance) -> Floats:
-        """The leg's span in the pose, easing to its usual reach. Beyond the seam there is no limit."""
-        leg, decay, deltas = stance.leg, replace(self.decay, times=stance.times), self.pose.deltas
-        ends = (rotations.move(deltas[leg.links[i].bone], leg.chain.joints[i]) for i in (0, -1))
-        beyond = max(float(np.linalg.norm(np.subtract(*ends))) - leg.chain.reach, 0)
-        return np.where(decay.elapsed_s > 0, leg.chain.reach + decay.decayed(np.array([beyond]))[:, 0], np.inf)
+    def stretch(self, number: int, times: Floats) -> Floats:
+        """A leg's length at these times, against its length at rest."""
+        decay = replace(self.decay, times=times, duration_s=_STRETCH_LASTS * self.decay.duration_s)
+        extra = 0.0 if self.pose.stretch is None else self.pose.stretch[number] - 1
+        return 1 + decay.decayed(np.array([extra]))[:, 0]
+
+    def reach(self, number: int, stance: Stance) -> Floats:
+        """How far the ankle may be from the hip. A clip may stand on straighter legs than a walk does."""
+        chain, decay = stance.leg.chain, replace(self.decay, times=stance.times)
+        stretch, (hip, *_, ankle) = self.stretch(number, stance.times), self.pose.joints(stance.leg)
+        span = np.clip(length(ankle - hip) / stretch[decay.seam], chain.reach, chain.length)
+        reach: Floats = stretch * (chain.reach + decay.decayed(np.array([span - chain.reach]))[:, 0])
+        return np.where(decay.elapsed_s < 0, np.inf, reach)
+
+    def toe_offsets(self, number: int, body: Body, track: FootTrack) -> dict[str, Floats]:
+        """Toes keep the bend that the pose gives them until their foot has left the ground."""
+        leg, inwards = body.legs[number], self.decay.inwards
+        aloft_s = inwards * (track.times[track.airborne > 0] - self.decay.seam_s)
+        leaves_s = self.decay.seam_s + inwards * aloft_s[aloft_s >= 0].min(initial=_NEVER_S)
+        decay = replace(self.decay, seam_s=leaves_s, duration_s=_TOES_BEATS * body.beat_s)
+        flat = self.pose.foot_frames[number] @ leg.foot.rolled(self.pose.rolls[[number]])[1][0] @ leg.foot.to_foot
+        offsets, middle = {}, rotations.move(rotations.undo_rigid(leg.foot.to_foot), leg.foot.outline.mean(axis=0))
+        for toe in leg.toe_bones:
+            whole = rotations.undo_rigid(flat) @ self.pose.deltas[toe]
+            turn = rotations.from_rotation_vector(decay.decayed(rotations.to_rotation_vector(whole[:3, :3])))
+            offsets[toe] = rotations.carrying(
+                turn, middle, middle + decay.decayed(rotations.move(whole, middle) - middle)
+            )
+        return offsets
 
     def rolled_on(self, leg: int, stance: Stance, roll: Floats) -> Floats:
         """The roll of a foot that is planted at the seam meets the one that the pose has."""
@@ -127,6 +173,12 @@ class Handover:
         if outside is None:
             return None
         return rotations.to_rotation_vector(at_seam[:3, :3] @ outside[:3, :3].T) * self.frames_per_second
+
+
+def stretch_between(handovers: Sequence[Handover], number: int, times: Floats) -> Floats:
+    """A leg's length against its length at rest, as it goes from one seam to the other."""
+    stretch: Floats = np.prod([np.ones(len(times)), *(each.stretch(number, times) for each in handovers)], axis=0)
+    return stretch
 
 
 def _kept_above(leg: Leg, swung: FootTrack, own: FootTrack, decay: OffsetDecay, floor: float) -> FootTrack:

@@ -57,7 +57,7 @@ def overreach(
     """(2, times) a smooth drop for each end that brings every planted foot within its leg's reach.
 
     Each of `hips` is (times, versions, 3), and all of its versions must reach. `reaches` are at the stances' times.
-    Where `freedom` is 0 there is no drop, and near there only what is needed.
+    Where `freedom` is 0 the drop is only what is needed there.
     """
     times = signals.times
     excess = np.zeros((len(stances), len(times)))
@@ -73,7 +73,7 @@ def overreach(
         return np.zeros((2, len(times)))
     blur = _DROP_BLUR * signals.cadence.samples_per_stride
     needed = [(excess * legs[:, None]).max(axis=0) for legs in _girdles(signals.body)]
-    return np.array([lerp(each * (freedom > 0), smooth_above(each, blur), freedom) for each in needed])
+    return np.array([lerp(each, smooth_above(each, blur), freedom) for each in needed])
 
 
 def keep_back_level(signals: GaitSignals, rise: Floats) -> Floats:

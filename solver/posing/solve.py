@@ -9,7 +9,7 @@ from ...geometry.arrays import Floats, length, vector
 from ...geometry.ground import Ground
 from ...geometry.signals import resample, smoothstep
 from ..body.body import Body, Leg
-from ..body.leg_ik import two_link_bend
+from ..body.leg_ik import two_link_bend, unstretched
 from ..footfalls import OutOfReach
 from ..gait_curves.curves import FootRoll, GaitCurves
 from ..planning.plan import Plan
@@ -19,7 +19,7 @@ from ..timeline import Timeline
 from . import pelvis_height
 from .arms import pose_arm
 from .boots import raised_clear, rock_with_shin
-from .handover import EndPoses, Handover, PoseSnapshot
+from .handover import EndPoses, Handover, PoseSnapshot, stretch_between
 from .pose import Pose
 from .swing import FootTrack, swing_through
 from .trunk import Trunk, carry_trunk
@@ -82,7 +82,7 @@ def _solve_over(signals: GaitSignals, gait: GaitCurves, ground: Ground, ends: En
         track = swing_through(signals, gait, ground, stance, roll, hip, signals.footfalls[number ^ 1])
         for handover in handovers:
             track = handover.swung_on(number, stance.leg, stance.footfalls, track)
-        _solve_leg(body, stance.leg, track, pose)
+        _solve_leg(body, number, track, pose)
         feet.append(track)
 
     floor = np.column_stack([signals.trajectory.position[frames, :2], signals.hind.ground[frames]])
@@ -117,7 +117,7 @@ def _carry_pelvis(
         for handover in handovers:
             roll = handover.rolled_on(number, stance, roll)
         rolls.append(roll)
-    reaches, freedom = [_reach(stance, handovers) for stance in stances], np.ones(len(times))
+    reaches, freedom = [_reach(*each, handovers) for each in enumerate(stances)], np.ones(len(times))
     for handover in handovers:
         freedom *= smoothstep(handover.decay.elapsed_s, 0, _HELD_BEATS * signals.body.beat_s)
 
@@ -129,11 +129,10 @@ def _carry_pelvis(
     return trunk, rise, rolls
 
 
-def _reach(stance: Stance, handovers: list[Handover]) -> Floats:
-    """How far the ankle may be from the hip at each of the stance's times. A clip may stand on straighter legs."""
-    reach = np.full(len(stance.times), stance.leg.chain.reach)
-    for handover in handovers:
-        reach = np.maximum(reach, handover.reach(stance))
+def _reach(number: int, stance: Stance, handovers: list[Handover]) -> Floats:
+    """How far the ankle may be from the hip at each of the stance's times."""
+    usual = np.full(len(stance.times), stance.leg.chain.reach)
+    reach: Floats = usual + sum(handover.reach(number, stance) - usual for handover in handovers)
     return reach
 
 
@@ -168,8 +167,9 @@ def _require_reach(
         raise OutOfReach(number, int(stance.contact[worst]), float(stance.times[worst]))
 
 
-def _solve_leg(body: Body, leg: Leg, track: FootTrack, pose: Pose) -> None:
+def _solve_leg(body: Body, number: int, track: FootTrack, pose: Pose) -> None:
     """Folds the leg between its hip and its foot, and puts all of its bones in the pose."""
+    leg = body.legs[number]
     at, carrier = track.on_grid[pose.samples], pose.rotation(leg.links[0].parent)
     frame = track.frame[at]
     ankle, of_the_foot = foot_deltas(leg, frame, track.roll[at])
@@ -178,6 +178,8 @@ def _solve_leg(body: Body, leg: Leg, track: FootTrack, pose: Pose) -> None:
     else:
         hinge = rotations.rotate(carrier, leg.chain.hinge)
     hip, bones = pose.joint(leg.links[0]), [link.bone for link in leg.links]
+    if pose.handovers:
+        ankle = unstretched(hip, ankle, stretch_between(pose.handovers, number, track.times[at]))
     segments = leg.chain.solve(hip, ankle, hinge, track.airborne[at])
     # A clip points its knees and folds its legs in its own way.
     for handover in (each for each in pose.handovers if each.pose.outside):

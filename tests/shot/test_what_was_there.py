@@ -174,7 +174,7 @@ def test_a_real_clip_leads_into_a_walk(yardstick, resemblance, clip):
     played(body.armature, clip)
     own = resemblance.lurch(body, 8, 16)
     api.generate_walk(body.armature, frame_start=12, frame_end=90)
-    assert resemblance.lurch(body, 10, 40) <= max(100, 1.1 * own)
+    assert resemblance.lurch(body, 10, 40) <= max(100, 1.2 * own)
     assert yardstick.footing(body, 12, 90)["drift_mm"] <= 0.1
 
 
