@@ -257,7 +257,9 @@ def interpolated(transforms: Floats, at: Floats, pivot: Floats) -> Floats:
     before = np.clip(at.astype(int), 0, max(len(transforms) - 2, 0))
     first, second = (transforms.T.take(rows, axis=2, mode="clip").T for rows in (before, before + 1))
     mixed = first + (second - first) * (at - before)[:, None, None]
-    return carrying(basis(mixed[:, :3, 0], mixed[:, :3, 1]), pivot, move(mixed, pivot))
+    axes = mixed[:, :3, :3]
+    axes = axes @ (1.5 * np.eye(3) - 0.5 * inverse(axes) @ axes)  # Towards the nearest rotation, favouring no axis.
+    return carrying(basis(axes[..., 0], axes[..., 1]), pivot, move(mixed, pivot))
 
 
 def blend_about(a: Floats, b: Floats, share: Floats, pivot: Floats) -> Floats:

@@ -133,7 +133,7 @@ def _holding(armature: Object, helper: Object, playing: Playing) -> _Driver:
     factors = [
         f"(frame >= {first})",
         f"(abs(clock - (min(frame, {last}) - {first - 1})) < {_SAME_TIME})",
-        f"clamp(({last + fade} - frame) / {fade})",
+        f"clamp(({last + fade} - frame) / {fade})" if fade else f"(frame <= {last})",
     ]
     variables: dict[str, tuple[str, list[dict[str, Any]]]] = {}
     variables |= {"clock": ("SINGLE_PROP", [{"id": armature, "data_path": CLOCK_PATH}])}

@@ -148,7 +148,7 @@ def _fits_the_sequence(walk: Walk, shot: Shot, plan: Plan, settings: WalkSetting
     seam, timeline = seam_after(shot), shot.timeline
     if shot.earlier and not walk_sequence.are_joined(shot.earlier, saved_plan.load_plan(walk, as_edited=True)):
         return False
-    if bool(seam) != bool(walk.get(STOPS_FOR_CLIP)) or (
+    if bool(shot.sequel) != bool(walk.get(STOPS_FOR_CLIP)) or (
         shot.sequel and shot.sequel.first_frame == timeline.last_frame + 1
     ):
         return False

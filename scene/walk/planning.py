@@ -28,6 +28,7 @@ class Planned:
 def plan_in_shot(shot: Shot, settings: GaitSettings, request: TrajectoryRequest, ground: Ground | None) -> Planned:
     """`ground` is one that stands still, or None for the level floor."""
     seam = seam_after(shot)
+    request = replace(request, to_standing=True) if shot.sequel else request
     if seam and not seam.is_carried and is_free_to_go(request):
         with suppress(TooFar):  # Then it goes straight ahead, and the gap is named.
             return _plan(shot, settings, replace(request, end_mark=seam.place), ground)

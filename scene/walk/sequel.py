@@ -148,7 +148,7 @@ def _riding(shot: Shot, motion: SolvedMotion, frames: Floats, moves: Floats) -> 
     placement = shot.placement
     deltas = {bone: moves @ delta[-1] for bone, delta in motion.deltas.items()}
     last = SolvedMotion(moves @ motion.travel[-1], deltas, {}, [])
-    carried = {control.bone for control in placement.rig.control_map.controls if control.carrier != TRAVEL}
+    carried = {control.bone for control in placement.rig.control_map.controls if control.carrier not in (TRAVEL, "")}
     channels = walk_keys.character_channels(
         placement.rig, placement.body, last, frames, placement.floor_frame, but=carried
     )

@@ -30,7 +30,7 @@ from ..state.walk_settings import WalkSettings
 from . import control_keys, walk_keys
 from .blending import blended_at_seams
 from .clip_part import clip_channels
-from .planning import Planned, seam_after
+from .planning import Planned
 from .read_shot import Shot, sample_frames
 from .sequel import discard_sequel, write_sequel
 from .solve_cache import keep
@@ -62,7 +62,7 @@ def write_walk(
     warnings += _play(walk, shot, [*channels, *ties], change)
     _tie(walk, shot, legs, change)
     warnings += write_sequel(walk, shot, planned, solved, in_object, channels, change)
-    store(walk, {STOPS_FOR_CLIP: seam_after(shot) is not None}, change)
+    store(walk, {STOPS_FOR_CLIP: shot.sequel is not None}, change)
     nla_stack.hold_ends(rig.armature, change)
     _rest_footprints(walk, shot, planned, change)
     keep(walk, shot, solution)
@@ -138,6 +138,7 @@ def _play(walk: Walk, shot: Shot, channels: list[Channel], change: Transaction) 
 
 def _tie(walk: Walk, shot: Shot, legs: LegRig, change: Transaction) -> None:
     rig, body, timeline = shot.placement.rig, shot.placement.body, shot.timeline
+    is_riding = shot.scenery or shot.object_track is not None  # The hidden legs stay behind when the walk ends.
     playing = Playing(
         root=root_of(rig),
         is_placed=bool(body.pelvis.bone),
@@ -145,7 +146,7 @@ def _tie(walk: Walk, shot: Shot, legs: LegRig, change: Transaction) -> None:
         scale=float(np.linalg.norm(rig.skeleton.world[:3, 0])),
         first_frame=timeline.first_frame,
         last_frame=timeline.last_frame,
-        fade_frames=math.ceil(_TIES_FADE_BEATS * body.beat_s * timeline.frames_per_second),
+        fade_frames=0 if is_riding else math.ceil(_TIES_FADE_BEATS * body.beat_s * timeline.frames_per_second),
     )
     tie_legs(rig.armature, tie_name(walk), legs.helper, legs.ties, playing, change)
     if rig.control_map.hocks:

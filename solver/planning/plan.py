@@ -104,6 +104,7 @@ def _clock_setting(
         setting = ClockSetting(phase=_phase(before.footfalls[0]))
     elif before:
         setting = ClockSetting(before.phase(body, cadence, 0) if before.speed else 0, before.first_to_lift(body))
+    setting = setting._replace(settled_by_s=timeline.duration_s)
     if after and after.speed:
         setting = setting._replace(end=(timeline.duration_s, after.phase(body, cadence, timeline.duration_s)))
     return setting

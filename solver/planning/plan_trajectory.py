@@ -24,11 +24,15 @@ _MARGIN_BEATS, _MARGIN_STRIDES = 14, 2.2  # planned beyond each end of the walk,
 # An object or a key can start and turn in an instant, and a body cannot. In beats:
 _LEADER_BLUR, _LEADER_HEADING_BLUR, _KEYED_SPEED_BLUR = 0.45, 0.7, 0.7
 
-# Starts and stops, in strides.
-_WEIGHT_SHIFT = 0.3  # before the body moves
-_GATHERING_ON_TWO, _GATHERING_ON_MORE = 1.0, 1.3
-_BRAKING = 1.3
-_LAST_STEP = 0.95  # after the body has halted, for the last foot to come alongside
+# Starts and stops, in strides: at leisure, and when time is short.
+_WEIGHT_SHIFT = 0.3, 0.05  # before the body moves
+_GATHERING_ON_TWO, _GATHERING_ON_MORE = (1.0, 0.62), (1.3, 0.9)
+_BRAKING = 1.3, 0.72
+_LAST_STEP_ON_TWO, _LAST_STEP_ON_MORE = (
+    (0.95, 0.25),
+    (0.95, 0.95),
+)  # after the halt, for the last foot to come alongside
+_HURRIES = np.linspace(0, 1, 11)
 _EASING_INTO_THE_END = 0.45
 _SHORTEST_APPROACH = 1.5
 _MOST_PUSH = 0.25  # of gravity: the mean acceleration from rest
@@ -81,6 +85,28 @@ class TrajectoryRequest:
 class Stairs:
     passing: Floats  # when the hips pass the middle of each tread
     depth: Floats  # at each of the trajectory's times; 0 off the stairs
+
+
+@dataclass(frozen=True)
+class _StartAndStop:
+    """How long each part of setting off and of stopping takes."""
+
+    weight_shift_s: float
+    gathering_s: float
+    braking_s: float
+    last_step_s: float
+
+    @classmethod
+    def of(cls, body: Body, stride_s: float, hurry: float) -> "_StartAndStop":
+        on_two = len(body.legs) == 2
+        gathering, last_step = (
+            (_GATHERING_ON_TWO, _LAST_STEP_ON_TWO) if on_two else (_GATHERING_ON_MORE, _LAST_STEP_ON_MORE)
+        )
+        return cls(*(stride_s * float(lerp(*part, hurry)) for part in (_WEIGHT_SHIFT, gathering, _BRAKING, last_step)))
+
+    def braking(self, times: Floats, halt_s: float) -> Floats:
+        """The share of its speed that a body has, as it comes to a halt."""
+        return smoothstep(times, halt_s, halt_s - self.braking_s)
 
 
 @dataclass(frozen=True)
@@ -150,11 +176,18 @@ def _along_path(
     cruise: float,
     stride_s: float,
 ) -> _Travel:
-    speed = _setting_off(body, request, times, _asked_speed(body, settings, request, timeline, times), stride_s)
-    halt_s = timeline.duration_s - (0 if request.end_speed else _LAST_STEP * stride_s)
-    braking = _braking(times, halt_s, stride_s)
-    going_on = _from_start(times, request.end_speed * (1 - braking))
-    covered: Floats = _from_start(times, speed * (braking if request.to_standing else 1)) + going_on
+    asked = _asked_speed(body, settings, request, timeline, times)
+
+    def paced(hurry: float) -> tuple[_StartAndStop, Floats, float, Floats]:
+        """With the speed before any braking, the time of the halt, and the distance that it all comes to."""
+        timing = _StartAndStop.of(body, stride_s, hurry)
+        speed = _setting_off(body, request, times, asked, timing)
+        halt_s = timeline.duration_s - (0 if request.end_speed else timing.last_step_s)
+        stops = request.to_standing or request.end_mark
+        slowed = lerp(request.end_speed, speed, timing.braking(times, halt_s)) if stops else speed
+        return timing, speed, halt_s, _from_start(times, slowed)
+
+    timing, speed, halt_s, covered = paced(0)
     path = _path(body, request, -float(covered[0]), float(covered[-1]))
     profile = profile_along(ground, path.distance, path.position, body.hip_height)
     # Where the going is hard, each unit of distance costs more of what the body would cover on the level.
@@ -162,10 +195,16 @@ def _along_path(
     cost = _from_start(path.distance, _effort(body, path, profile, cruise)) if is_natural else path.distance
     end = float(np.interp(path.end, path.distance, cost)) if np.isfinite(path.end) else np.inf
     if request.end_mark and request.end_speed:
-        left_to_go = max(end - float(np.interp(halt_s, times, going_on)), 0.0)
-        covered = going_on + _fitted(body, settings, _from_start(times, speed * braking), speed, left_to_go)
+        braked = _from_start(times, speed * timing.braking(times, halt_s))
+        going_on = covered - braked
+        covered = going_on + _fitted(body, settings, braked, speed, max(end - np.interp(halt_s, times, going_on), 0))
     elif request.end_mark:
-        covered = _arriving(body, settings, times, speed, end, halt_s, stride_s)
+        # A body that is short of time starts and stops more briskly before it goes any faster.
+        hurry = next((each for each in _HURRIES if paced(each)[3][-1] >= end), 1.0)
+        timing, speed, halt_s, _ = paced(hurry)
+        slowest_s = float(np.interp(end, _from_start(times, _SLOWEST_APPROACH * speed), times)) + timing.braking_s / 2
+        halt_s = min(halt_s, max(slowest_s, _SHORTEST_APPROACH * stride_s))  # It arrives early, instead of creeping.
+        covered = _fitted(body, settings, _from_start(times, speed * timing.braking(times, halt_s)), speed, end)
     elif np.isfinite(end):
         easing = _EASING_INTO_THE_END * stride_s * float(speed.max()) + 1e-9
         covered = -soft_max(-covered, -end, min(easing, end))
@@ -188,22 +227,15 @@ def _asked_speed(
     return smooth(natural_speeds(body, settings, settings.style.at(timeline.frame_at(times)).pace), blur_samples)
 
 
-def _setting_off(body: Body, request: TrajectoryRequest, times: Floats, speed: Floats, stride_s: float) -> Floats:
+def _setting_off(body: Body, request: TrajectoryRequest, times: Floats, speed: Floats, timing: _StartAndStop) -> Floats:
     """The speed, gathered from rest or from that of the earlier walk, if there is such a start."""
-    strides = _GATHERING_ON_TWO if len(body.legs) == 2 else _GATHERING_ON_MORE
-    gathering_s = max(strides * stride_s, float(speed.max()) / (_MOST_PUSH * body.gravity))
+    gathering_s = max(timing.gathering_s, float(speed.max()) / (_MOST_PUSH * body.gravity))
     before = float(np.interp(0, request.earlier.times, request.earlier.speed)) if request.earlier else 0.0
     if before > _MOVING * body.speed_at(1):
         return lerp(before, speed, smoothstep(times, 0, gathering_s))
     if request.from_standing or request.earlier:
-        first_move_s = _WEIGHT_SHIFT * stride_s
-        return lerp(0, speed, smoothstep(times, first_move_s, first_move_s + gathering_s))
+        return lerp(0, speed, smoothstep(times - timing.weight_shift_s, 0, gathering_s))
     return speed
-
-
-def _braking(times: Floats, halt_s: float, stride_s: float) -> Floats:
-    """The share of its speed that a body has, as it comes to a halt."""
-    return smoothstep(times, halt_s, halt_s - _BRAKING * stride_s)
 
 
 def _from_start(over: Floats, rate: Floats) -> Floats:
@@ -234,15 +266,6 @@ def _effort(body: Body, path: Path, profile: GroundProfile, cruise: float) -> Fl
         stair_speed = _STAIRS_A_BEAT * np.maximum(depth, 1e-9) / body.beat_s
         effort = np.where(depth > 0, np.maximum(cruise / stair_speed, 1), effort)
     return smooth_above(effort, _EFFORT_BLUR * samples_per_size)
-
-
-def _arriving(
-    body: Body, settings: GaitSettings, times: Floats, speed: Floats, end: float, halt_s: float, stride_s: float
-) -> Floats:
-    """Distances that come to rest at `end`. With time to spare the body arrives early, instead of creeping."""
-    slowest_s = float(np.interp(end, _from_start(times, _SLOWEST_APPROACH * speed), times)) + _BRAKING / 2 * stride_s
-    halt_s = min(halt_s, max(slowest_s, _SHORTEST_APPROACH * stride_s))
-    return _fitted(body, settings, _from_start(times, speed * _braking(times, halt_s, stride_s)), speed, end)
 
 
 def _fitted(body: Body, settings: GaitSettings, distance: Floats, speed: Floats, end: float) -> Floats:

@@ -22,6 +22,7 @@ _OUTSIDE_S = 1.0  # how far beyond the trajectory's times the first and the last
 _SHORTEST_STAND = 0.6
 _EARLIEST_LIFT = 0.02  # after the body starts to move
 _GETTING_IN_PHASE, _MOST_HURRY = 4.0, 0.3  # before a clip that is under way; the most that each one gains or loses
+_TIME_TO_SETTLE, _HALTING_PHASE = 0.9, -0.15  # With less time left, a body halts as its last step is about to land.
 _GETTING_IN_STEP = 1.5  # before a flight of stairs
 
 # How far through its stance a foot is when the body passes over it.
@@ -50,6 +51,7 @@ class ClockSetting(NamedTuple):
     phase: float = 0.0  # what it reads at time 0, for a body that is under way
     first_leg: int = 0  # the one that lifts first, for a body that stands
     end: tuple[float, float] | None = None  # a time, and the phase that it must read then
+    settled_by_s: float = np.inf  # when a body that stops must have both feet down
 
 
 def time_steps(
@@ -65,9 +67,11 @@ def time_steps(
         if setting.end and end == len(times):
             clock = _ending_in_phase(cadence, clock, max(0.0, times[start]), *setting.end)
         if len(body.legs) == 2:
-            clock = _in_step_with(
-                body, treads_s[(treads_s > times[start]) & (treads_s < times[end - 1])], cadence, clock
-            )
+            own_treads_s = treads_s[(treads_s > times[start]) & (treads_s < times[end - 1])]
+            clock = _in_step_with(body, own_treads_s, cadence, clock)
+            if end < len(times) and 0 <= (setting.settled_by_s - times[end]) * cadence.frequency[end] < _TIME_TO_SETTLE:
+                from_s = own_treads_s.max(initial=max(0.0, times[start]))
+                clock = _ending_in_phase(cadence, clock, from_s, times[end], _HALTING_PHASE, period=0.5)
         for leg, rows in enumerate(swings):
             rows.append(_swings(body, trajectory, cadence, progress, clock, leg, (start, end)))
     return [_between_swings(body, trajectory, np.concatenate(rows)) for rows in swings]
@@ -114,10 +118,14 @@ def _setting_off(
     return float(lift_phases[first_leg] - first_lift)
 
 
-def _ending_in_phase(cadence: Cadence, clock: Floats, from_s: float, end_s: float, phase: float) -> Floats:
-    """The clock, hurried or held by up to half a stride over the last few."""
+def _ending_in_phase(
+    cadence: Cadence, clock: Floats, from_s: float, end_s: float, phase: float, period: float = 1
+) -> Floats:
+    """The clock, hurried or held by up to half a `period` over the last few strides."""
     first, last = np.interp([from_s, end_s], cadence.times, clock)
-    shift = np.clip((phase - last + 0.5) % 1 - 0.5, *np.array([-1, 1]) * _MOST_HURRY * (last - first))
+    shift = np.clip(
+        (phase - last + period / 2) % period - period / 2, *np.array([-1, 1]) * _MOST_HURRY * (last - first)
+    )
     shifted: Floats = clock + shift * linearstep(clock, max(first, last - _GETTING_IN_PHASE), last)
     return shifted
 

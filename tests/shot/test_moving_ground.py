@@ -46,12 +46,12 @@ def test_a_character_walks_on_the_deck_that_it_is_parented_to(actor, has_mesh):
     actor.armature.parent = keyed(deck, (1, *STILL), (100, (10, 2, 0), (0, 0, 1)))
     assert not actor.walk(frame_end=80, ground=deck if has_mesh else None)
     assert on(deck, actor, frames) == pytest.approx(ashore, abs=1e-3)
-    assert actor.ball_drift(lambda _: deck) <= 0.1
+    assert actor.ball_drift(on=lambda _: deck) <= 0.1
     assert actor.drift(1, 80) <= 0.1
     assert {obj.parent for obj in actor.footprints()} == {deck}
 
     bpy.context.scene.frame_set(50)
-    actor.footprints()[4].location.x += 0.08
+    actor.footprints()[3].location.x += 0.08
     actor.update()
     assert np.abs(on(deck, actor, frames) - ashore).max() == pytest.approx(0.08, abs=0.01)
     api.bake(actor.armature)
@@ -64,7 +64,7 @@ def test_a_lift_carries_the_character_during_the_walk_and_after_it(actor):
     heights = on(lift, actor, np.arange(1, 120, 2.0))[:, 2]
     assert heights.min() == pytest.approx(heights[-1], abs=5e-3)
     assert np.ptp(on(lift, actor, np.arange(70, 120, 3.3)), axis=0).max() * actor.mm <= 0.1
-    assert actor.ball_drift(lambda _: lift) <= 0.1
+    assert actor.ball_drift(on=lambda _: lift) <= 0.1
     report = api.measure(actor.armature)
     assert report["drift"] * actor.mm <= 0.1 and not report["faults"]
 
@@ -78,7 +78,7 @@ def test_a_character_steps_from_the_quay_onto_a_boat(actor):
     assert not actor.walk(frame_end=110, ground=harbour)
     parents = [obj.parent for obj in actor.footprints()]
     assert parents[0] is None and parents[-1] == boat
-    assert actor.ball_drift(lambda footprint: footprint.parent) <= 0.1
+    assert actor.ball_drift(on=lambda footprint: footprint.parent) <= 0.1
     assert actor.lurch(1, 110) <= 100
     report = api.measure(actor.armature)
     assert report["drift"] * actor.mm <= 0.1 and not report["faults"]

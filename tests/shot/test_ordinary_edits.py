@@ -77,7 +77,7 @@ def test_a_strip_that_is_slid_or_scaled_plays_whole_and_update_adopts_it(actor, 
     strip.scale = scale
     frames, span = 1 + shift + (FRAMES - 1) * scale, (1 + shift, round(1 + shift + 60 * scale))
     assert actor.joints(frames) == pytest.approx(played, abs=BETWEEN_KEYS)
-    assert actor.drift(*span) <= 0.1
+    assert actor.ball_drift(lambda frame: 1 + shift + (frame - 1) * scale) <= 0.1
     balls = actor.places(actor.balls[0], frames)
     actor.update()
     strip, saved = strip_of(actor.armature), actor.armature.footfall_settings

@@ -63,13 +63,13 @@ class Actor:
         scene.frame_start, scene.frame_end = span
         return report["drift"] * self.mm
 
-    def ball_drift(self, on=None):
+    def ball_drift(self, played_on=lambda frames: frames, on=None):
         """How far, in millimetres, a ball of the foot moves on its ground in the middle of any footprint's time."""
         drifts = []
         for footprint in self.footprints():
             down, up = footprint.footfall_footprint.frame_down, footprint.footfall_footprint.frame_up
             if down > 1 and up < bpy.context.scene.frame_end and up - down < 60:
-                frames = down + (up - down) * np.linspace(0.35, 0.6, 5)
+                frames = played_on(down + (up - down) * np.linspace(0.35, 0.6, 5))
                 path = self.places(self.balls["LR".index(footprint.name[-1])], frames)
                 if ground := on and on(footprint):
                     path = [place_on(ground, place, frame) for place, frame in zip(path, frames, strict=True)]
