@@ -206,7 +206,7 @@ def _play_around(armature: Object, span: tuple[int, float], before: PlaybackSnap
     below = _tracks_beneath(armature)
     pushed_down = [track for track in below if track.name.startswith(BENEATH)]
     if before.had_action and pushed_down:
-        earlier_animation.lengthen(pushed_down[-1], max(span[1], bpy.context.scene.frame_end), change)
+        earlier_animation.lengthen(pushed_down[-1], max(round(span[1]), bpy.context.scene.frame_end), change)
     if span[0] <= bpy.context.scene.frame_start:
         return
     values = {path: value for path, value in before.values.items() if not is_of_a_tie(path)}

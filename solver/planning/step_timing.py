@@ -22,7 +22,7 @@ _OUTSIDE_S = 1.0  # how far beyond the trajectory's times the first and the last
 _SHORTEST_STAND = 0.6
 _EARLIEST_LIFT = 0.02  # after the body starts to move
 _GETTING_IN_PHASE, _MOST_HURRY = 4.0, 0.3  # before a clip that is under way; the most that each one gains or loses
-_TIME_TO_SETTLE, _HALTING_PHASE = 0.9, -0.15  # With less time left, a body halts as its last step is about to land.
+_TIME_TO_SETTLE, _HALTING_PHASE = 0.9, -0.05  # With less time left, a body halts as its last step is about to land.
 _GETTING_IN_STEP = 1.5  # before a flight of stairs
 
 # How far through its stance a foot is when the body passes over it.

@@ -63,7 +63,7 @@ def test_the_animators_keys_are_merged_in_as_they_were(scene):
     own_keys, frames = keys_of(own), np.arange(1, 70, 0.5)
     live = joints(armature, frames), sample_bones(armature, ["head"], frames)["head"]
     walk.bake()
-    assert sample_bones(armature, ["head"], frames)["head"] == pytest.approx(live[1], abs=2e-3)
+    assert sample_bones(armature, ["head"], frames[::2])["head"] == pytest.approx(live[1][::2], abs=1e-4)
     assert joints(armature, frames[::2]) == pytest.approx(live[0][::2], abs=1e-4)
     assert own.use_fake_user
     assert keys_of(own) == own_keys

@@ -125,6 +125,7 @@ def test_a_body_that_sways_over_its_feet_is_sound(scene):
 @pytest.mark.parametrize(("name", "feet"), [("quaternius_husky.glb", 4), ("quaternius_trex.glb", 2)])
 def test_real_feet_that_are_left_out_of_the_bone_map(yardstick, name, feet):
     body = yardstick.load(yardstick.DATA / "characters" / name, {"legs": [], "arms": []})
-    api.generate_walk(body.armature, frame_end=60, hand_over=False)
+    body.armature.animation_data_clear()
+    api.generate_walk(body.armature, frame_end=60)
     kinds = [kind for kind, _ in faults(body.armature)]
     assert kinds.count("dragged") == feet and "torn_skin" in kinds

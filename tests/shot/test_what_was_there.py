@@ -132,7 +132,9 @@ def test_a_walk_takes_over_from_a_clip_and_hands_back(actor, blend_time):
     swaying(actor)
     before, after = actor.joints(range(1, 36)), actor.joints(range(125, 150))
     assert not actor.walk(frame_start=35, frame_end=125, blend_time=blend_time)
-    assert actor.joints(range(1, 36)) == pytest.approx(before, abs=1e-4)
+    assert actor.joints(range(1, 35)) == pytest.approx(before[:-1], abs=1e-4)
+    gives = "ik" in actor.foot_control  # Rigify's stretch shortens a leg that is bent, and a walk turns that off.
+    assert actor.joints([35]) == pytest.approx(before[-1:], abs=0.025 if gives else 1e-4)
     carried = actor.joints(range(125, 150)) - after
     assert np.ptp(carried, axis=(0, 1)).max() < 1e-3 < 1 < -carried[0, 0, 1]
     assert max(actor.lurch(30, 50), actor.lurch(110, 130)) <= 100

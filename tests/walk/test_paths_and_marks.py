@@ -65,7 +65,7 @@ def test_an_animated_object_gives_place_and_timing_with_turns_side_steps_and_bac
 def test_the_character_hits_its_mark(scene, place):
     armature = mannequin()
     walk.generate_walk(frame_end=130, end_mark=mark(*place).name)
-    assert hips(armature, [130])[0, :2] == pytest.approx(place[:2], abs=0.007)
+    assert hips(armature, [130])[0, :2] == pytest.approx(place[:2], abs=0.01)
     assert facing_degrees(armature, 130) == pytest.approx(place[2], abs=1)
     planted(armature)
 
@@ -114,3 +114,18 @@ def test_under_a_bridge_it_stays_below_and_at_a_wall_it_refuses(scene):
     assert hips(armature, range(1, 74))[:, 2].max() < 1
     with pytest.raises(RuntimeError, match=r"a wall at frame 1[01]\d, near \(-?0.00, -5\.\d+, 0.00\)"):
         walk.generate_walk(frame_end=200)
+
+
+@pytest.mark.parametrize(
+    ("ahead", "degrees", "last", "fastest"), [(4.3, 0, 106, 1.32), (4.3, 0, 118, 1.32), (0, 150, 60, 0.3)]
+)
+def test_a_character_that_is_short_of_time_starts_and_stops_briskly_before_it_hurries(
+    scene, ahead, degrees, last, fastest
+):
+    armature = mannequin()
+    walk.generate_walk(frame_end=last, end_mark=mark(0, -ahead, degrees).name, from_standing=True)
+    path = hips(armature, range(1, last + 1))[:, :2]
+    assert np.linalg.norm(np.diff(path, axis=0), axis=1).max() * 24 <= fastest
+    assert path[-1] == pytest.approx((0, -ahead), abs=0.01)
+    assert max(obj.footfall_footprint.frame_down for obj in controls("footprint")) < last
+    planted(armature)

@@ -149,15 +149,20 @@ def test_a_cleared_ground_is_still_walked_on_after_saving(scene, tmp_path):
     assert_left(bpy.data.objects[name], played, {"ground"})
 
 
-def test_a_ground_that_has_left_the_footprints_is_refused_unless_it_is_only_playing(scene):
+def test_a_ground_that_has_left_the_footprints_is_refused_unless_it_is_animated_and_carries_them(scene):
     ground = slope()
     armature, played = walker(ground=ground)
     ground.keyframe_insert("location", frame=1)
     ground.location.z = 0.2
     ground.keyframe_insert("location", frame=90)
     scene.frame_set(90)
-    assert_left(armature, played, set())
+    assert not api.update_walk(armature).warnings
+    rise = joints(armature, FRAMES) - played
+    assert rise[-1, :, 2] == pytest.approx(0.082, abs=2e-3)
     ground.animation_data_clear()
+    ground.location.z = 0
+    assert_left(armature, played, set())
+    ground.location.z = 0.2
     with pytest.raises(api.Refusal, match="no longer on the ground 'Slope'.*Generate Walk"):
         api.update_walk(armature)
     assert joints(armature, FRAMES) == pytest.approx(played, abs=1e-6)
