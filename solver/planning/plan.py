@@ -21,6 +21,7 @@ from .trajectory import Trajectory
 
 FEWEST_FRAMES_A_STRIDE = 4
 _EARLIER_CONTACTS_KEPT = 2
+_HURRY_BETWEEN_CLIPS = 0.6  # The blend of the poses covers the shift of weight.
 
 
 @dataclass(frozen=True)
@@ -93,6 +94,8 @@ def between(
         earlier = before.trajectory if isinstance(before, Plan) else before.approach(body)
         seam = earlier.at(np.zeros(1))
         request = replace(request, start=Waypoint(seam.position[0], float(seam.heading[0])), earlier=earlier)
+    if isinstance(before, Seam) or after:
+        request = replace(request, hurry=_HURRY_BETWEEN_CLIPS)
     return replace(request, to_standing=True, end_speed=after.speed) if after else request
 
 

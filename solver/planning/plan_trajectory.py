@@ -65,6 +65,7 @@ class TrajectoryRequest:
     from_standing: bool = False
     to_standing: bool = False
     end_speed: float = 0.0  # what `to_standing` slows to instead, for a clip that is under way
+    hurry: float = 0.0  # from 0 to 1: how briskly it starts and stops, at the least
     earlier: Trajectory | None = None  # the walk that this one carries on from, in this one's time
 
     def with_route_moved(self, move: Floats) -> "TrajectoryRequest":
@@ -187,7 +188,7 @@ def _along_path(
         slowed = lerp(request.end_speed, speed, timing.braking(times, halt_s)) if stops else speed
         return timing, speed, halt_s, _from_start(times, slowed)
 
-    timing, speed, halt_s, covered = paced(0)
+    timing, speed, halt_s, covered = paced(request.hurry)
     path = _path(body, request, -float(covered[0]), float(covered[-1]))
     profile = profile_along(ground, path.distance, path.position, body.hip_height)
     # Where the going is hard, each unit of distance costs more of what the body would cover on the level.
@@ -200,7 +201,7 @@ def _along_path(
         covered = going_on + _fitted(body, settings, braked, speed, max(end - np.interp(halt_s, times, going_on), 0))
     elif request.end_mark:
         # A body that is short of time starts and stops more briskly before it goes any faster.
-        hurry = next((each for each in _HURRIES if paced(each)[3][-1] >= end), 1.0)
+        hurry = next((each for each in np.maximum(_HURRIES, request.hurry) if paced(each)[3][-1] >= end), 1.0)
         timing, speed, halt_s, _ = paced(hurry)
         slowest_s = float(np.interp(end, _from_start(times, _SLOWEST_APPROACH * speed), times)) + timing.braking_s / 2
         halt_s = min(halt_s, max(slowest_s, _SHORTEST_APPROACH * stride_s))  # It arrives early, instead of creeping.

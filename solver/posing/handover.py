@@ -16,6 +16,7 @@ from .swing import FootTrack
 
 _NATURAL_BLEND_BEATS = 2.5
 _TOES_BEATS, _NEVER_S = 0.8, 1e9
+_ON_TIPTOE = np.radians(-12.0)
 _STRETCH_LASTS = 0.5  # of the blend
 
 
@@ -151,7 +152,10 @@ class Handover:
         """The roll of a foot that is planted at the seam meets the one that the pose has."""
         decay = replace(self.decay, times=stance.times)
         is_at_seam = (stance.contact == stance.contact[decay.seam]) & stance.planted[decay.seam]
-        return np.where(is_at_seam, decay.shifted(roll, self.pose.rolls[leg]), roll)
+        met = decay.shifted(roll, self.pose.rolls[leg])
+        if self.pose.outside and self.pose.rolls[leg] < _ON_TIPTOE:  # Laid flat, a clip's foot might be in the floor.
+            met = np.minimum(met, self.pose.rolls[leg])
+        return np.where(is_at_seam, met, roll)
 
     def swung_on(self, number: int, leg: Leg, falls: Footfalls, track: FootTrack) -> FootTrack:
         """A foot that is in the air at the seam goes between where the pose has it and its nearest footprint."""

@@ -179,7 +179,8 @@ def test_a_real_clip_leads_into_a_walk(yardstick, resemblance, clip):
     own = resemblance.lurch(body, 8, 16)
     api.generate_walk(body.armature, frame_start=12, frame_end=90)
     assert resemblance.lurch(body, 10, 40) <= max(100, 1.2 * own)
-    assert yardstick.footing(body, 12, 90)["drift_mm"] <= 0.1
+    figures = yardstick.footing(body, 12, 90)
+    assert figures["drift_mm"] <= 0.1 and (figures["sink_mm"] <= 10 or clip == "run")
 
 
 @pytest.mark.thorough
