@@ -7,7 +7,7 @@ import numpy as np
 
 from ..anatomy.bone_map import ArmMap, BoneMap, Side
 from ..anatomy.skeleton import Skeleton
-from ..anatomy.soles import body_axes
+from ..anatomy.soles import body_axes, with_middle_joint
 from ..geometry.arrays import Floats, cross, dot, length, unit
 from ..geometry.rotations import inverse, move, rotate
 from .sampled_motion import SampledMotion
@@ -46,9 +46,9 @@ def head_length(skeleton: Skeleton, bone_map: BoneMap, leg_length: float) -> flo
 
 
 def _arm_joints(motion: SampledMotion, arm: ArmMap) -> Floats:
-    tail = motion.skeleton.tails[motion.skeleton.index[arm.forearm]]
-    wrist = motion.head(arm.hand) if arm.hand else move(motion.carried(arm.forearm), tail)
-    return np.stack([motion.head(arm.upper_arm), motion.head(arm.forearm), wrist], axis=1)
+    bones = [bone for bone in (arm.upper_arm, arm.forearm) if bone]
+    wrist = motion.head(arm.hand) if arm.hand else move(motion.carried(bones[-1]), motion.skeleton.end_of(bones[-1]))
+    return with_middle_joint(np.stack([*map(motion.head, bones), wrist], axis=1))
 
 
 def _limb(bone: str, kind: Literal["leg", "arm"], side: Side, joints: Floats, trunk: Floats) -> LimbRange:

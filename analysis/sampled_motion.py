@@ -7,7 +7,7 @@ import numpy as np
 
 from ..anatomy.bone_map import BoneMap, LegMap
 from ..anatomy.skeleton import Skeleton
-from ..anatomy.soles import Sole, body_axes, leg_joints, sole_of
+from ..anatomy.soles import Sole, body_axes, leg_joints, sole_of, with_middle_joint
 from ..geometry.arrays import Floats, Y, Z, cross, dot, length, unit
 from ..geometry.rotations import move
 
@@ -158,7 +158,7 @@ class SampledMotion:
         name = leg.foot or leg.segments[-1]
         foot = self.carried(name)
         ankle = self.head(name) if leg.foot else move(foot, leg_joints(self.skeleton, leg)[-1])
-        joints = np.stack([*map(self.head, leg.segments), ankle], axis=1)
+        joints = with_middle_joint(np.stack([*map(self.head, leg.segments), ankle], axis=1))
         return LegMotion(
             name=name,
             map=leg,

@@ -1,7 +1,8 @@
 """Which bones make up a body. These are the bones that the skin follows; `control_map` finds the ones that take keys.
 
 A listed bone's head is a joint. Twist and split bones between two joints are left out.
-An empty name means that the body has no such bone. A leg with no foot ends at its last segment's tail.
+An empty name means that the body has no such bone. A leg with no foot, or an arm with no hand, ends where the skin of
+its last bone does.
 """
 
 from dataclasses import dataclass
@@ -16,7 +17,7 @@ Direction = tuple[float, float, float]  # armature space, so that it turns with 
 @dataclass(frozen=True)
 class LegMap:
     side: Side  # of the body, whatever the names say
-    segments: tuple[str, ...]  # two to five, from the hip down: a human's thigh and shin
+    segments: tuple[str, ...]  # one to five, from the hip down: a human's thigh and shin
     foot: str  # the bone that rests on the ground (a sole, paw, hoof or tip); its head ends the last segment
     toes: tuple[str, ...]  # bones that bend at the ball, side by side
     knee: Direction  # where the joint after the first segment points as it bends
@@ -32,7 +33,7 @@ class ArmMap:
     side: Side
     clavicle: str
     upper_arm: str
-    forearm: str
+    forearm: str  # empty for an arm of one bone
     hand: str
     fingers: tuple[tuple[str, ...], ...] = ()  # each from the knuckle to the tip
     thumb: tuple[str, ...] = ()

@@ -7,8 +7,11 @@ from functools import cached_property
 import numpy as np
 
 from ..geometry import rotations
-from ..geometry.arrays import Bools, Floats, Ints, unit
+from ..geometry.arrays import Bools, Floats, Ints, length, unit
 from .bone_map import Direction
+
+_CLOSE_LOOK = 2500  # vertices
+_ALONG_THE_BONE = np.cos(np.radians(35))
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,12 @@ class Skin:
     edges: Ints  # (edges, 2), the vertices at the two ends of each
     mesh_names: tuple[str, ...]
     mesh_starts: Ints  # the first vertex of each mesh
+
+    @cached_property
+    def close_look(self) -> tuple[Floats, Floats]:
+        """Points from all over, and their weights: slow to read, but enough to show the shape of any part."""
+        vertices = np.linspace(0, len(self.points) - 1, min(_CLOSE_LOOK, len(self.points))).astype(int)
+        return self.points[vertices], self.weights(vertices)
 
     def mesh_of(self, vertex: int) -> str:
         return self.mesh_names[np.searchsorted(self.mesh_starts, vertex, side="right") - 1]
@@ -64,6 +73,18 @@ class Skeleton:
     def head(self, bone: str) -> Floats:
         return self.rest[self.index[bone], :3, 3]
 
+    def end_of(self, bone: str) -> Floats:
+        """Where a limb's last bone ends: as far as its skin goes, or else at its tail."""
+        head, tail = self.head(bone), self.tails[self.index[bone], :]
+        points, weights = self.skin.close_look if self.skin else (np.empty((0, 3)), np.empty((0, len(self.names))))
+        own = points[weights @ family(self, (bone,)) > 0.5] - head
+        if len(own) < 3 or not length(own.mean(axis=0)):
+            return tail
+        along = unit(own.mean(axis=0))
+        along = unit(tail - head) if unit(tail - head) @ along > _ALONG_THE_BONE else along
+        end: Floats = head + along * (own @ along).max()
+        return end
+
     def ancestors(self, bone: str) -> list[str]:
         """From the parent up."""
         found, i = [], self.parents[self.index[bone]]
@@ -77,3 +98,12 @@ class Skeleton:
         local = unit(np.linalg.solve(self.world[:3, :3], direction))
         x, y, z = unit(np.where(np.abs(local) < 1e-5, 0.0, local)).astype(np.float32).tolist()
         return x, y, z
+
+
+def family(skeleton: Skeleton, bones: tuple[str, ...]) -> Floats:
+    """1 for these bones and their descendants, 0 for the rest."""
+    inside = np.zeros(len(skeleton.names) + 1)  # The spare entry is what a parent of -1 finds.
+    inside[[skeleton.index[bone] for bone in bones]] = 1
+    while (joining := inside[skeleton.parents] > inside[:-1]).any():
+        inside[:-1][joining] = 1
+    return inside[:-1]

@@ -8,11 +8,13 @@ import numpy as np
 from ..geometry import rotations
 from ..geometry.arrays import Floats, Ints, X, Y, Z, across, cross, length, unit, vector
 from .bone_map import BoneMap, LegMap
-from .skeleton import Skeleton
+from .skeleton import Skeleton, family
 
 _TILTS = np.radians(np.arange(-40, 40.1, 0.5))
 _HULL_PITCHES, _HULL_ROLLS = np.meshgrid(np.radians([0, 2, *range(5, 101, 5)]), np.radians([-30, -8, 0, 8, 30]))
 _LEVEL_ENOUGH = np.radians(2.5)
+_UPRIGHT_PEG = np.cos(np.radians(35))
+_PEG_SOLE = 0.15  # leg lengths above its end
 
 
 @dataclass(frozen=True)
@@ -47,14 +49,28 @@ def body_axes(skeleton: Skeleton, bone_map: BoneMap) -> Floats:
 
 def leg_joints(skeleton: Skeleton, leg: LegMap) -> Floats:
     """From the hip to the ankle, in world space, at rest."""
-    end = skeleton.head(leg.foot) if leg.foot else skeleton.tails[skeleton.index[leg.segments[-1]]]
-    return np.array([*map(skeleton.head, leg.segments), end])
+    end = skeleton.head(leg.foot) if leg.foot else skeleton.end_of(leg.segments[-1])
+    return with_middle_joint(np.array([*map(skeleton.head, leg.segments), end]))
+
+
+def with_middle_joint(joints: Floats) -> Floats:
+    """A limb of one bone is taken to have a straight knee or elbow halfway along. `joints` is (..., joints, 3)."""
+    return joints if joints.shape[-2] > 2 else np.insert(joints, 1, joints.mean(axis=-2), axis=-2)
+
+
+def is_peg(skeleton: Skeleton, bone_map: BoneMap, leg: LegMap) -> bool:
+    """Whether the leg has no foot, and stands on the end of its last bone as on a sole that cannot bend."""
+    if leg.foot or len(leg.segments) != 2:
+        return not leg.foot and len(leg.segments) == 1
+    hip, knee, end = leg_joints(skeleton, leg)
+    is_upright = min(unit(np.array([hip, knee]) - end) @ body_axes(skeleton, bone_map)[:, 2]) > _UPRIGHT_PEG
+    return bool(skeleton.skin and is_upright)
 
 
 def is_plantigrade(bone_map: BoneMap) -> bool:
     """Whether the body walks as people do: on two legs of two segments, with knees that point forwards."""
     legs = bone_map.legs
-    return len(legs) == 2 and all(len(leg.segments) == 2 and np.dot(leg.knee, bone_map.forward) > 0.5 for leg in legs)
+    return len(legs) == 2 and all(len(leg.segments) <= 2 and np.dot(leg.knee, bone_map.forward) > 0.5 for leg in legs)
 
 
 def sole_of(skeleton: Skeleton, bone_map: BoneMap, leg: LegMap) -> Sole:
@@ -62,7 +78,7 @@ def sole_of(skeleton: Skeleton, bone_map: BoneMap, leg: LegMap) -> Sole:
     ankle, reach = joints[-1], float(length(np.diff(joints, axis=0)).sum())
     ball = np.mean([skeleton.head(toe) for toe in leg.toes], axis=0) if leg.toes else None
     skin = _foot_skin(skeleton, leg, _near_foot(skeleton, bone_map, leg, axes[:, 2], reach), ankle, axes[:, 2])
-    if is_plantigrade(bone_map):
+    if is_plantigrade(bone_map) and leg.foot:
         axes = _levelled(axes, skin[0]) if skin else _in_line_with_leg(axes, joints)
         axes = _along_foot(axes, ball - ankle if ball is not None else axes[:, 1], reach)
     points, toe_share = skin[:2] if skin else _outline(skeleton, bone_map, leg, axes, ankle, ball, reach)
@@ -76,10 +92,10 @@ def sole_of(skeleton: Skeleton, bone_map: BoneMap, leg: LegMap) -> Sole:
 
 def _near_foot(skeleton: Skeleton, bone_map: BoneMap, leg: LegMap, up: Floats, reach: float) -> Ints:
     """The vertices whose weights are worth reading: low down, and not over by the other foot of the pair."""
-    if skeleton.skin is None or not leg.foot:
+    if skeleton.skin is None or not (leg.foot or is_peg(skeleton, bone_map, leg)):
         return np.empty(0, int)
     ankle, other = (leg_joints(skeleton, each)[-1] for each in (leg, bone_map.legs[bone_map.legs.index(leg) ^ 1]))
-    low = np.flatnonzero(skeleton.skin.points @ up < ankle @ up + 0.05 * reach)
+    low = np.flatnonzero(skeleton.skin.points @ up < ankle @ up + (0.05 if leg.foot else _PEG_SOLE) * reach)
     offsets, inwards = skeleton.skin.points[low] - ankle, other - ankle
     longest = (1.5 if len(bone_map.legs) == 2 else 0.8) * reach  # a cartoon's foot can be as long as its leg
     is_aside = offsets @ unit(inwards) < max(0.6 * float(length(inwards)), 0.1 * reach)
@@ -92,11 +108,11 @@ def _foot_skin(
     """Points, how far each follows the toes, and how far the shin."""
     if skeleton.skin is None or not len(near):
         return None
-    weights = skeleton.skin.weights(near)
+    weights, on_foot = skeleton.skin.weights(near), _carried(skeleton, (leg.foot or leg.segments[-1],))
     on_toes = _carried(skeleton, leg.toes)
-    toe_share, share = weights @ on_toes, weights @ np.maximum(on_toes, _carried(skeleton, (leg.foot,)))
+    toe_share, share = weights @ on_toes, weights @ np.maximum(on_toes, on_foot)
     # A heel is often weighted largely to the shin, and it still meets the ground.
-    on_leg = weights @ np.maximum(family(skeleton, leg.segments[-1:]), _carried(skeleton, (leg.foot,)))
+    on_leg = weights @ np.maximum(family(skeleton, leg.segments[-1:]), on_foot)
     mine = (share > 0.5) | ((on_leg > 0.5) & ((skeleton.skin.points[near] - ankle) @ up < 0))
     return (
         (skeleton.skin.points[near[mine]], toe_share[mine], (on_leg - share)[mine].clip(0)) if mine.sum() >= 3 else None
@@ -110,15 +126,6 @@ def _carried(skeleton: Skeleton, bones: tuple[str, ...]) -> Floats:
     apart = length(skeleton.rest[mechanism, :3, 3] - joints).min(axis=0, initial=np.inf)
     doubles = mechanism[apart < 1e-4 * np.ptp(skeleton.rest[:, :3, 3], axis=0).max()]
     return family(skeleton, (*bones, *(skeleton.names[i] for i in doubles)))
-
-
-def family(skeleton: Skeleton, bones: tuple[str, ...]) -> Floats:
-    """1 for these bones and their descendants, 0 for the rest."""
-    inside = np.zeros(len(skeleton.names) + 1)  # The spare entry is what a parent of -1 finds.
-    inside[[skeleton.index[bone] for bone in bones]] = 1
-    while (joining := inside[skeleton.parents] > inside[:-1]).any():
-        inside[:-1][joining] = 1
-    return inside[:-1]
 
 
 def _levelled(axes: Floats, points: Floats) -> Floats:

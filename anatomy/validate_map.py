@@ -23,7 +23,7 @@ def require_sound(skeleton: Skeleton, bone_map: BoneMap) -> None:
             raise Refusal(f"The bone map lists '{bone}' twice. Clear one of them {_REMEDY}")
     if not bone_map.legs or len(bone_map.legs) % 2:
         raise Refusal(f"Legs come in pairs, but the bone map has {len(bone_map.legs)}. Add the others {_REMEDY}")
-    if not all(arm.upper_arm and arm.forearm for arm in bone_map.arms):
+    if not all(arm.upper_arm and (arm.forearm or not arm.hand) for arm in bone_map.arms):
         raise Refusal(f"An arm in the bone map lacks its upper arm or its forearm. Set both {_REMEDY}")
     if length(cross(np.array(bone_map.forward), np.array(bone_map.up))) < 0.1:
         raise Refusal(f"The bone map's Facing and Up do not point two different ways. Correct them {_REMEDY}")
@@ -33,15 +33,15 @@ def require_sound(skeleton: Skeleton, bone_map: BoneMap) -> None:
 
 
 def _require_sound_leg(skeleton: Skeleton, leg: LegMap, up: Floats, least_drop: float) -> None:
-    if not 2 <= len(leg.segments) <= MAX_SEGMENTS:
+    if not 1 + bool(leg.foot) <= len(leg.segments) <= MAX_SEGMENTS:
         raise Refusal(
-            f"The leg with '{leg.bones[0]}' needs 2 to {MAX_SEGMENTS} segments, such as a thigh and a shin. "
-            f"Correct it {_REMEDY}"
+            f"The leg with '{leg.bones[0]}' needs 2 to {MAX_SEGMENTS} segments, such as a thigh and a shin, "
+            f"or one segment and no foot. Correct it {_REMEDY}"
         )
     joints = leg_joints(skeleton, leg)
     lengths = length(np.diff(joints, axis=0))
     if lengths.min() <= 0.01 * lengths.sum():
-        bone = leg.segments[int(lengths.argmin())]
+        bone = leg.segments[min(int(lengths.argmin()), len(leg.segments) - 1)]
         raise Refusal(f"'{bone}' starts where the next bone of its leg does. Remove one of them {_REMEDY}")
     is_backwards = any(lower in skeleton.ancestors(leg.segments[0]) for lower in (*leg.segments[1:], leg.foot))
     if is_backwards or (joints[:-1] @ up).max() < joints[-1] @ up + least_drop * lengths.sum():
@@ -59,7 +59,10 @@ def arranged(skeleton: Skeleton, bone_map: BoneMap) -> BoneMap:
     halves = across_body[: len(places) // 2], across_body[len(places) // 2 :]
     rows = zip(*(sorted(half, key=lambda leg: float(places[leg] @ forward)) for half in halves), strict=True)
     middle = np.mean(list(places.values()), axis=0)
-    arms = (replace(arm, side=SIDES[int((skeleton.head(arm.forearm) - middle) @ right > 0)]) for arm in bone_map.arms)
+    arms = (
+        replace(arm, side=SIDES[int((skeleton.head(arm.forearm or arm.upper_arm) - middle) @ right > 0)])
+        for arm in bone_map.arms
+    )
     return replace(
         bone_map,
         legs=tuple(replace(leg, side=side) for row in rows for leg, side in zip(row, SIDES, strict=True)),

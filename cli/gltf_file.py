@@ -50,7 +50,7 @@ class Gltf:
 
 
 def is_gltf(path: Path) -> bool:
-    return path.suffix.lower() in (".glb", ".gltf")
+    return path.suffix.lower() in (".glb", ".gltf", ".vrm")
 
 
 def read_gltf(path: Path) -> Gltf:

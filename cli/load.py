@@ -101,6 +101,7 @@ _READERS: dict[str, Callable[[Path], Imported]] = {
     ".blend": _open_blend,
     ".glb": import_gltf,
     ".gltf": import_gltf,
+    ".vrm": import_gltf,
     ".fbx": import_fbx,
     ".bvh": import_bvh,
 }

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...anatomy.soles import family
+from ...anatomy.skeleton import family
 from ...geometry.arrays import length
 from .context import LintContext
 from .curves import Curve, Part

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...anatomy.skeleton import Skin
-from ...anatomy.soles import body_axes, family
+from ...anatomy.patches import SLICES, Patch, standing_patches
+from ...anatomy.skeleton import Skin, family
+from ...anatomy.soles import body_axes
 from ...geometry.arrays import Floats, Ints, Z, cross, length
 from ..sampled_motion import SampledMotion
-from .patches import SLICES, Patch, standing_patches
 
 _CELLS_ALONG_THE_BODY = 8
 _STRETCH = 0.75  # of its length, by which an edge may grow without tearing: those of a coarse mesh are long

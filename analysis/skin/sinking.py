@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...anatomy.soles import family
+from ...anatomy.patches import SLICES
+from ...anatomy.skeleton import family
 from ..faults import Fault
 from ..sampled_motion import SampledMotion
 from .grounded import GroundedSkin
-from .patches import SLICES
 
 _VISIBLE = 0.02  # leg lengths
 

@@ -68,7 +68,7 @@ def find_controls(skeleton: Skeleton, bone_map: BoneMap, rig_constraints: RigCon
             or bool(fitting.graph.constraints(bone, ConstraintKind.BLEND)),
         )
     limbs = [(leg.segments, leg.foot) for leg in bone_map.legs]
-    limbs += [((arm.upper_arm, arm.forearm), arm.hand) for arm in bone_map.arms]
+    limbs += [(tuple(filter(None, (arm.upper_arm, arm.forearm))), arm.hand) for arm in bone_map.arms]
     for girdle in filter(None, (*(arm.clavicle for arm in bone_map.arms), *(leg.blade for leg in bone_map.legs))):
         _fit_bone(fitting, girdle)
     for leg in bone_map.legs:
@@ -87,6 +87,9 @@ def find_controls(skeleton: Skeleton, bone_map: BoneMap, rig_constraints: RigCon
     # Toes side by side share one ball to bend at, which is not quite where each starts.
     sharing = {toe for leg in bone_map.legs if len(leg.toes) > 1 for toe in leg.toes}
     fitting.placed.update(control for control, follows in fitting.follows.items() if follows in sharing)
+    # A leg of one bone cannot fold, so it slides into the body instead.
+    sliding = {leg.segments[0] for leg in bone_map.legs if len(leg.segments) == 1}
+    fitting.placed.update(control for control, follows in fitting.follows.items() if follows in sliding)
     _settle_constraints(fitting)
     _fit_strays(fitting)
     ik_legs = tuple(number for number in range(len(bone_map.legs)) if has_ik[number])

@@ -1,8 +1,10 @@
 """The steps of detection: find the sides, the legs and the facing, then the trunk and the arms."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
 
@@ -16,12 +18,13 @@ from .arms import choose_arms, parse_arm
 from .facing import SURE, central_bones, forward_votes, own_up, possible_ups
 from .legs import LegBones, find_blade, find_toes, knee_direction, parse_leg, with_thigh, without_blade
 from .limbs import Pair, find_legs, find_limbs, is_erect, leg_likeness
-from .symmetry import Symmetry, find_symmetry
+from .pegs import with_pegs_cut, with_pegs_whole
+from .symmetry import Symmetry, find_symmetries
 from .tree import NONE, Chain, Tree, grow_tree
 from .trunk import find_column, find_crown, find_head, find_pelvis, find_tail
 
 NO_LEGS = (
-    "No legs were found: the armature has no mirrored pair of chains, of two bones or more, that it stands on. "
+    "No legs were found: the armature has no mirrored pair of limbs that it stands on. "
     "If it has legs, press Map by Hand in the Rig panel of the Footfall tab"
 )
 
@@ -50,25 +53,40 @@ class _StandingBody:
 
 
 def detect(skeleton: Skeleton, facing: Floats | None = None) -> BoneMap:
-    """`facing` is the user's word on which end is the front, in world space."""
-    stance = _find_standing_body(grow_tree(skeleton), facing) if len(skeleton.names) >= 4 else None
-    if stance:
-        whole = _map_body(stance)
-        # In a tangle of bones two parts can claim the same one. The legs matter most.
-        for bone_map in (
-            whole,
-            replace(whole, arms=(), tail=()),
-            replace(whole, spine=(), neck=(), head="", arms=(), tail=()),
-        ):
-            with suppress(Refusal):
-                require_sound(skeleton, bone_map)
-                return replace(bone_map, doubts=_doubts(stance, bone_map))
+    """The likeliest map. `facing` is the user's word on which end is the front, in world space."""
+    for bone_map in likely_maps(skeleton, facing):
+        return bone_map
     raise NoLegs(NO_LEGS)
 
 
-def _find_standing_body(tree: Tree, facing: Floats | None) -> _StandingBody | None:
-    symmetry = find_symmetry(tree)
-    if symmetry is None:
+def likely_maps(skeleton: Skeleton, facing: Floats | None = None) -> Iterator[BoneMap]:
+    """The likeliest first. Each is worked out only when it is asked for."""
+    if len(skeleton.names) < 2:
+        return
+    tree = grow_tree(skeleton)
+    for number, symmetry in enumerate(find_symmetries(tree)):
+        if not number and (cut := with_pegs_cut(tree, symmetry)):
+            cut_tree = grow_tree(cut)
+            for cut_symmetry in islice(find_symmetries(cut_tree), 1):
+                yield from _sound_map(skeleton, _find_standing_body(cut_tree, cut_symmetry, facing))
+        yield from _sound_map(skeleton, _find_standing_body(tree, symmetry, facing))
+
+
+def _sound_map(skeleton: Skeleton, stance: _StandingBody | None) -> list[BoneMap]:
+    """One or none. In a tangle of bones two parts can claim the same one, and then the legs matter most."""
+    if stance is None:
+        return []
+    whole = with_pegs_whole(_map_body(stance))
+    bare = replace(whole, arms=(), tail=())
+    for bone_map in (whole, bare, replace(bare, spine=(), neck=(), head="")):
+        with suppress(Refusal):
+            require_sound(skeleton, bone_map)
+            return [replace(bone_map, doubts=_doubts(stance, bone_map))]
+    return []
+
+
+def _find_standing_body(tree: Tree, symmetry: Symmetry, facing: Floats | None) -> _StandingBody | None:
+    if not possible_ups(tree, symmetry):
         return None
     limbs = find_limbs(tree, symmetry, possible_ups(tree, symmetry)[0])
     pairs, up = _legs_and_up(tree, symmetry, limbs)
@@ -217,7 +235,7 @@ def _doubts(stance: _StandingBody, bone_map: BoneMap) -> tuple[str, ...]:
         ),
         doubts.MORE_LEGS: stance.may_have_more_legs,
         doubts.KNEES: stance.is_erect and np.dot(legs[0].knee, bone_map.forward) < 0,
-        doubts.FEET: not all(leg.foot for leg in legs),
+        doubts.FEET: not all(leg.foot or len(leg.segments) == 1 for leg in legs),
         doubts.HEAD: has_trunk and not bone_map.head,
         doubts.ARMS: has_trunk and stance.is_erect and not bone_map.arms,
     }

@@ -1,5 +1,6 @@
 """The plane between a body's two sides, and the branches that mirror each other in it."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import combinations
 
@@ -9,6 +10,7 @@ from ...geometry.arrays import Floats, Ints, dot, length, unit
 from .tree import NONE, Tree
 
 _PLANES_TRIED = 16
+_RIVAL = 0.3  # of the best plane's support
 _MOST_SIBLINGS = 200  # a face can have a thousand bones side by side; limbs are among the longest
 _SQUARE = np.cos(np.radians(4))  # a plane this near an axis of the armature was meant to be on it
 
@@ -49,14 +51,16 @@ class _Siblings:
         return gap
 
 
-def find_symmetry(tree: Tree) -> Symmetry | None:
+def find_symmetries(tree: Tree) -> Iterator[Symmetry]:
+    """The best plane, and then any that lie across it and are nearly as good."""
     siblings = _siblings(tree)
     longest = np.argsort(-siblings.bulks, kind="stable")[:_PLANES_TRIED]
     planes = _planes_between(tree, siblings, longest)
-    if not planes:
-        return None
-    plane = max(planes, key=lambda plane: _support(tree, siblings, plane))
-    return Symmetry(plane.normal, plane.offset, _twins(tree, siblings, plane))
+    supports, taken = [_support(tree, siblings, plane) for plane in planes], list[Symmetry]()
+    for support, plane in sorted(zip(supports, planes, strict=True), key=lambda pair: -pair[0]):
+        if support >= _RIVAL * max(supports) and all(abs(plane.normal @ each.normal) < 0.5 for each in taken):
+            taken.append(plane)
+            yield Symmetry(plane.normal, plane.offset, _twins(tree, siblings, plane))
 
 
 def armature_axes(tree: Tree) -> Floats:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise, starmap
 
@@ -17,6 +17,8 @@ Chain = list[int]  # bones, each the parent of the next
 
 _SKIN_POOL, _SKIN_SPREAD, _SKIN_PER_JOINT = 3000, 250, 4  # vertices
 _FEWEST_BONES = 4  # two legs' worth; where fewer deform, the flag says nothing
+_LOW_SKIN, _LOW_JOINT = 0.08, 0.35  # of the skin's height
+_ADJOINING = 0.04  # of the skeleton's size
 _SAME_PLACE = 1e-3  # of the skeleton's size
 
 
@@ -124,7 +126,8 @@ def grow_tree(skeleton: Skeleton) -> Tree:
     deforms = skeleton.deforms if skeleton.deforms.sum() >= _FEWEST_BONES else np.ones(len(heads), bool)
     points, weights = _sample_skin(skeleton.skin, heads[deforms], len(heads))
     tree = Tree(skeleton, _body_parents(skeleton, deforms, size), size, points, weights)
-    return Tree(skeleton, _rejoined(tree), size, points, weights)
+    tree = replace(tree, parents=_rejoined(tree))
+    return replace(tree, parents=_with_loose_feet(tree))
 
 
 def _sample_skin(skin: Skin | None, joints: Floats, bones: int) -> tuple[Floats, Floats]:
@@ -206,3 +209,39 @@ def _leads_on(tree: Tree, tip: int, bone: int) -> bool:
         or not tree.skeleton.deforms[parent]
         or bool(length(tree.at[bone] - tree.at[parent]) > 0.2 * tree.size)
     )
+
+
+def _with_loose_feet(tree: Tree) -> dict[int, int]:
+    """Exported control rigs skin the feet to bones on the root. Each goes on the leg that its skin joins."""
+    feet = [bone for bone in tree.parents if _is_loose_foot(tree, bone)] if len(tree.points) else []
+    if not feet or not tree.skeleton.skin:
+        return tree.parents
+    points, weights = tree.skeleton.skin.close_look
+    parents, flesh = dict(tree.parents), weights.sum(axis=0)
+    of_feet = {bone for foot in feet for bone in tree.family(foot)}
+    tips = [b for b in parents if b not in of_feet and flesh[b] > 0 and not flesh[tree.family(b)[1:]].any()]
+
+    def gap(foot: int, tip: int) -> float:
+        on_foot, on_tip = weights[:, tree.family(foot)].sum(axis=1), weights[:, tip]
+        if tree.at[tip, 2] <= tree.at[foot, 2] or tree.parents[tip] == tree.parents[foot]:
+            return np.inf
+        nearest = length(points[on_foot > 0.1, None] - points[on_tip > 0.1]).min(initial=np.inf)
+        return float(nearest - _ADJOINING * tree.size * (on_foot @ on_tip) / max(on_foot.sum(), 1e-9))
+
+    for apart, foot, tip in sorted((gap(foot, tip), foot, tip) for foot in feet for tip in tips):
+        if apart < _ADJOINING * tree.size and foot in feet and tip in tips:
+            parents = {bone: parent for bone, parent in parents.items() if bone not in tree.family(tip)[1:]}
+            parents[foot] = tip
+            feet.remove(foot)
+            tips.remove(tip)
+    return parents
+
+
+def _is_loose_foot(tree: Tree, bone: int) -> bool:
+    """Whether the bone hangs from nothing that is skinned, and all that it carries is down by the floor."""
+    bottom, height, parent = tree.points[:, 2].min(), np.ptp(tree.points[:, 2]), tree.parents[bone]
+    if tree.at[bone, 2] > bottom + _LOW_JOINT * height or (parent != NONE and tree.has_flesh(tree.lineage(parent))):
+        return False
+    heights = tree.skin_of(tree.family(bone))[:, 2]
+    is_low = len(heights) and heights.min() < bottom + _LOW_SKIN * height and heights.max() < bottom + height / 2
+    return bool(is_low and tree.has_flesh([bone]) and not tree.meet(tree.at[bone], tree.skeleton.tails[parent]))

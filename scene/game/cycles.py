@@ -26,9 +26,8 @@ from ..core.transaction import Transaction, transaction
 from ..core.units import speed_text
 from ..core.versions import playing_curves
 from ..rig.placement import Placement
-from ..rig.rig import remember_rig
+from ..rig.rig import remember_rig, root_of
 from ..rig.root_bone import add_root as add_root_bone
-from ..rig.root_bone import root_of
 from ..rig.static_channels import static_channels
 from ..state import saved_cycle, walk_sequence
 from ..state.saved_lock import release_lock

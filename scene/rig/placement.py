@@ -6,16 +6,18 @@ import bpy
 import numpy as np
 from bpy.types import Object
 
-from ...anatomy.controls.control_map import TRAVEL
+from ...anatomy.soles import is_plantigrade
 from ...geometry import rotations
 from ...geometry.arrays import Floats, Y, length, vector
 from ...solver.body.body import Body
 from ...solver.body.from_skeleton import build_body, height_of
 from ...solver.planning.path import Waypoint
-from .rig import Rig, read_rig
+from .rig import Rig, read_rig, root_of
 
 _GRAVITY_M_S2 = 9.81
 _LIKELY_HEIGHTS_M = (0.05, 10.0)
+_PERSON_M, _TALLEST_PERSON_M = 1.75, 3.0
+_IN_CENTIMETRES_FROM_M = 40.0
 _NEAR = 0.15  # leg lengths
 
 
@@ -55,7 +57,16 @@ def gravity_for(rig: Rig) -> float:
 def _metres_per_unit(rig: Rig) -> float:
     if rig.real_height_m:
         return rig.real_height_m / height_of(rig.skeleton, rig.bone_map)
-    return bpy.context.scene.unit_settings.scale_length
+    scale = bpy.context.scene.unit_settings.scale_length
+    height = height_of(rig.skeleton, rig.bone_map)
+    if _is_a_capture(rig, height * scale):
+        return _PERSON_M / height
+    return 0.01 * scale if height * scale > _IN_CENTIMETRES_FROM_M else scale
+
+
+def _is_a_capture(rig: Rig, height_m: float) -> bool:
+    """A BVH file has no skin and no unit."""
+    return rig.skeleton.skin is None and is_plantigrade(rig.bone_map) and height_m > _TALLEST_PERSON_M
 
 
 def _cautions(rig: Rig, height_m: float) -> list[str]:
@@ -64,6 +75,15 @@ def _cautions(rig: Rig, height_m: float) -> list[str]:
         cautions.append(
             f"'{name}' is {height_m:.3g} m tall, and walks at the pace of that size. "
             "If it was imported in other units, set its Real Height in the Rig panel"
+        )
+    if (
+        not rig.real_height_m
+        and rig.skeleton.skin
+        and _metres_per_unit(rig) < bpy.context.scene.unit_settings.scale_length
+    ):
+        cautions.append(
+            f"'{name}' is taken to be in centimetres, and so {height_m:.3g} m tall. "
+            "If it is not, set its Real Height in the Rig panel"
         )
     if rig.armature.data.pose_position == "REST":
         cautions.append(
@@ -98,8 +118,7 @@ def _soles_height(rig: Rig, body: Body, posed: bool) -> float:
 def _start(rig: Rig, body: Body, resting: Waypoint, move: Floats) -> Waypoint:
     """Where the root bone or the hips have been taken to. A pose on the spot, such as an idle, does not count."""
     floor, hips = float(resting.position[2]), move @ posed_delta(rig, body.pelvis.bone)
-    roots = [control.bone for control in rig.control_map.controls if control.follows == TRAVEL]
-    for root in (move @ posed_delta(rig, bone) for bone in (*roots, "")):
+    for root in (move @ posed_delta(rig, bone) for bone in (root_of(rig), "")):
         if root[2, 2] > 0.99 and not np.allclose(root, np.eye(4), atol=1e-4):
             raised, soles = float(rotations.move(root, resting.position)[2]), _soles_height(rig, body, posed=True)
             is_upstairs = abs(raised - floor) > _NEAR * body.leg_length > abs(soles - raised)

@@ -9,7 +9,7 @@ import numpy as np
 from bpy.types import Object
 
 from ...anatomy.bone_map import SIDES, BoneMap, LegMap
-from ...anatomy.controls.control_map import ControlMap
+from ...anatomy.controls.control_map import TRAVEL, ControlMap
 from ...anatomy.controls.find_controls import find_controls
 from ...anatomy.detection import detect
 from ...anatomy.skeleton import Skeleton
@@ -99,6 +99,15 @@ def turn_around(armature: Object, change: Transaction) -> None:
         else:
             return
     change.set(saved_bone_map.saved_rig(armature), "forward", rig.skeleton.in_armature(-ahead))
+
+
+def root_of(rig: Rig) -> str:
+    """The bone beneath the hips that carries them along the ground. Empty if there is none."""
+    controls = {control.bone: control for control in rig.control_map.controls}
+    control = next((each for each in controls.values() if each.follows and each.follows == rig.bone_map.pelvis), None)
+    while control and control.follows != TRAVEL:
+        control = controls.get(control.carrier)
+    return control.bone if control else ""
 
 
 def metarig_hint(armature: Object) -> str:

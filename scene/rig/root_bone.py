@@ -1,4 +1,4 @@
-"""The bone that carries a cycle's travel."""
+"""Adds a bone to carry a cycle's travel."""
 
 from functools import partial
 from typing import Any
@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 from bpy.types import Object
 
-from ...anatomy.controls.control_map import TRAVEL
 from ...errors import Refusal
 from ...geometry import rotations
 from ...geometry.arrays import Y, length
@@ -14,15 +13,6 @@ from ..core.edit_mode import editing_bones
 from ..core.transaction import Transaction
 from .placement import Placement
 from .rig import Rig
-
-
-def root_of(rig: Rig) -> str:
-    """The bone beneath the hips that carries them along the ground. Empty if there is none."""
-    controls = {control.bone: control for control in rig.control_map.controls}
-    control = next((each for each in controls.values() if each.follows and each.follows == rig.bone_map.pelvis), None)
-    while control and control.follows != TRAVEL:
-        control = controls.get(control.carrier)
-    return control.bone if control else ""
 
 
 def add_root(placement: Placement, change: Transaction) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ...anatomy.soles import family
+from ...anatomy.skeleton import family
 from ...geometry.arrays import Floats, length
 from ..animation.keys import AT_REST, Channel, rotation_property
 from ..core.owner import TIE_PREFIX
@@ -54,7 +54,7 @@ def moves_one_of(bones: set[str], path: str) -> bool:
 def shaping_bones(rig: Rig) -> set[str]:
     """The mapped bones, all that moves them by parenting or constraints, and the limbs' twist bones and toes."""
     skeleton, bone_map = rig.skeleton, rig.bone_map
-    arms = [skeleton.index[bone] for arm in bone_map.arms for bone in (arm.upper_arm, arm.forearm)]
+    arms = [skeleton.index[bone] for arm in bone_map.arms for bone in (arm.upper_arm, arm.forearm) if bone]
     on_limbs = (family(skeleton, tuple(leg.segments[0] for leg in bone_map.legs)) > 0) | np.isin(skeleton.parents, arms)
     controls = (control.bone for control in rig.control_map.controls)
     return with_movers(rig, [*bone_map.bones, *controls, *(skeleton.names[i] for i in np.flatnonzero(on_limbs))])

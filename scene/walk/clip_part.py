@@ -5,7 +5,7 @@ from collections import defaultdict
 import numpy as np
 from bpy.types import Action, FCurve
 
-from ...anatomy.soles import family
+from ...anatomy.skeleton import family
 from ...errors import Refusal
 from ...geometry.arrays import Floats
 from ..animation.keys import Channel, without_spins

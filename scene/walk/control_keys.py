@@ -16,8 +16,7 @@ from ..animation.keys import Channel
 from ..animation.pose_to_keys import basis_channels, turn_channels, turn_within
 from ..core.properties import split_path
 from ..rig.placement import Placement
-from ..rig.rig import Rig
-from ..rig.root_bone import root_of
+from ..rig.rig import Rig, root_of
 from ..state.ik_helper_rig import LegRig, bone_name, standing
 from ..state.leg_ties import MARK
 from .walk_keys import scale_channel, transform_channels, with_travel

@@ -141,6 +141,7 @@ def _moments(placement: Placement, deck: Object | None, timeline: Timeline, fram
                 bone: to_still @ _delta(placement, bone)
                 for bone in {placement.body.pelvis.bone, *placement.rig.bone_map.bones}
             }
+            deltas |= {link.bone: deltas[bone] for link, bone in placement.body.imaginary_links}
             place = placement.place_now(to_still)
             moments.append(_Moment(deltas, place, values, to_still @ np.array(armature.matrix_world)))
     return moments
@@ -158,6 +159,8 @@ def _stretch(placement: Placement, pose: PoseSnapshot) -> Floats | None:
     """None unless the clip scales a leg that a walk can scale too, which is one with no IK of its own."""
     rig, stretch = placement.rig, np.ones(len(placement.body.legs))
     for number, leg in enumerate(placement.body.legs):
+        if leg.peg_links:
+            continue
         lower = [
             rig.armature.data.bones[bone] for bone in (*(link.bone for link in leg.links[1:]), leg.foot_bone) if bone
         ]

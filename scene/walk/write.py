@@ -17,8 +17,7 @@ from ..animation.actions import animate, keyed_action, rekeyed, retire, store_ke
 from ..animation.keys import Channel
 from ..core.transaction import Transaction
 from ..rig.hocks import hand_over_hocks, resting_hocks
-from ..rig.rig import forget_rig
-from ..rig.root_bone import root_of
+from ..rig.rig import forget_rig, root_of
 from ..state import nla_stack
 from ..state.control_objects import discard_entry, store
 from ..state.footprints import discard_pictures, read_footprints, rest_on

@@ -16,6 +16,8 @@ from .cage import Cage
 from .foot import Foot
 from .leg_ik import LegChain
 
+IMAGINARY = "\0"  # in the name of a link that is no bone; no bone's name can have it
+
 _PLAIN_ELBOW_BENDS = 0.15, 0.35  # sines, between which the rest pose comes to say where an elbow's hinge is
 _SPRAWLED_BELOW = 0.75  # of the distance from hip to footprint: the height of hips whose legs stand out to the sides
 _LEAST_TURNING_RADIUS = 0.3  # hip heights
@@ -46,6 +48,8 @@ class Leg:
     home: Floats  # body space: where the foot stands
     cage: Cage
     blade: Link | None = None  # a shoulder blade, which carries the leg and swings with it
+    # How many of the last links are imaginary, in a leg whose last bone is its own foot: `foot_bone` stands for them.
+    peg_links: int = 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,6 +107,12 @@ class Body:
     def hips(self) -> Floats:
         """Between the hind legs' top joints."""
         return (self.legs[0].links[0].joint + self.legs[1].links[0].joint) / 2
+
+    @property
+    def imaginary_links(self) -> list[tuple[Link, str]]:
+        """Those that no bone has, each with the bone that stands for it."""
+        of_legs = [(link, leg.foot_bone) for leg in self.legs for link in leg.links[len(leg.links) - leg.peg_links :]]
+        return of_legs + [(arm.fore, arm.upper.bone) for arm in self.arms if IMAGINARY in arm.fore.bone]
 
     @cached_property
     def leg_length(self) -> float:

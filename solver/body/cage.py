@@ -6,8 +6,7 @@ from itertools import pairwise, product
 import numpy as np
 
 from ...anatomy.bone_map import LegMap
-from ...anatomy.skeleton import Skeleton
-from ...anatomy.soles import family
+from ...anatomy.skeleton import Skeleton, family
 from ...geometry import rotations
 from ...geometry.arrays import Floats, Ints, X, length, unit, vector
 from .foot import Foot
@@ -42,7 +41,7 @@ class Cage:
 def cage_of(skeleton: Skeleton, from_rest: Floats, leg: LegMap, joints: Floats, foot: Foot) -> Cage:
     """`joints` are in body space, from the hip to the ankle. A leg with no skin has only its bones for wires."""
     bones, ankle = (*leg.segments, *filter(None, (leg.foot,)), *leg.toes), len(joints) - 1
-    points, weights = joints, np.eye(len(bones))[[*range(ankle), ankle - 1]]
+    points, weights = joints, np.eye(len(bones))[np.minimum(np.arange(ankle + 1), len(leg.segments) - 1)]
     wires = [*pairwise(range(len(joints)))]
     if skeleton.skin:
         lines, corners = _outermost(skeleton.skin.points, from_rest, joints, foot)

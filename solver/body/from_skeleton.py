@@ -5,12 +5,12 @@ from itertools import product
 import numpy as np
 
 from ...anatomy.bone_map import ArmMap, BoneMap, LegMap
-from ...anatomy.skeleton import Skeleton
-from ...anatomy.soles import Sole, body_axes, family, is_plantigrade, leg_joints, sole_of
+from ...anatomy.skeleton import Skeleton, family
+from ...anatomy.soles import Sole, body_axes, is_peg, is_plantigrade, leg_joints, sole_of
 from ...geometry import rotations
 from ...geometry.arrays import Floats, Z, length, unit, vector
 from ...geometry.signals import linearstep
-from .body import Arm, Body, Leg, Link
+from .body import IMAGINARY, Arm, Body, Leg, Link
 from .cage import cage_of
 from .foot import Foot
 from .leg_ik import LegChain
@@ -98,7 +98,9 @@ def height_of(skeleton: Skeleton, bone_map: BoneMap) -> float:
 def _body_space(skeleton: Skeleton, bone_map: BoneMap, soles: list[Sole]) -> Floats:
     axes = body_axes(skeleton, bone_map)
     hips = np.mean([skeleton.head(leg.segments[0]) for leg in bone_map.legs[:2]], axis=0)
-    if is_plantigrade(bone_map):  # However the legs are spread or bent at rest, the body stands on straight ones.
+    if (
+        is_plantigrade(bone_map) and bone_map.legs[0].foot
+    ):  # However the legs are spread or bent at rest, the body stands on straight ones.
         leg = float(length(np.diff(leg_joints(skeleton, bone_map.legs[0]), axis=0)).sum())
         hip_height = leg + float((soles[0].ankle - soles[0].heel) @ soles[0].axes[:, 2])
     else:
@@ -122,17 +124,29 @@ def _leg(skeleton: Skeleton, bone_map: BoneMap, from_rest: Floats, leg: LegMap, 
     if len(leg.segments) > 2 and abs(chain.hinge[0]) > _HINGE_ACROSS:
         chain = LegChain(joints, chain.knee, _swing_folds(chain))
     blade = _chain(skeleton, from_rest, carrier, (leg.blade,))[0] if leg.blade else None
-    links = _chain(skeleton, from_rest, leg.blade or carrier, leg.segments)
+    peg = leg.segments[-1] if is_peg(skeleton, bone_map, leg) else ""
+    real = leg.segments[: -1 if peg else None]
+    bones = (*real, *(_imaginary(peg, i) for i in range(len(real), len(joints) - 1)))
+    links = tuple(map(Link, bones, (leg.blade or carrier, *bones), joints))
     foot = _foot(sole, from_rest, chain.length)
-    home, cage = _home(chain, foot, is_plantigrade(bone_map)), cage_of(skeleton, from_rest, leg, joints, foot)
-    return Leg(_SIDE[leg.side], links, chain, foot, leg.foot, leg.toes, home, cage, blade)
+    home, cage = (
+        _home(chain, foot, is_plantigrade(bone_map), bool(peg)),
+        cage_of(skeleton, from_rest, leg, joints, foot),
+    )
+    return Leg(
+        _SIDE[leg.side], links, chain, foot, leg.foot or peg, leg.toes, home, cage, blade, len(bones) - len(real)
+    )
 
 
-def _home(chain: LegChain, foot: Foot, plantigrade: bool) -> Floats:
+def _imaginary(bone: str, number: int) -> str:
+    return f"{bone}{IMAGINARY}{number}"
+
+
+def _home(chain: LegChain, foot: Foot, plantigrade: bool, is_peg: bool) -> Floats:
     """Where the foot stands. Rest poses spread the legs for skinning, further than a body could walk on them."""
     hip, (aside, ahead, up) = chain.joints[0] * (1, 1, 0), chain.joints[-1] - chain.joints[0]
     if plantigrade:  # A boot that is part of the shin stands flat only as it was modelled.
-        offset = vector(foot.boot * aside, -_ANKLE_BEHIND_HIP * chain.length, 0)
+        offset = vector(max(foot.boot, is_peg) * aside, -_ANKLE_BEHIND_HIP * chain.length, 0)
     elif np.hypot(aside, ahead) < -_UNDER_THE_BODY * up:
         offset = vector(aside, _REST_LEAD_KEPT * ahead, 0)
     else:
@@ -181,9 +195,11 @@ def _outermost(skin: Floats, toe_share: Floats, ball: Floats | None) -> list[int
 
 
 def _arm(skeleton: Skeleton, bone_map: BoneMap, from_rest: Floats, arm: ArmMap, carrier: str) -> Arm:
-    *clavicle, upper, fore = _chain(
-        skeleton, from_rest, carrier, tuple(filter(None, (arm.clavicle, arm.upper_arm, arm.forearm)))
-    )
+    links = _chain(skeleton, from_rest, carrier, tuple(filter(None, (arm.clavicle, arm.upper_arm, arm.forearm))))
+    if not arm.forearm:
+        elbow = (links[-1].joint + rotations.move(from_rest, skeleton.end_of(arm.upper_arm))) / 2
+        links += (Link(_imaginary(arm.upper_arm, 1), arm.upper_arm, elbow),)
+    *clavicle, upper, fore = links
     wrist = rotations.move(from_rest, skeleton.head(arm.hand)) if arm.hand else 2 * fore.joint - upper.joint
     reach = float(length(fore.joint - upper.joint) + length(wrist - fore.joint))
     clearance = _clearance(skeleton, bone_map, from_rest, arm, upper.joint, reach)

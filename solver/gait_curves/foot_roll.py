@@ -84,6 +84,8 @@ def _end_rolls(body: Body, stance: Stance, style: Style, run_weight: Floats) -> 
     # A body that is gathering speed has not yet left the foot as far behind as the next stride suggests.
     pushing = np.minimum(np.abs(reach_out), (np.abs(reach_in) + np.abs(reach_out)) / 2 + _SAME_STRIDE)
     vigour_in, vigour_out = (np.minimum(each, _MOST_STRIDE) ** _STRIDE_POWER for each in (np.abs(reach_in), pushing))
+    if leg.peg_links:  # It rolls as it leans, whatever is wanted.
+        return np.zeros(len(footfalls)), np.zeros(len(footfalls))
     if not body.plantigrade:
         push_off = _SPRAWLED_PUSH_OFF if body.sprawls else _PAW_PUSH_OFF
         return np.zeros(len(footfalls)), -push_off * vigour_out * (reach_out > 0)

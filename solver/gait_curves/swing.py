@@ -58,7 +58,7 @@ def _knee(body: Body, swings: SwingSamples, planted: Floats, style: Style) -> Fl
     start, start_slope, end, end_slope = swings.ends(planted)
     ends = start, start_slope, end, np.minimum(end_slope, _MOST_LANDING_FLEX + end)
     knee = hermite(swings.u, *ends)
-    if not body.plantigrade:
+    if not body.plantigrade or swings.stance.leg.peg_links > 1:
         return knee
     walking = _PEAK_KNEE * lerp(_SHORT_STRIDE_PEAK, 1, linearstep(swings.stride, *_SHORT_AND_FULL_STRIDE))
     walking *= 1 - _LOST_TO_SORENESS * style.soreness(swings.stance.leg.side)

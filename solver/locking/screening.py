@@ -9,8 +9,8 @@ from ...analysis.contacts.detect import detect_contacts
 from ...analysis.contacts.records import ContactPattern
 from ...analysis.sampled_motion import SampledMotion
 from ...anatomy.bone_map import BoneMap
-from ...anatomy.skeleton import Skeleton
-from ...anatomy.soles import body_axes, family
+from ...anatomy.skeleton import Skeleton, family
+from ...anatomy.soles import body_axes
 from ...geometry.arrays import length, unit
 from .clip import TravellingClip
 from .lock import Lock

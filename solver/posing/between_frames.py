@@ -8,6 +8,7 @@ from ...geometry.signals import runs
 from ..body.body import Leg
 from ..body.leg_ik import unstretched
 from ..timeline import Timeline
+from .pegs import aimed_at_knee
 from .solve import SolvedMotion, foot_deltas
 from .swing import FootTrack
 
@@ -50,4 +51,4 @@ def leg_at(
     turns = [rotations.interpolated(motion.deltas[bone], offsets, origin)[:, :3, :3] for bone in bones]
     hip = rotations.move(carrier, leg.links[0].joint)
     segments = leg.chain.reach_from(turns, hip, unstretched(hip, ankle, stretch))
-    return dict(zip(bones, segments, strict=True)) | of_the_foot
+    return aimed_at_knee(leg, dict(zip(bones, segments, strict=True)) | of_the_foot)

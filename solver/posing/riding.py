@@ -11,6 +11,7 @@ from ...geometry.signals import lerp, smooth, smooth_above, smoothstep
 from ..body.body import Body
 from ..footfalls import Footfalls
 from ..timeline import Timeline
+from .pegs import aimed_at_knee
 from .solve import SolvedMotion, foot_deltas
 from .swing import FootTrack
 
@@ -82,5 +83,5 @@ def _astride(body: Body, deltas: dict[str, Floats], feet: list[FootTrack], timel
     for leg, hip, (ankle, of_the_foot) in zip(body.legs, hips, posed, strict=True):
         bones = [link.bone for link in leg.links]
         segments = leg.chain.reach_from([deltas[bone][:, :3, :3] for bone in bones], hip - np.outer(drop, Z), ankle)
-        deltas |= dict(zip(bones, segments, strict=True)) | of_the_foot
+        deltas |= aimed_at_knee(leg, dict(zip(bones, segments, strict=True)) | of_the_foot)
     return deltas

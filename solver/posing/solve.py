@@ -20,6 +20,7 @@ from . import pelvis_height
 from .arms import pose_arm
 from .boots import raised_clear, rock_with_shin
 from .handover import EndPoses, Handover, PoseSnapshot, stretch_between
+from .pegs import aimed_at_knee, hung_from_hip, peg_roll
 from .pose import Pose
 from .swing import FootTrack, swing_through
 from .trunk import Trunk, carry_trunk
@@ -76,12 +77,16 @@ def _solve_over(signals: GaitSignals, gait: GaitCurves, ground: Ground, ends: En
 
     trunk, rise, rolls = _carry_pelvis(signals, gait, stances, handovers)
     pose, feet = trunk.pose(rise, frames), []
-    for number, (stance, roll, hip) in enumerate(zip(stances, rolls, trunk.hips(rise), strict=True)):
-        hip = resample(stance.times, times, hip)
+    for number, (stance, roll, unsampled) in enumerate(zip(stances, rolls, trunk.hips(rise), strict=True)):
+        hip = resample(stance.times, times, unsampled)
+        if stance.leg.peg_links:
+            hip = resample(stance.times, times, signals.timeline.as_played(times, unsampled))
+            roll = peg_roll(stance, hip)
         _require_reach(signals, number, stance, hip - stance.ankle(roll), handovers)
         track = swing_through(signals, gait, ground, stance, roll, hip, signals.footfalls[number ^ 1])
         for handover in handovers:
             track = handover.swung_on(number, stance.leg, stance.footfalls, track)
+        track = hung_from_hip(stance.leg, track, hip) if stance.leg.peg_links else track
         _solve_leg(body, number, track, pose)
         feet.append(track)
 
@@ -114,6 +119,7 @@ def _carry_pelvis(
         hip = resample(stance.times, times, hip)
         roll = _fit_heel(stance, wanted_rolls[number], hip, knees[number].span)
         roll = rock_with_shin(stance, roll, hip) if stance.leg.foot.boot else roll
+        roll = peg_roll(stance, hip) if stance.leg.peg_links else roll
         for handover in handovers:
             roll = handover.rolled_on(number, stance, roll)
         rolls.append(roll)
@@ -185,7 +191,7 @@ def _solve_leg(body: Body, number: int, track: FootTrack, pose: Pose) -> None:
     for handover in (each for each in pose.handovers if each.pose.outside):
         turns = [handover.turned(bone, delta[:, :3, :3]) for bone, delta in zip(bones, segments, strict=True)]
         segments = leg.chain.reach_from(turns, hip, ankle)
-    pose.deltas |= dict(zip(bones, segments, strict=True)) | of_the_foot
+    pose.deltas |= aimed_at_knee(leg, dict(zip(bones, segments, strict=True)) | of_the_foot)
 
 
 def foot_deltas(leg: Leg, frame: Floats, roll: Floats) -> tuple[Floats, dict[str, Floats]]:

@@ -5,8 +5,8 @@ from itertools import product
 
 import numpy as np
 
-from ...anatomy.skeleton import Skeleton, Skin
-from ...geometry.arrays import Bools, Floats, Ints, length
+from ..geometry.arrays import Bools, Floats, Ints, length
+from .skeleton import Skeleton, Skin
 
 SLICES = 12  # of a patch, from back to front
 

@@ -1,0 +1,70 @@
+"""Limbs of one bone, as toys and block figures have. Each is cut in two, so that it is found as any other limb is."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ...geometry import rotations
+from ...geometry.arrays import Floats, Ints, dot, length
+from ..bone_map import BoneMap
+from ..skeleton import Skeleton, Skin
+from .symmetry import Symmetry
+from .tree import Tree
+
+_LOWER_HALF = "\0"  # ends the name of a made-up bone
+_SHORTEST = 0.1  # of the skin's height
+_ON_THE_FLOOR = 0.04
+
+
+def with_pegs_cut(tree: Tree, symmetry: Symmetry) -> Skeleton | None:
+    """None unless the body stands on such limbs."""
+    skeleton, skin = tree.skeleton, tree.skeleton.skin
+    if skin is None:
+        return None
+    families = [tree.family(root) for pair in symmetry.twins for root in pair]
+    fleshy = [[bone for bone in family if tree.has_flesh([bone])] for family in families]
+    bottom, height = skin.points[:, 2].min(), np.ptp(skin.points[:, 2])
+    lowest = [tree.skin_of(family)[:, 2].min(initial=np.inf) for family in families]
+    floor = min(lowest, default=np.inf) + _ON_THE_FLOOR * height
+    standing = [bones for bones, low in zip(fleshy, lowest, strict=True) if low < floor]
+    if floor > bottom + height / 4 or not any(len(bones) == 1 for bones in standing):
+        return None
+    ends = {bones[0]: skeleton.end_of(tree.name(bones[0])) for bones in fleshy if len(bones) == 1}
+    ends = {bone: end for bone, end in ends.items() if length(end - tree.at[bone]) > _SHORTEST * height}
+    deforms = skeleton.deforms.copy()
+    deforms[[bone for family in families if ends.keys() & family for bone in family if bone not in ends]] = False
+    return _cut(replace(skeleton, deforms=deforms), skin, ends) if ends else None
+
+
+def with_pegs_whole(bone_map: BoneMap) -> BoneMap:
+    """A map of the cut skeleton, for the real one."""
+
+    def real(bone: str) -> str:
+        return "" if bone.endswith(_LOWER_HALF) else bone
+
+    legs = (replace(leg, segments=tuple(filter(real, leg.segments)), foot=real(leg.foot)) for leg in bone_map.legs)
+    arms = (replace(arm, forearm=real(arm.forearm), hand=real(arm.hand)) for arm in bone_map.arms)
+    return replace(bone_map, legs=tuple(legs), arms=tuple(arms))
+
+
+def _cut(skeleton: Skeleton, skin: Skin, ends: dict[int, Floats]) -> Skeleton:
+    pegs, tips = list(ends), np.array(list(ends.values()))
+    middles = (skeleton.rest[pegs, :3, 3] + tips) / 2
+
+    def weights(vertices: Ints) -> Floats:
+        upper = skin.weights(vertices)
+        lower = upper[:, pegs] * (dot(skin.points[vertices, None] - middles, tips - middles) > 0)
+        upper[:, pegs] -= lower
+        return np.hstack([upper, lower])
+
+    tails = skeleton.tails.copy()
+    tails[pegs] = middles
+    return replace(
+        skeleton,
+        names=(*skeleton.names, *(skeleton.names[peg] + _LOWER_HALF for peg in pegs)),
+        parents=np.r_[skeleton.parents, pegs],
+        rest=np.vstack([skeleton.rest, rotations.transform(skeleton.rest[pegs, :3, :3], middles)]),
+        tails=np.vstack([tails, tips]),
+        deforms=np.r_[skeleton.deforms, np.ones(len(pegs), bool)],
+        skin=replace(skin, weights=weights),
+    )
