@@ -1,7 +1,7 @@
 """An armature at rest, as plain arrays."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -47,6 +47,8 @@ class Skeleton:
     tails: Floats  # (bones, 3), world space; importers often invent them
     deforms: Bools
     skin: Skin | None
+    # Where the armature's own rest pose is no pose, `rest` is a standing one: each bone's turn (3, 3) to get there.
+    stance: Mapping[str, Floats] = field(default_factory=dict)
 
     @cached_property
     def index(self) -> dict[str, int]:
@@ -69,6 +71,27 @@ class Skeleton:
         """The bones alone, in another space."""
         tails = rotations.move(move, self.tails)
         return replace(self, world=move @ self.world, rest=move @ self.rest, tails=tails, skin=None)
+
+    def posed(self, bases: Floats) -> Floats:
+        """World matrices (..., bones, 4, 4) from each bone's basis, as parenting alone gives them."""
+        posed, depths = self.rest @ bases, np.array([len(self.ancestors(name)) for name in self.names])
+        for depth in range(1, depths.max() + 1):
+            bones = np.flatnonzero(depths == depth)
+            parents = self.parents[bones]
+            posed[..., bones, :, :] = (
+                posed[..., parents, :, :] @ np.linalg.inv(self.rest[parents]) @ posed[..., bones, :, :]
+            )
+        return posed
+
+    def standing(self, stance: Mapping[str, Floats]) -> "Skeleton":
+        """With this pose for its rest pose. It must have no skin."""
+        if not stance:
+            return self
+        rest = self.posed(
+            rotations.transform(np.array([stance.get(name, np.eye(3)) for name in self.names]), np.zeros(3))
+        )
+        tails = rotations.move(rest @ np.linalg.inv(self.rest), self.tails)
+        return replace(self, rest=rest, tails=tails, stance=stance)
 
     def head(self, bone: str) -> Floats:
         return self.rest[self.index[bone], :3, 3]

@@ -14,7 +14,7 @@ _TILTS = np.radians(np.arange(-40, 40.1, 0.5))
 _HULL_PITCHES, _HULL_ROLLS = np.meshgrid(np.radians([0, 2, *range(5, 101, 5)]), np.radians([-30, -8, 0, 8, 30]))
 _LEVEL_ENOUGH = np.radians(2.5)
 _UPRIGHT_PEG = np.cos(np.radians(35))
-_PEG_SOLE = 0.15  # leg lengths above its end
+_PEG_SOLE = 0.5  # leg lengths above its end
 
 
 @dataclass(frozen=True)

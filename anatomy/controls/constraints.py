@@ -1,6 +1,7 @@
 """How a rig's constraints tie its bones together, as plain records."""
 
-from dataclasses import dataclass, field
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 
 
@@ -38,3 +39,11 @@ class RigConstraints:
     connected: frozenset[str] = frozenset()  # bones that cannot leave their parent's tail
     hinged: frozenset[str] = frozenset()  # bones that do not turn with their parent
     switches: dict[str, float] = field(default_factory=dict)  # the settings under which all this holds
+
+    def without(self, bones: Collection[str]) -> "RigConstraints":
+        """With all of the constraints on these bones switched off."""
+        kept = {bone: own for bone, own in self.constraints.items() if bone not in bones}
+        off = dict(constraint.off for bone in bones for constraint in self.constraints.get(bone, ()))
+        return replace(
+            self, constraints=kept, switches=self.switches | off, mechanism=self.mechanism if kept else frozenset()
+        )

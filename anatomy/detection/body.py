@@ -18,7 +18,7 @@ from .arms import choose_arms, parse_arm
 from .facing import SURE, central_bones, forward_votes, own_up, possible_ups
 from .legs import LegBones, find_blade, find_toes, knee_direction, parse_leg, with_thigh, without_blade
 from .limbs import Pair, find_legs, find_limbs, is_erect, leg_likeness
-from .pegs import with_pegs_cut, with_pegs_whole
+from .pegs import stands_on_pegs, with_pegs_cut, with_pegs_whole
 from .symmetry import Symmetry, find_symmetries
 from .tree import NONE, Chain, Tree, grow_tree
 from .trunk import find_column, find_crown, find_head, find_pelvis, find_tail
@@ -64,12 +64,15 @@ def likely_maps(skeleton: Skeleton, facing: Floats | None = None) -> Iterator[Bo
     if len(skeleton.names) < 2:
         return
     tree = grow_tree(skeleton)
-    for number, symmetry in enumerate(find_symmetries(tree)):
-        if not number and (cut := with_pegs_cut(tree, symmetry)):
+    for symmetry in find_symmetries(tree):
+        whole = _sound_map(skeleton, _find_standing_body(tree, symmetry, facing))
+        lacks_arms = any(doubts.ARMS in bone_map.doubts for bone_map in whole)
+        if ((on_pegs := stands_on_pegs(tree, symmetry)) or lacks_arms) and (cut := with_pegs_cut(tree, symmetry)):
             cut_tree = grow_tree(cut)
-            for cut_symmetry in islice(find_symmetries(cut_tree), 1):
-                yield from _sound_map(skeleton, _find_standing_body(cut_tree, cut_symmetry, facing))
-        yield from _sound_map(skeleton, _find_standing_body(tree, symmetry, facing))
+            for plane in islice(find_symmetries(cut_tree), 1):
+                maps = _sound_map(skeleton, _find_standing_body(cut_tree, plane, facing))
+                yield from (each for each in maps if on_pegs or (each.arms and each.legs == whole[0].legs))
+        yield from whole
 
 
 def _sound_map(skeleton: Skeleton, stance: _StandingBody | None) -> list[BoneMap]:

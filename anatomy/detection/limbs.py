@@ -41,10 +41,13 @@ def _limb(tree: Tree, symmetry: Symmetry, chain: Chain, up: Floats) -> Limb:
     heights = at @ up
     arches = heights.max() - max(heights[0], heights[-1]) > 0.12 * lengths.sum()
     sprawls = bool(aside[-1] - aside[0] > (0.1 if arches else 0.4) * lengths.sum())
-    start = 0
+    # A hip or a collar bone starts on the spine and goes straight out, even in a limb with no foot or hand.
+    is_stub = len(chain) > 2 and aside[0] < 0.3 * aside[1] and aside[1] - aside[0] > 0.8 * lengths[0]
+    start = int(is_stub and lengths[0] < lengths[1])
     while len(chain) - start > 3:
         is_short = lengths[start] < (0.15 if sprawls else 0.33) * lengths[start:].sum()
-        leads_out = sprawls or aside[start] < 0.65 * aside[start + 1] or tree.named([chain[start]], "girdle")
+        goes_aside = aside[start] < 0.65 * aside[start + 1] or aside[start + 1] - aside[start] > 0.9 * lengths[start]
+        leads_out = sprawls or goes_aside or steps[start] @ up > 0 or tree.named([chain[start]], "girdle")
         is_split = steps[start] @ steps[start + 1] > 0.995 * lengths[start] * lengths[start + 1]
         if not (is_short and leads_out) or is_split:
             break

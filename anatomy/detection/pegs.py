@@ -16,24 +16,34 @@ _SHORTEST = 0.1  # of the skin's height
 _ON_THE_FLOOR = 0.04
 
 
+def stands_on_pegs(tree: Tree, symmetry: Symmetry) -> bool:
+    families = [tree.family(root) for pair in symmetry.twins for root in pair]
+    if not len(tree.points) or not families:
+        return False
+    bottom, height = tree.points[:, 2].min(), np.ptp(tree.points[:, 2])
+    lowest = np.array([tree.skin_of(family)[:, 2].min(initial=np.inf) for family in families])
+    floor = min(lowest.min() + _ON_THE_FLOOR * height, bottom + height / 4)
+    standing = (_fleshy(tree, family) for family, low in zip(families, lowest, strict=True) if low < floor)
+    return any(len(bones) == 1 and tree.at[bones[0], 2] > lowest.min() + _SHORTEST * height for bones in standing)
+
+
 def with_pegs_cut(tree: Tree, symmetry: Symmetry) -> Skeleton | None:
-    """None unless the body stands on such limbs."""
+    """None if the body has no such limbs."""
     skeleton, skin = tree.skeleton, tree.skeleton.skin
     if skin is None:
         return None
     families = [tree.family(root) for pair in symmetry.twins for root in pair]
-    fleshy = [[bone for bone in family if tree.has_flesh([bone])] for family in families]
-    bottom, height = skin.points[:, 2].min(), np.ptp(skin.points[:, 2])
-    lowest = [tree.skin_of(family)[:, 2].min(initial=np.inf) for family in families]
-    floor = min(lowest, default=np.inf) + _ON_THE_FLOOR * height
-    standing = [bones for bones, low in zip(fleshy, lowest, strict=True) if low < floor]
-    if floor > bottom + height / 4 or not any(len(bones) == 1 for bones in standing):
-        return None
+    fleshy = (_fleshy(tree, family) for family in families)
     ends = {bones[0]: skeleton.end_of(tree.name(bones[0])) for bones in fleshy if len(bones) == 1}
-    ends = {bone: end for bone, end in ends.items() if length(end - tree.at[bone]) > _SHORTEST * height}
+    shortest = _SHORTEST * np.ptp(skin.points[:, 2])
+    ends = {bone: end for bone, end in ends.items() if length(end - tree.at[bone]) > shortest}
     deforms = skeleton.deforms.copy()
     deforms[[bone for family in families if ends.keys() & family for bone in family if bone not in ends]] = False
     return _cut(replace(skeleton, deforms=deforms), skin, ends) if ends else None
+
+
+def _fleshy(tree: Tree, bones: list[int]) -> list[int]:
+    return [bone for bone in bones if tree.has_flesh([bone])]
 
 
 def with_pegs_whole(bone_map: BoneMap) -> BoneMap:

@@ -69,6 +69,9 @@ def armature_axes(tree: Tree) -> Floats:
 
 def _siblings(tree: Tree) -> _Siblings:
     reach, tip_sum, count = np.zeros(len(tree.at)), tree.at.copy(), np.ones(len(tree.at))
+    if tree.has_true_tails:  # Limbs of one bone may all start at one point of the spine.
+        leaves = [b for b, parent in tree.parents.items() if not tree.children[b] and _shares_joint(tree, b, parent)]
+        tip_sum[leaves] = tree.skeleton.tails[leaves]
     bulk, forks = np.zeros(len(tree.at)), np.ones(len(tree.at))
     parents = np.array([tree.parents.get(bone, NONE) for bone in range(len(tree.at))])
     steps = length(tree.at - tree.at[parents])
@@ -84,6 +87,11 @@ def _siblings(tree: Tree) -> _Siblings:
     bones = bones[reach[bones].min(axis=1) >= 0.55 * reach[bones].max(axis=1)]
     bulks = bulk[bones].min(axis=1) * forks[bones].min(axis=1) / forks[bones].max(axis=1)
     return _Siblings(bones, tree.at[bones], (tip_sum / count[:, None])[bones], reach[bones], bulks)
+
+
+def _shares_joint(tree: Tree, bone: int, parent: int) -> bool:
+    siblings = tree.children[parent][:_MOST_SIBLINGS]
+    return any(other != bone and tree.meet(tree.at[other], tree.at[bone]) for other in siblings)
 
 
 def _planes_between(tree: Tree, siblings: _Siblings, pairs: Ints) -> list[Symmetry]:

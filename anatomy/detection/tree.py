@@ -18,7 +18,8 @@ Chain = list[int]  # bones, each the parent of the next
 _SKIN_POOL, _SKIN_SPREAD, _SKIN_PER_JOINT = 3000, 250, 4  # vertices
 _FEWEST_BONES = 4  # two legs' worth; where fewer deform, the flag says nothing
 _LOW_SKIN, _LOW_JOINT = 0.08, 0.35  # of the skin's height
-_ADJOINING = 0.04  # of the skeleton's size
+_ANKLE_BELOW_KNEE = 0.6  # of the knee's height
+_ADJOINING = 0.15  # of the skeleton's size
 _SAME_PLACE = 1e-3  # of the skeleton's size
 
 
@@ -126,6 +127,7 @@ def grow_tree(skeleton: Skeleton) -> Tree:
     deforms = skeleton.deforms if skeleton.deforms.sum() >= _FEWEST_BONES else np.ones(len(heads), bool)
     points, weights = _sample_skin(skeleton.skin, heads[deforms], len(heads))
     tree = Tree(skeleton, _body_parents(skeleton, deforms, size), size, points, weights)
+    tree = replace(tree, parents=_without_strays(tree))
     tree = replace(tree, parents=_rejoined(tree))
     return replace(tree, parents=_with_loose_feet(tree))
 
@@ -180,6 +182,17 @@ def _body_parents(skeleton: Skeleton, deforms: Bools, size: float) -> dict[int, 
     return parents
 
 
+def _without_strays(tree: Tree) -> dict[int, int]:
+    """Some exporters lose the place of each bone that has no skin, and leave it on the root, far from its parent."""
+    parents = dict(tree.parents)
+    for bone in (bone for bone in tree.parents if len(tree.points) and not tree.has_flesh([bone])):
+        root, *between = tree.lineage(bone)[:-1] or [bone]
+        if tree.meet(tree.at[bone], tree.at[root]) and not all(tree.meet(tree.at[b], tree.at[root]) for b in between):
+            above = parents.pop(bone)
+            parents |= {child: above for child, parent in parents.items() if parent == bone}
+    return parents
+
+
 def _rejoined(tree: Tree) -> dict[int, int]:
     """A bone that hangs from the root but starts at a childless bone's tail carries on from there."""
     parents, tails = dict(tree.parents), tree.skeleton.tails
@@ -221,12 +234,16 @@ def _with_loose_feet(tree: Tree) -> dict[int, int]:
     of_feet = {bone for foot in feet for bone in tree.family(foot)}
     tips = [b for b in parents if b not in of_feet and flesh[b] > 0 and not flesh[tree.family(b)[1:]].any()]
 
+    tips = [tip for tip in tips if sum(flesh[tree.family(b)].any() for b in tree.children[parents[tip]]) == 1]
+
     def gap(foot: int, tip: int) -> float:
         on_foot, on_tip = weights[:, tree.family(foot)].sum(axis=1), weights[:, tip]
-        if tree.at[tip, 2] <= tree.at[foot, 2] or tree.parents[tip] == tree.parents[foot]:
+        bottom = points[on_foot > 0.1, 2].min(initial=np.inf)
+        if tree.at[foot, 2] - bottom >= _ANKLE_BELOW_KNEE * (tree.at[tip, 2] - bottom):
             return np.inf
         nearest = length(points[on_foot > 0.1, None] - points[on_tip > 0.1]).min(initial=np.inf)
-        return float(nearest - _ADJOINING * tree.size * (on_foot @ on_tip) / max(on_foot.sum(), 1e-9))
+        shared = (on_foot @ on_tip) / max(on_foot.sum(), 1e-9)
+        return float(nearest + 0.1 * length(tree.at[foot] - tree.at[tip]) - _ADJOINING * tree.size * shared)
 
     for apart, foot, tip in sorted((gap(foot, tip), foot, tip) for foot in feet for tip in tips):
         if apart < _ADJOINING * tree.size and foot in feet and tip in tips:
@@ -240,7 +257,7 @@ def _with_loose_feet(tree: Tree) -> dict[int, int]:
 def _is_loose_foot(tree: Tree, bone: int) -> bool:
     """Whether the bone hangs from nothing that is skinned, and all that it carries is down by the floor."""
     bottom, height, parent = tree.points[:, 2].min(), np.ptp(tree.points[:, 2]), tree.parents[bone]
-    if tree.at[bone, 2] > bottom + _LOW_JOINT * height or (parent != NONE and tree.has_flesh(tree.lineage(parent))):
+    if tree.at[bone, 2] > bottom + _LOW_JOINT * height or len(tree.skin_of(tree.lineage(parent))):
         return False
     heights = tree.skin_of(tree.family(bone))[:, 2]
     is_low = len(heights) and heights.min() < bottom + _LOW_SKIN * height and heights.max() < bottom + height / 2

@@ -39,11 +39,18 @@ def control_channels(
             undone = rotations.undo_rigid(carrier) if control.carrier else np.linalg.inv(carrier)
             basis = rotations.seen_from(skeleton.rest[row], undone @ move)
             turns[control.bone] = basis[:, :3, :3]
+            if control.bone in skeleton.stance:
+                basis = rotations.transform(skeleton.stance[control.bone], np.zeros(3)) @ basis
             locations += [_location_channel(bones[control.bone], frames, basis)] * control.translates
         else:
             turns[control.bone] = turn_within(rest_axes[row], carrier, move)
     unechoed = {control.bone: _less_echo(turns, control) for control in control_map.controls if control.bone in turns}
-    return turn_channels(armature, frames, unechoed) + locations
+    return turn_channels(armature, frames, from_stance(skeleton, unechoed)) + locations
+
+
+def from_stance(skeleton: Skeleton, turns: dict[str, Floats]) -> dict[str, Floats]:
+    """Turns from the skeleton's rest pose, as turns from the armature's own."""
+    return {bone: skeleton.stance[bone] @ turn if bone in skeleton.stance else turn for bone, turn in turns.items()}
 
 
 def turn_within(rest_axes: Floats, carrier: Floats, move: Floats) -> Floats:

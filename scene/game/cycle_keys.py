@@ -8,7 +8,9 @@ import numpy as np
 from bpy.types import Action
 
 from ...geometry.arrays import length
+from ...geometry.ground import LevelGround
 from ...solver.cycles.cycle import Cycle
+from ...solver.posing.clearance import kept_off_ground
 from ..animation.actions import keyed_action, store_checksums
 from ..animation.bezier_fit import FineChannel, fitted
 from ..animation.keys import Channel, rotation_property
@@ -28,6 +30,7 @@ def cycle_action(
 ) -> Action:
     rig, body, frames = placement.rig, placement.body, np.linspace(0, cycle.last_frame, len(cycle.motion.travel))
     motion = (cycle if root_motion else cycle.in_place()).moved(placement.floor_frame).motion
+    motion = kept_off_ground(body, motion, LevelGround(float(placement.floor_frame[2, 3])))
     sampled = [*static, *character_channels(rig, body, motion, frames, placement.floor_frame)]
     sampled += hock_channels(
         rig, {bone: move @ body.from_rest for bone, move in motion.deltas.items()}, frames, sampled

@@ -154,7 +154,7 @@ def _cycle_context(armature: Object, root_motion: bool, add_root: bool) -> Itera
             if root_motion and not root_of(placement.rig):
                 warnings.append(f"'{armature.name}' has no root bone, so its hips carry the travel. {_OFFER}")
             static = static_channels(placement.rig, _animated_paths(armature), np.zeros(1))
-        remember_rig(armature, placement.rig, change)
+        remember_rig(armature, placement.rig, change, is_tried=True)
         warnings += ["The walk is muted. Update Walk plays it again"] if had_walk else []
         yield _CycleContext(placement, static, root_motion, change, (*placement.warnings, *warnings))
 

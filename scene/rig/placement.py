@@ -4,20 +4,20 @@ from dataclasses import dataclass
 
 import bpy
 import numpy as np
-from bpy.types import Object
 
-from ...anatomy.soles import is_plantigrade
+from ...anatomy.soles import body_axes, is_plantigrade
 from ...geometry import rotations
 from ...geometry.arrays import Floats, Y, length, vector
 from ...solver.body.body import Body
 from ...solver.body.from_skeleton import build_body, height_of
 from ...solver.planning.path import Waypoint
-from .rig import Rig, read_rig, root_of
+from .rig import Rig, root_of
 
 _GRAVITY_M_S2 = 9.81
 _LIKELY_HEIGHTS_M = (0.05, 10.0)
 _PERSON_M, _TALLEST_PERSON_M = 1.75, 3.0
 _IN_CENTIMETRES_FROM_M = 40.0
+_ASKEW, _SQUARE_ENOUGH = np.radians([3.0, 20.0])
 _NEAR = 0.15  # leg lengths
 
 
@@ -39,8 +39,7 @@ class Placement:
         return _start(self.rig, self.body, self.resting, move)
 
 
-def read_placement(armature: Object) -> Placement:
-    rig = read_rig(armature)
+def read_placement(rig: Rig) -> Placement:
     height_m = height_of(rig.skeleton, rig.bone_map) * _metres_per_unit(rig)
     body = build_body(rig.skeleton, rig.bone_map, gravity_for(rig))
     resting = _place_of(body, np.eye(4), _floor(rig, body))
@@ -85,6 +84,11 @@ def _cautions(rig: Rig, height_m: float) -> list[str]:
             f"'{name}' is taken to be in centimetres, and so {height_m:.3g} m tall. "
             "If it is not, set its Real Height in the Rig panel"
         )
+    if rig.bypassed:
+        cautions.append(
+            f"The constraints on '{rig.bypassed[0]}'{' and others' * (len(rig.bypassed) > 1)} would spoil the walk, "
+            "so it turns them off and keys the bones themselves"
+        )
     if rig.armature.data.pose_position == "REST":
         cautions.append(
             f"'{name}' is shown in Rest Position. Choose Pose Position in its Skeleton panel to see it walk"
@@ -126,7 +130,22 @@ def _start(rig: Rig, body: Body, resting: Waypoint, move: Floats) -> Waypoint:
             break
     posed = _place_of(body, hips, float(resting.position[2]))
     has_left = length(posed.position - resting.position) > 0.5 * body.leg_length
-    return posed if has_left or np.cos(posed.heading - resting.heading) < 0.35 else resting
+    return posed if has_left or np.cos(posed.heading - resting.heading) < 0.35 else _squared(rig, resting, posed, move)
+
+
+def _squared(rig: Rig, resting: Waypoint, posed: Waypoint, move: Floats) -> Waypoint:
+    """Some rest poses are a frame of a clip, and stand askew. The pose that plays then shows which axis is ahead."""
+    axes = (move @ rig.skeleton.world)[:3, :3].T
+    axes = axes[np.abs(axes[:, 2]) < 0.1 * length(axes)]
+    headings = rotations.heading_of(np.vstack([axes, -axes]))
+    modelled = rotations.heading_of(body_axes(rig.skeleton, rig.bone_map)[:, 1] @ move[:3, :3].T)
+    if not len(headings) or np.abs(rotations.wrapped(headings - modelled)).min() < _ASKEW:
+        return resting
+    off = np.abs(rotations.wrapped(headings - posed.heading))
+    leans = max(map(abs, rig.bone_map.up)) < np.cos(_ASKEW)
+    is_squarer = off.min() < np.abs(rotations.wrapped(headings - resting.heading)).min() - _ASKEW / 2
+    is_square = off.min() < _SQUARE_ENOUGH and (leans or is_squarer)
+    return Waypoint(resting.position, float(headings[off.argmin()])) if is_square else resting
 
 
 def _place_of(body: Body, move: Floats, floor: float) -> Waypoint:

@@ -1,8 +1,8 @@
 """A rig's constraints, as they will stand while it walks."""
 
 import re
-from collections.abc import Callable, Iterable
-from typing import Any
+from collections.abc import Callable, Collection, Iterable
+from typing import Any, cast
 
 import numpy as np
 from bpy.types import Object, PoseBone
@@ -34,6 +34,17 @@ def read_constraints(armature: Object, hips: Iterable[str]) -> RigConstraints:
         hinged=_flagged(data.bones, "use_inherit_rotation", False),
         switches=settings.switches,
     )
+
+
+def constraint_owners(armature: Object, moved: Collection[str] | None = None) -> list[str]:
+    """The bones that have constraints of the rig's own: all of them, or those whose constraints turn these bones."""
+    owners = []
+    for bone in armature.pose.bones:
+        own = [each for each in cast(Any, bone.constraints) if not each.name.startswith(TIE_PREFIX)]
+        turned = {bone.name, *(name for each in own if each.type == "IK" for name in _chain(bone, each))}
+        if own and (moved is None or turned.intersection(moved)):
+            owners.append(bone.name)
+    return owners
 
 
 def _flagged(bones: Any, attribute: str, value: bool) -> frozenset[str]:

@@ -1,5 +1,6 @@
 """A character as the rest of Footfall sees it: its skeleton, which bone is what, and which bones take keys."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -11,15 +12,16 @@ from bpy.types import Object
 from ...anatomy.bone_map import SIDES, BoneMap, LegMap
 from ...anatomy.controls.control_map import TRAVEL, ControlMap
 from ...anatomy.controls.find_controls import find_controls
-from ...anatomy.detection import detect
+from ...anatomy.detection import NO_LEGS, detect
 from ...anatomy.skeleton import Skeleton
-from ...errors import Refusal
+from ...errors import NoLegs, Refusal
 from ...geometry.arrays import Y, Z
 from ...geometry.rotations import keeps_shape
 from ..core import versions
 from ..core.cache import Latest
 from ..core.transaction import Transaction
 from . import saved_bone_map
+from .likely_rigs import likely_rigs
 from .read_constraints import read_constraints
 from .read_skeleton import read_skeleton
 
@@ -34,13 +36,14 @@ class Rig:
     skeleton: Skeleton
     bone_map: BoneMap
     real_height_m: float = 0.0  # the user's word on how tall the character is; 0 takes its size literally
+    bypassed: tuple[str, ...] = ()  # bones whose constraints spoil a walk, and so are turned off for it
 
     @cached_property
     def control_map(self) -> ControlMap:
         """Refuses a character that can be looked at but not posed."""
         _require_even_scale(self.armature, self.skeleton)
         hips = (leg.segments[0] for leg in self.bone_map.legs)
-        rig_constraints, skeleton = read_constraints(self.armature, hips), self.skeleton
+        rig_constraints, skeleton = read_constraints(self.armature, hips).without(self.bypassed), self.skeleton
         shape = (each.tobytes() for each in (skeleton.rest, skeleton.tails, skeleton.parents, skeleton.deforms))
         given = self.bone_map, rig_constraints, skeleton.names, *shape
         return _control_map.get(given, lambda: find_controls(skeleton, self.bone_map, rig_constraints))
@@ -48,21 +51,50 @@ class Rig:
 
 def read_rig(armature: Object) -> Rig:
     """With the saved bone map, or else a detected one. Saves nothing."""
-    skeleton, saved = _read_usable_skeleton(armature), saved_bone_map.saved_rig(armature)
-    bone_map = saved_bone_map.load_map(armature, skeleton) or detect(skeleton)
+    skeleton = _read_usable_skeleton(armature)
+    notes = saved_bone_map.load_notes(armature)
+    standing = skeleton.standing(notes.stance)
+    if bone_map := saved_bone_map.load_map(armature, standing):
+        return _rig(armature, standing, bone_map, notes.bypassed)
+    return _first(detected_rigs(armature, skeleton))
+
+
+def detected_rigs(armature: Object, skeleton: Skeleton | None = None) -> Iterator[Rig]:
+    """Whatever is saved, and the likeliest first."""
+    found = likely_rigs(armature, skeleton or _read_usable_skeleton(armature))
+    return (_rig(armature, standing, bone_map) for standing, bone_map in found)
+
+
+def _first(rigs: Iterator[Rig]) -> Rig:
+    for rig in rigs:
+        return rig
+    raise NoLegs(NO_LEGS)
+
+
+def _rig(armature: Object, skeleton: Skeleton, bone_map: BoneMap, bypassed: tuple[str, ...] = ()) -> Rig:
+    saved = saved_bone_map.saved_rig(armature)
     if hint := metarig_hint(armature):
         bone_map = replace(bone_map, doubts=(hint, *bone_map.doubts))
-    return Rig(armature, skeleton, bone_map, saved.real_height_m if saved else 0.0)
+    return Rig(armature, skeleton, bone_map, saved.real_height_m if saved else 0.0, bypassed)
 
 
-def remember_rig(armature: Object, rig: Rig, change: Transaction) -> None:
-    """Fills the saved map if it is empty or out of date. `forget_rig` takes it away again."""
-    if not saved_bone_map.has_map(armature):
-        saved, hint = saved_bone_map.saved_rig(armature), metarig_hint(armature)
-        bone_map = replace(rig.bone_map, doubts=tuple(doubt for doubt in rig.bone_map.doubts if doubt != hint))
-        saved_bone_map.save_map(
-            armature, bone_map, change, is_for_walks=not saved or not saved.format or saved.is_for_walks
-        )
+def remember_rig(armature: Object, rig: Rig, change: Transaction, *, is_tried: bool = False) -> None:
+    """Fills the saved map if it is empty or out of date. `forget_rig` takes it away again.
+
+    A rig that `is_tried` takes the place of a saved map that has no edits.
+    """
+    is_news = is_tried and not saved_bone_map.is_tried(armature)
+    if not saved_bone_map.has_map(armature) or (is_news and not saved_bone_map.edited_parts(armature)):
+        saved = saved_bone_map.saved_rig(armature)
+        _save(rig, change, is_for_walks=not saved or not saved.format or saved.is_for_walks)
+    if is_news:
+        saved_bone_map.save_trial(armature, rig.bypassed, change)
+
+
+def _save(rig: Rig, change: Transaction, **kind: bool) -> None:
+    hint = metarig_hint(rig.armature)
+    bone_map = replace(rig.bone_map, doubts=tuple(doubt for doubt in rig.bone_map.doubts if doubt != hint))
+    saved_bone_map.save_map(rig.armature, bone_map, change, rig.skeleton.stance, **kind)
 
 
 def forget_rig(armature: Object, change: Transaction) -> None:
@@ -73,9 +105,9 @@ def forget_rig(armature: Object, change: Transaction) -> None:
 def detect_rig(armature: Object, change: Transaction) -> BoneMap:
     """Detects afresh, in place of the saved map."""
     saved_bone_map.require_known_format(armature)
-    bone_map = detect(_read_usable_skeleton(armature))
-    saved_bone_map.save_map(armature, bone_map, change)
-    return bone_map
+    rig = _first(detected_rigs(armature))
+    _save(rig, change)
+    return rig.bone_map
 
 
 def start_map_by_hand(armature: Object, change: Transaction) -> None:
@@ -83,7 +115,7 @@ def start_map_by_hand(armature: Object, change: Transaction) -> None:
     skeleton = _read_usable_skeleton(armature)
     forward, up = skeleton.in_armature(-Y), skeleton.in_armature(Z)
     legs = tuple(LegMap(side, ("", ""), "", (), forward) for side in SIDES)
-    saved_bone_map.save_map(armature, BoneMap(forward, up, "", (), (), "", legs), change, is_users=True)
+    saved_bone_map.save_map(armature, BoneMap(forward, up, "", (), (), "", legs), change, {}, is_users=True)
 
 
 def turn_around(armature: Object, change: Transaction) -> None:
@@ -93,7 +125,7 @@ def turn_around(armature: Object, change: Transaction) -> None:
     ahead = rig.skeleton.world[:3, :3] @ rig.bone_map.forward
     if saved_bone_map.edited_parts(armature) <= {"forward"}:
         try:
-            saved_bone_map.save_map(armature, detect(rig.skeleton, facing=-ahead), change, is_users=True)
+            _save(replace(rig, bone_map=detect(rig.skeleton, facing=-ahead)), change, is_users=True)
         except Refusal:
             pass  # A map that was made by hand has only its facing to turn.
         else:

@@ -4,13 +4,15 @@ Empty entries are skipped. A limb's side is not kept, for it follows from the fa
 """
 
 import json
-from collections.abc import Iterable
+import zlib
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import partial
 from itertools import cycle, zip_longest
-from typing import Any
+from typing import Any, NamedTuple
 
 import bpy
+import numpy as np
 from bpy.types import Object, PropertyGroup
 
 from ...anatomy.bone_map import SIDES, ArmMap, BoneMap, LegMap, Side
@@ -18,6 +20,8 @@ from ...anatomy.doubts import PART_OF
 from ...anatomy.skeleton import Skeleton
 from ...anatomy.validate_map import arranged, knee_at_rest, knee_choices, require_sound
 from ...errors import Refusal
+from ...geometry import rotations
+from ...geometry.arrays import Floats
 from ..core.transaction import Transaction
 from ..core.versions import resolves
 from .read_skeleton import rest_fingerprint
@@ -37,6 +41,13 @@ _KNEES = (
     ("REST", "As at Rest", "The way that the rest pose is bent"),
 )
 _EDITABLE: Plain = {"options": set(), "override": {"LIBRARY_OVERRIDABLE"}}  # also on a linked character's override
+
+
+class MapNotes(NamedTuple):
+    """What is saved with a map, and is not the user's to edit. See `Skeleton.stance` and `Rig.bypassed`."""
+
+    stance: dict[str, Floats]
+    bypassed: tuple[str, ...]
 
 
 def _bone(name: str, description: str) -> Any:
@@ -102,7 +113,7 @@ class FootfallRig(PropertyGroup):
         "format": _props.IntProperty(**_EDITABLE),
         "detected": _props.StringProperty(
             **_EDITABLE
-        ),  # JSON: the parts as they were found, their doubts, and the rest pose
+        ),  # JSON: the parts as they were found, their doubts, the rest pose, and the `MapNotes`
         "is_for_walks": _props.BoolProperty(**_EDITABLE),  # filled unasked, so it goes with the last walk unless edited
     }
 
@@ -154,7 +165,13 @@ def open_doubts(saved: SavedRig) -> tuple[str, ...]:
 
 
 def save_map(
-    armature: Object, bone_map: BoneMap, change: Transaction, *, is_for_walks: bool = False, is_users: bool = False
+    armature: Object,
+    bone_map: BoneMap,
+    change: Transaction,
+    stance: Mapping[str, Floats],
+    *,
+    is_for_walks: bool = False,
+    is_users: bool = False,
 ) -> None:
     """`is_users` keeps it as an edited map, which is never detected afresh unless the user asks."""
     require_known_format(armature)
@@ -166,7 +183,33 @@ def save_map(
     _load(saved, _to_plain(bone_map) | {"format": FORMAT, "is_for_walks": is_for_walks})
     values = _dump(saved)
     found = {part: values[part] for part in _PARTS} | ({"forward": None} if is_users else {})
-    saved.detected = json.dumps(found | {"doubts": bone_map.doubts, "rest": rest_fingerprint(armature)})
+    turns = {bone: rotations.to_rotation_vector(turn).tolist() for bone, turn in stance.items()}
+    saved.detected = json.dumps(
+        found | {"doubts": bone_map.doubts, "rest": rest_fingerprint(armature), "stance": turns}
+    )
+
+
+def load_notes(armature: Object) -> MapNotes:
+    saved = saved_rig(armature)
+    detected = json.loads(saved.detected or "{}") if saved else {}
+    stance = {bone: rotations.from_rotation_vector(np.array(turn)) for bone, turn in detected.get("stance", {}).items()}
+    return MapNotes(stance, tuple(detected.get("bypassed", ())))
+
+
+def is_tried(armature: Object) -> bool:
+    """Whether a trial walk has been looked at, for the map and the bones as they are now."""
+    saved = saved_rig(armature)
+    return bool(saved) and _detected(values := _dump(saved)).get("tried") == _checksum(armature, values)
+
+
+def save_trial(armature: Object, bypassed: tuple[str, ...], change: Transaction) -> None:
+    values = _dump(saved := saved_rig(armature))
+    notes = {"tried": _checksum(armature, values), "bypassed": bypassed}
+    change.set(saved, "detected", json.dumps(_detected(values) | notes))
+
+
+def _checksum(armature: Object, values: Plain) -> int:
+    return zlib.crc32(json.dumps([values[part] for part in _PARTS]).encode(), rest_fingerprint(armature))
 
 
 def forget_map(armature: Object, change: Transaction) -> None:
@@ -203,7 +246,7 @@ def _detected(values: Plain) -> Plain:
 
 def _edited_parts(values: Plain) -> set[str]:
     detected = _detected(values)
-    if not detected:  # filled in by hand from the start
+    if "rest" not in detected:  # filled in by hand from the start
         return set(_PARTS) if values["legs"] else set()
     return {part for part in _PARTS if values[part] != detected.get(part)}
 

@@ -9,6 +9,7 @@ import numpy as np
 from ...anatomy.skeleton import family
 from ...geometry.arrays import Floats, length
 from ..animation.keys import AT_REST, Channel, rotation_property
+from ..animation.pose_to_keys import turn_channels
 from ..core.owner import TIE_PREFIX
 from ..core.properties import read_property, split_path
 from .rig import Rig
@@ -22,15 +23,17 @@ def static_channels(rig: Rig, animated: set[str], frames: Floats) -> list[Channe
 
     Bones that shape the body are held at rest, and any other path is held as it is.
     """
-    armature, static = rig.armature, {}
+    armature, shaping, static = rig.armature, shaping_bones(rig), {}
     size = float(np.ptp(rig.skeleton.tails, axis=0).max() / length(rig.skeleton.world[:3, 0]))
-    for name in shaping_bones(rig):
+    for name in shaping:
         bone = armature.pose.bones[name]
         prefix = bone.path_from_id() + "."
         for part in ("location", rotation_property(bone.rotation_mode), "scale"):
             is_posed = math.dist(getattr(bone, part), AT_REST[part]) > _NOISE * (size if part == "location" else 1)
             if is_posed or prefix + part in animated:
                 static[prefix + part] = Channel(prefix + part, frames, np.array([AT_REST[part]]), name)
+    stance = {bone: turn[None] for bone, turn in rig.skeleton.stance.items() if bone in shaping}
+    static |= {channel.data_path: channel for channel in turn_channels(armature, frames, stance)}
     if ACTION_INFLUENCE in animated:  # The earlier action's keys for it would now weaken the keys on top.
         static[ACTION_INFLUENCE] = Channel(ACTION_INFLUENCE, frames, np.ones((1, 1)))
     for path in animated - static.keys():

@@ -92,6 +92,7 @@ def _lay_out(rig: Rig, body: Body) -> tuple[list[_HelperBone], dict[str, Tie], s
             bones.append(_HelperBone(carriers[control.carrier], "", copies=control.carrier))
         proxy, mode = proxies[control.bone], rig.armature.pose.bones[control.bone].rotation_mode
         at_rest = np.linalg.inv(standing(rig, body, control.carrier)) @ standing(rig, body, control.bone)
+        at_rest[:3, :3] = at_rest[:3, :3] @ rig.skeleton.stance.get(control.bone, np.eye(3)).T
         # A foot that does not turn with its shin has the object for a carrier, and still goes where the shin takes it.
         placed_at = "" if control.translates or control.carrier else proxy
         bones.append(_HelperBone(f"{proxy} rest", carriers[control.carrier], pose=at_rest, placed_at=placed_at))

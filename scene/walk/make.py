@@ -83,7 +83,7 @@ def make_walk(job: WalkJob, givens: Givens, change: Transaction) -> tuple[Walk, 
     store(walk, {end: settings[end] for end in ("frame_start", "frame_end")}, change)
     if job.keep_edits is None:
         write_settings(empty.footfall_walk, settings, change)
-    remember_rig(job.armature, placement.rig, change)
+    remember_rig(job.armature, placement.rig, change, is_tried=True)
     saved_plan.save_plan(walk, plan, timeline, change)
     saved_plan.save_placing(walk, placement.rig.skeleton.world, job.route_move, change)
     saved_plan.save_supports(walk, planned.supports, shot.scenery.objects if shot.scenery else [], change)

@@ -12,12 +12,14 @@ from ..animation.keys import Channel
 from ..core.owner import require_editable
 from ..core.sampling import frame_kept
 from ..core.transaction import Transaction
-from ..rig.placement import Placement, read_placement
+from ..rig.placement import Placement
 from ..rig.rig import Rig, read_rig
 from ..rig.static_channels import disturbing, static_channels
 from ..state import nla_stack, other_animation
 from ..state.migration import require_current_format
 from ..state.saved_cycle import active_cycle, leave_cycle
+from .low_parts import low_parts_at_rest
+from .trial import tried
 
 
 @dataclass(frozen=True)
@@ -62,9 +64,11 @@ def reading_inputs(armatures: list[Object], change: Transaction) -> Iterator[Rea
         if visited[-1:] != [frames[0]] or scene.frame_current_final != frames[0]:
             scene.frame_set(int(frames[0]))
             visited.append(frames[0])
-        placement = read_placement(armature)
+        placement = tried(read_rig(armature))
         placement = replace(placement, warnings=(*placement.warnings, *warnings[armature]))
-        static = static_channels(placement.rig, disturbing(placement.rig, nla_stack.paths_beneath(armature)), frames)
+        beneath = nla_stack.paths_beneath(armature)
+        static = static_channels(placement.rig, disturbing(placement.rig, beneath), frames)
+        static += low_parts_at_rest(placement, beneath, frames)
         return WalkInputs(placement, static, _circumstances(placement.rig))
 
     with frame_kept(), ExitStack() as restore:

@@ -15,7 +15,7 @@ from ...solver.posing.handover import EndPoses
 from ...solver.posing.solve import SolvedMotion
 from ...solver.timeline import Timeline
 from ..animation.keys import Channel
-from ..animation.pose_to_keys import control_channels, object_channels, turn_channels
+from ..animation.pose_to_keys import control_channels, from_stance, object_channels, turn_channels
 from ..core.cache import Latest
 from ..rig.placement import Placement
 from ..rig.rig import Rig
@@ -53,7 +53,7 @@ def _bent_channels(rig: Rig, standing: Skeleton, bends: dict[str, Floats], frame
     followed |= {bone: bone for bone in sorted(bends.keys() - set(rig.bone_map.bones))}
     axes = rotations.rotation_of(standing.rest[[standing.index[bone] for bone in followed]])
     turns = {bone: own.T @ bends[source] @ own for (bone, source), own in zip(followed.items(), axes, strict=True)}
-    return turn_channels(rig.armature, frames, turns)
+    return turn_channels(rig.armature, frames, from_stance(standing, turns))
 
 
 def leg_channels(

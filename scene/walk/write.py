@@ -9,6 +9,7 @@ from ...geometry import rotations
 from ...geometry.arrays import Floats, Ints
 from ...solver.body.body import Leg
 from ...solver.footfalls import Footfalls
+from ...solver.posing.clearance import kept_off_ground
 from ...solver.posing.handover import EndPoses
 from ...solver.posing.riding import Ride, ridden
 from ...solver.posing.solve import SolvedMotion
@@ -83,6 +84,7 @@ def discard_walk(armature: Object, walk: Walk, change: Transaction) -> list[str]
 def _motions(shot: Shot, planned: Planned, solved: Solved) -> tuple[SolvedMotion, SolvedMotion]:
     """The walk in the world, and as it must be keyed on an armature object that is taken to stand still."""
     body, timeline, plan, motion = shot.placement.body, shot.timeline, solved.solution.plan, solved.solution.motion
+    motion = kept_off_ground(body, motion, planned.ground, timeline.frames_per_second)
     if shot.scenery is None and shot.object_track is None:
         return motion, motion
     frames = sample_frames(timeline.first_frame, timeline.last_frame)

@@ -12,6 +12,7 @@ import numpy as np
 from ...geometry import rotations
 from ...geometry.arrays import Floats, X, Y, across, cross, dot, unit
 from ...geometry.signals import lerp, linearstep
+from .appendages import Appendage
 from .cage import Cage
 from .foot import Foot
 from .leg_ik import LegChain
@@ -102,6 +103,7 @@ class Body:
     tail_droop: float  # radians that the tail's end may hang below its rest pose
     legs: tuple[Leg, ...]  # in pairs from back to front, the left one first
     arms: tuple[Arm, ...]
+    appendages: tuple[Appendage, ...] = ()  # a tail's from its root outwards
 
     @cached_property
     def hips(self) -> Floats:

@@ -10,6 +10,7 @@ from ...anatomy.soles import Sole, body_axes, is_peg, is_plantigrade, leg_joints
 from ...geometry import rotations
 from ...geometry.arrays import Floats, Z, length, unit, vector
 from ...geometry.signals import linearstep
+from .appendages import appendages_of
 from .body import IMAGINARY, Arm, Body, Leg, Link
 from .cage import cage_of
 from .foot import Foot
@@ -85,6 +86,7 @@ def build_body(skeleton: Skeleton, bone_map: BoneMap, gravity: float) -> Body:
             _arm(skeleton, bone_map, from_rest, arm, _carrier(skeleton, arm.upper_arm, trunk, trunk[-1]))
             for arm in bone_map.arms
         ),
+        appendages=tuple(appendages_of(skeleton, bone_map, from_rest)),
     )
 
 

@@ -1,0 +1,77 @@
+"""What is wrong with a few poses of a trial walk, as Blender evaluated them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..geometry import rotations
+from ..geometry.arrays import Floats, length
+from .bone_map import BoneMap
+from .patches import standing_patches
+from .skeleton import Skeleton, family
+from .soles import body_axes, leg_joints
+
+_FOOT_ASTRAY, _JOINT_ASTRAY = 0.002, 0.2  # leg lengths
+_BONE_ASKEW = np.radians(30)
+# Of the body's size. Coarse skin stretches at a joint, but hardly twice as far as skin that is left behind.
+_TORN_FROM_THE_BODY, _TORN_AT_A_JOINT = 0.1, 0.2
+
+
+@dataclass(frozen=True)
+class TrialFault:
+    bone: str
+    what: str  # a clause
+    is_grave: bool = True  # otherwise the character walks, but another map might serve it better
+
+
+def stray_bones(
+    skeleton: Skeleton, bone_map: BoneMap, sent: dict[str, Floats], seen: dict[str, Floats]
+) -> list[TrialFault]:
+    """The bones that did not go where they were sent, from the pelvis outwards. Both are deltas from rest."""
+    size = float(length(np.diff(leg_joints(skeleton, bone_map.legs[0]), axis=0)).sum())
+    feet = {leg.foot or leg.segments[-1]: leg_joints(skeleton, leg)[-1] for leg in bone_map.legs}
+    on_limbs = {bone for limb in (*bone_map.legs, *bone_map.arms) for bone in limb.bones}
+    faults = []
+    for bone in (bone for bone in bone_map.bones if bone in sent):
+        joint = feet.get(bone, skeleton.head(bone))
+        astray = length(rotations.move(sent[bone], joint) - rotations.move(seen[bone], joint)).max() / size
+        turns = rotations.relative(rotations.rotation_of(sent[bone]), rotations.rotation_of(seen[bone]))
+        is_askew = bone not in on_limbs and length(rotations.to_rotation_vector(turns)).max() > _BONE_ASKEW
+        if is_askew or astray > (_FOOT_ASTRAY if bone in feet else _JOINT_ASTRAY):
+            is_grave = bone not in feet or astray > 10 * _FOOT_ASTRAY
+            faults.append(TrialFault(bone, f"'{bone}' does not go where the walk sends it", bool(is_grave)))
+    return faults
+
+
+def torn_skin(skeleton: Skeleton, bone_map: BoneMap, at_rest: Floats, posed: Floats) -> list[TrialFault]:
+    """The worst tear, if there is one. `at_rest` (vertices, 3) and `posed` (poses, vertices, 3) are of one mesh."""
+    skin = skeleton.skin
+    if skin is None or not len(skin.edges):
+        return []
+    first, second = skin.edges.T
+    growth = (length(posed[:, first] - posed[:, second]) - length(at_rest[first] - at_rest[second])).max(axis=0)
+    torn, ends = growth.max() / np.ptp(at_rest, axis=0).max(), skin.edges[growth.argmax()]
+    if torn < _TORN_FROM_THE_BODY:
+        return []
+    weights, on_body = skin.weights(ends), family(skeleton, bone_map.bones)
+    loose = (weights * (1 - on_body)).max(axis=0)
+    if not loose.any() and torn < _TORN_AT_A_JOINT:
+        return []
+    bone = skeleton.names[int((loose if loose.any() else weights.max(axis=0)).argmax())]
+    return [TrialFault(bone, f"the skin tears at '{bone}'", bool(loose.any()))]
+
+
+def dragged_feet(skeleton: Skeleton, bone_map: BoneMap) -> list[TrialFault]:
+    """Pairs of patches that the body stands on, and that no limb of the map carries."""
+    if (skin := skeleton.skin) is None:
+        return []
+    ankles = np.array([leg_joints(skeleton, leg)[-1] for leg in bone_map.legs])
+    limbs = (*bone_map.legs, *bone_map.arms)
+    on_limbs = family(skeleton, (*(bone for limb in limbs for bone in limb.bones), *bone_map.tail))
+    faults = []
+    for patch in standing_patches(skeleton, skin, body_axes(skeleton, bone_map), ankles):
+        weights = skin.weights(patch.underside).mean(axis=0)
+        bone = skeleton.names[int(weights.argmax())]
+        if patch.is_paired and weights.any() and weights @ on_limbs < 0.25 and skeleton.deforms[weights.argmax()]:
+            faults.append(TrialFault(bone, f"'{bone}' is on the floor, and is dragged along it", is_grave=False))
+    return faults

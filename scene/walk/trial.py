@@ -1,0 +1,146 @@
+"""Try, and look: before a bone map's first walk, a few poses of a stride are evaluated and checked.
+
+Constraints that spoil them are turned off. If that is not enough, the next likeliest map is tried.
+"""
+
+from collections.abc import Iterator
+from contextlib import ExitStack
+from dataclasses import replace
+from itertools import chain, islice
+
+import bpy
+import numpy as np
+
+from ...anatomy.trial_faults import TrialFault, dragged_feet, stray_bones, torn_skin
+from ...errors import Refusal
+from ...geometry import rotations
+from ...geometry.arrays import Floats
+from ...geometry.ground import LevelGround
+from ...solver.footfalls import OutOfReach
+from ...solver.gait_curves.procedural import ProceduralGait
+from ...solver.planning.cadence import GaitSettings, natural_speed, stride_duration
+from ...solver.planning.plan import plan_walk
+from ...solver.planning.plan_trajectory import TrajectoryRequest
+from ...solver.posing.solve import SolvedMotion, solve_motion
+from ...solver.timeline import Timeline
+from ..animation.keys import Channel
+from ..core.properties import write_property
+from ..core.sampling import evaluated, evaluated_points, posed
+from ..core.transaction import Transaction
+from ..rig import saved_bone_map
+from ..rig.placement import Placement, posed_delta, read_placement
+from ..rig.read_constraints import constraint_owners
+from ..rig.read_skin import skin_meshes
+from ..rig.rig import Rig, detected_rigs
+from ..rig.static_channels import static_channels
+from ..state.other_animation import unanimated
+from .walk_keys import character_channels
+
+_POSES = 4  # through one stride
+_FRAMES_A_POSE = 6
+_MOST_MAPS, _MOST_BYPASSES = 4, 3
+
+
+class MapRefusal(Refusal):
+    """No bone map walks rightly. It comes with the likeliest, and the bone at fault."""
+
+    def __init__(self, message: str, rig: Rig, bone: str) -> None:
+        super().__init__(message)
+        self.rig, self.bone = rig, bone
+
+
+def tried(rig: Rig) -> Placement:
+    """The character's placement with the first rig that passes. One that the user has asked for is only warned of."""
+    armature = rig.armature
+    if saved_bone_map.is_tried(armature):
+        return read_placement(rig)
+    is_edited = bool(saved_bone_map.edited_parts(armature))
+    others = () if is_edited else (each for each in detected_rigs(armature) if each.bone_map != rig.bone_map)
+    trials = []
+    for candidate in islice(chain([replace(rig, bypassed=())], others), _MOST_MAPS):
+        for placement, faults in _with_bypasses(candidate):
+            if not faults:
+                return placement
+            trials.append((placement, faults))
+    placement, faults = min(trials, key=lambda trial: _weight(trial[1]))
+    fault, saved = max(faults, key=lambda each: each.is_grave), saved_bone_map.saved_rig(armature)
+    if fault.is_grave and not is_edited and not (saved and saved.format and not saved.is_for_walks):
+        remedy = "Press Detect Rig in the Rig panel and correct the bone map, or leave it as it is to walk all the same"
+        raise MapRefusal(f"'{armature.name}' would not walk rightly: {fault.what}. {remedy}", placement.rig, fault.bone)
+    warning = f"{fault.what[0].upper()}{fault.what[1:]}. Check its part of the bone map in the Rig panel"
+    return replace(placement, warnings=(*placement.warnings, warning))
+
+
+def _weight(faults: list[TrialFault]) -> tuple[bool, int]:
+    return any(fault.is_grave for fault in faults), len(faults)
+
+
+def _with_bypasses(rig: Rig) -> Iterator[tuple[Placement, list[TrialFault]]]:
+    """As it is, then without the constraints on each stray bone in turn, and at last without any."""
+    placement = read_placement(rig)
+    for bone in (leg.segments[0] for leg in rig.bone_map.legs if len(leg.segments) == 1):
+        if rig.armature.data.bones[bone].use_connect:
+            raise Refusal(
+                f"'{bone}' is a whole leg, which has to slide a little to keep its foot still, and it is connected to "
+                "its parent. In Edit Mode, turn off Connected for each leg"
+            )
+    try:
+        motion = _a_stride(placement)
+    except OutOfReach as strain:
+        thigh = rig.bone_map.legs[strain.leg].segments[0]
+        yield placement, [TrialFault(thigh, f"the leg with '{thigh}' cannot reach the ground")]
+        return
+    dragged, everyone = dragged_feet(rig.skeleton, rig.bone_map), constraint_owners(rig.armature)
+    for attempt in range(_MOST_BYPASSES + 2):
+        strays, tears = _look(placement, motion)
+        yield placement, [*strays, *tears, *dragged]
+        left = [bone for bone in everyone if bone not in rig.bypassed]
+        if not (strays and left):
+            return
+        culprits = [
+            bone for bone in constraint_owners(rig.armature, [each.bone for each in strays[:1]]) if bone in left
+        ]
+        rig = replace(rig, bypassed=(*rig.bypassed, *((culprits or left) if attempt < _MOST_BYPASSES else left)))
+        placement = read_placement(rig)
+
+
+def _a_stride(placement: Placement) -> SolvedMotion:
+    body, settings, frames = placement.body, GaitSettings(), _POSES * _FRAMES_A_POSE
+    timeline = Timeline.fitting(
+        0, frames, frames / stride_duration(body, settings, natural_speed(body, settings)), body.beat_s
+    )
+    floor = LevelGround(float(placement.resting.position[2]))
+    plan = plan_walk(body, settings, TrajectoryRequest(placement.resting), floor, timeline)
+    return solve_motion(body, ProceduralGait(settings.style), plan, floor, timeline)
+
+
+def _look(placement: Placement, motion: SolvedMotion) -> tuple[list[TrialFault], list[TrialFault]]:
+    """The bones that stray, and the skin that tears."""
+    rig, body, frames = placement.rig, placement.body, np.arange(len(motion.travel), dtype=float)
+    channels = [
+        *static_channels(rig, set(), frames),
+        *character_channels(rig, body, motion, frames, placement.floor_frame),
+    ]
+    rows, bones = range(1, len(frames), _FRAMES_A_POSE), [bone for bone in rig.bone_map.bones if bone in motion.deltas]
+    meshes, seen, skins = skin_meshes(rig.armature), [], []
+    with evaluated([rig.armature, *meshes]), posed(rig.armature), unanimated(rig.armature), ExitStack() as restore:
+        restore.callback(bpy.context.view_layer.update)
+        for row in rows:
+            _put(rig, channels, row, Transaction(restore))
+            seen.append([posed_delta(rig, bone) for bone in bones])
+            skins.append(evaluated_points(meshes))
+    sent: dict[str, Floats] = {bone: rotations.after(motion.deltas[bone][rows], body.from_rest) for bone in bones}
+    for hock in rig.control_map.hocks:  # Only a constraint can place these.
+        sent.pop(hock.follows, None)
+    strays = stray_bones(rig.skeleton, rig.bone_map, sent, dict(zip(bones, np.swapaxes(seen, 0, 1), strict=True)))
+    skin = rig.skeleton.skin
+    is_comparable = skin is not None and all(len(points) == len(skin.points) for points in skins)
+    return strays, torn_skin(rig.skeleton, rig.bone_map, skin.points, np.array(skins)) if skin and is_comparable else []
+
+
+def _put(rig: Rig, channels: list[Channel], row: int, undone: Transaction) -> None:
+    for channel in channels:
+        write_property(
+            rig.armature, channel.data_path, channel.values[min(row, len(channel.values) - 1)].tolist(), undone
+        )
+    bpy.context.view_layer.update()
