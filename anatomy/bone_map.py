@@ -58,7 +58,10 @@ class BoneMap:
     doubts: tuple[str, ...] = ()  # for the user: what detection was unsure of, and how to set it
 
     @property
-    def bones(self) -> tuple[str, ...]:
+    def limb_bones(self) -> tuple[str, ...]:
         limbs = (*(leg.bones for leg in self.legs), *(arm.bones for arm in self.arms))
-        trunk = (self.pelvis, *self.spine, *self.neck, self.head, *self.tail)
-        return tuple(filter(None, (*trunk, *(bone for limb in limbs for bone in limb))))
+        return tuple(bone for limb in limbs for bone in limb)
+
+    @property
+    def bones(self) -> tuple[str, ...]:
+        return (*filter(None, (self.pelvis, *self.spine, *self.neck, self.head, *self.tail)), *self.limb_bones)

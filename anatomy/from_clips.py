@@ -44,7 +44,8 @@ def _foot_path(skeleton: Skeleton, leg: LegMap, posed: Floats) -> Floats:
     bones = [skeleton.index[leg.foot or leg.segments[-1]], *near]
     paths = rotations.move(posed[:, bones] @ np.linalg.inv(skeleton.rest[bones]), joints[-1])
     paths = (paths - posed[:, skeleton.index[leg.segments[0]], None, :3, 3]) / size
-    return paths[:, length(np.ptp(paths, axis=0)).argmax(), :]
+    liveliest: Floats = paths[:, length(np.ptp(paths, axis=0)).argmax()]
+    return liveliest
 
 
 def _foot_vote(path: Floats, forward: Floats, up: Floats) -> float:

@@ -30,7 +30,7 @@ def stray_bones(
     """The bones that did not go where they were sent, from the pelvis outwards. Both are deltas from rest."""
     size = float(length(np.diff(leg_joints(skeleton, bone_map.legs[0]), axis=0)).sum())
     feet = {leg.foot or leg.segments[-1]: leg_joints(skeleton, leg)[-1] for leg in bone_map.legs}
-    on_limbs = {bone for limb in (*bone_map.legs, *bone_map.arms) for bone in limb.bones}
+    on_limbs = set(bone_map.limb_bones)
     faults = []
     for bone in (bone for bone in bone_map.bones if bone in sent):
         joint = feet.get(bone, skeleton.head(bone))
@@ -66,8 +66,7 @@ def dragged_feet(skeleton: Skeleton, bone_map: BoneMap) -> list[TrialFault]:
     if (skin := skeleton.skin) is None:
         return []
     ankles = np.array([leg_joints(skeleton, leg)[-1] for leg in bone_map.legs])
-    limbs = (*bone_map.legs, *bone_map.arms)
-    on_limbs = family(skeleton, (*(bone for limb in limbs for bone in limb.bones), *bone_map.tail))
+    on_limbs = family(skeleton, (*bone_map.limb_bones, *bone_map.tail))
     faults = []
     for patch in standing_patches(skeleton, skin, body_axes(skeleton, bone_map), ankles):
         weights = skin.weights(patch.underside).mean(axis=0)

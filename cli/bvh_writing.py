@@ -53,7 +53,8 @@ def _world_poses(armature: Object, frames: int) -> list[Floats]:
     data: Any = armature.data
     sampled = sample_bones(armature, data.bones.keys(), np.arange(frames) + 1)
     unturned = {bone: rotations.transform(np.array(bone.matrix_local)[:3, :3].T, np.zeros(3)) for bone in data.bones}
-    return [_Y_UP.T @ sampled[bone.name] @ unturned[bone] @ _Y_UP for bone in data.bones]
+    to_file = _Y_UP.T @ np.linalg.inv(sampled[""][0])  # The object is turned where the file has another axis up.
+    return [to_file @ sampled[bone.name] @ unturned[bone] @ _Y_UP for bone in data.bones]
 
 
 def _positions(

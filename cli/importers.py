@@ -4,6 +4,7 @@ import re
 import tempfile
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
@@ -12,8 +13,12 @@ from typing import Any
 import bpy
 from bpy.types import Object
 
+from ..errors import Refusal
+from ..geometry import rotations
 from ..scene.core import versions
 from ..scene.game.stored_clips import ClipKeys, StoredClip, active_keys
+from ..scene.measure.playback import turn_to_stand_up
+from ..scene.rig.rig import read_rig
 from .bvh_file import USUAL_RATES, as_blender_reads, read_bvh
 from .gltf_file import read_gltf, write_gltf
 
@@ -33,6 +38,10 @@ def import_bvh(path: Path) -> Imported:
         copy = Path(folder, path.name)
         copy.write_text(text, errors="replace")  # in the system's encoding, which is what the importer reads
         bpy.ops.import_anim.bvh(filepath=str(copy), update_scene_fps=True)
+    armature = bpy.context.view_layer.objects.active
+    with suppress(Refusal):  # The job says what is wrong with a skeleton.
+        if (turn := turn_to_stand_up(read_rig(armature))) is not None:
+            armature.rotation_euler = rotations.continuous_eulers(turn[None])[0].tolist()
     return Imported([StoredClip(path.stem, {obj: keys}) for obj in bpy.data.objects if (keys := active_keys(obj))])
 
 

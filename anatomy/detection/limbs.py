@@ -48,6 +48,7 @@ def _limb(tree: Tree, symmetry: Symmetry, chain: Chain, up: Floats) -> Limb:
         is_short = lengths[start] < (0.15 if sprawls else 0.33) * lengths[start:].sum()
         goes_aside = aside[start] < 0.65 * aside[start + 1] or aside[start + 1] - aside[start] > 0.9 * lengths[start]
         leads_out = sprawls or goes_aside or steps[start] @ up > 0 or tree.named([chain[start]], "girdle")
+        leads_out |= lengths[start] < 0.1 * lengths[start + 1]  # too short to be a thigh, wherever it points
         is_split = steps[start] @ steps[start + 1] > 0.995 * lengths[start] * lengths[start + 1]
         if not (is_short and leads_out) or is_split:
             break

@@ -9,7 +9,10 @@ import numpy as np
 from bpy.types import AnimData, Collection, NlaStrip, Object
 
 from ...analysis.sampled_motion import SampledMotion
+from ...analysis.upright import turn_to_upright
 from ...errors import Refusal
+from ...geometry import rotations
+from ...geometry.arrays import Floats
 from ..animation.keys import cycles_modifier
 from ..animation.nla import playing_strips
 from ..core.progress import Progress
@@ -23,6 +26,7 @@ Frame = TypeVar("Frame", int, float)
 
 _SAMPLES_A_SECOND = 90  # Motion blur sees between frames, and stance needs this to be right to a percent.
 _SAMPLES_IN_ALL = 10_000
+_GLANCES = 23  # samples that show which way up a whole clip is
 
 
 def playing_range(armature: Object) -> tuple[int, int]:
@@ -92,6 +96,7 @@ def sample_playing(
     """From the first to the last of `frames`, or all that the armature plays, finely and without an opening T-pose."""
     first, last = frames or playing_span(rig.armature)  # An import at another frame rate ends between frames.
     first = first_real_frame(rig, first, last)
+    require_upright(rig)
     per_frame = min(math.ceil(_SAMPLES_A_SECOND / frames_per_second()), most_samples_a_frame(last - first))
     return sample_motion(rig, np.linspace(first, last, round((last - first) * per_frame) + 1), progress)
 
@@ -108,6 +113,24 @@ def first_real_frame(rig: Rig, first: Frame, last: float) -> Frame:
             f"Frames {first:g} to {last:g} are too few to hold a step. Lengthen the animation or the scene's range"
         )
     return first + 1 if sample_motion(rig, first + np.arange(4)).opens_with_a_jump else first
+
+
+def turn_to_stand_up(rig: Rig) -> Floats | None:
+    """(3, 3): the turn that a capture needs if it was imported with the wrong axis up. None if it needs none."""
+    if rig.skeleton.skin is not None:
+        return None
+    first, last = playing_span(rig.armature)
+    return turn_to_upright(sample_motion(rig, np.linspace(first + 1, last, _GLANCES))) if last > first + 1 else None
+
+
+def require_upright(rig: Rig) -> None:
+    if (turn := turn_to_stand_up(rig)) is not None:
+        about = np.degrees(rotations.to_rotation_vector(turn))
+        axis = int(np.abs(about).argmax())
+        raise Refusal(
+            f"'{rig.armature.name}' walks on a wall, as a clip does that was saved with another axis up. Rotate it "
+            f"by {about[axis]:.0f} degrees about {'XYZ'[axis]}, or import it again with that axis for Up"
+        )
 
 
 def _movers(armature: Object) -> list[Object]:

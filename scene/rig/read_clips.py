@@ -31,7 +31,8 @@ def own_clips(armature: Object) -> Iterator[Floats]:
 
 
 def _bases(armature: Object, action: Action) -> Floats | None:
-    bones, frames = armature.pose.bones, np.linspace(*action.frame_range, _SAMPLES + 2)[1:-1].tolist()
+    first, last = action.frame_range[:]
+    bones, frames = armature.pose.bones, np.linspace(first, last, _SAMPLES + 2)[1:-1].tolist()
     values: dict[tuple[str, str], Floats] = {}
     for curve in versions.fitting_curves(action, armature):
         bone, part = key = split_path(curve.data_path)

@@ -28,7 +28,7 @@ def hung_from_hip(leg: Leg, track: FootTrack, hip: Floats) -> FootTrack:
     """In the air the sole tips with its bone, and is lifted to keep the clearance that the track gave it."""
     air = np.flatnonzero(track.airborne > 0)
     rolled = leg.foot.rolled(track.roll[air])[0]
-    foot = track.frame[air] @ rolled
+    foot: Floats = track.frame[air] @ rolled
     axes, ankle = foot[:, :3, :3], rotations.move(foot, leg.foot.ankle)
     lowest = leg.foot.skinned(foot, foot)[..., 2].min(axis=1)
     for _ in range(_LIFTS + 1):
