@@ -12,6 +12,7 @@ from .skeleton import Skeleton, family
 from .soles import body_axes, leg_joints
 
 _FOOT_ASTRAY, _JOINT_ASTRAY = 0.002, 0.2  # leg lengths
+_MOSTLY = 0.9  # of a vertex's weight
 _BONE_ASKEW = np.radians(30)
 # Of the body's size. Coarse skin stretches at a joint, but hardly twice as far as skin that is left behind.
 _TORN_FROM_THE_BODY, _TORN_AT_A_JOINT = 0.1, 0.2
@@ -32,7 +33,8 @@ def stray_bones(
     feet = {leg.foot or leg.segments[-1]: leg_joints(skeleton, leg)[-1] for leg in bone_map.legs}
     on_limbs = set(bone_map.limb_bones)
     faults = []
-    for bone in (bone for bone in bone_map.bones if bone in sent):
+    # A tail may wave otherwise than it was sent and look none the worse, as where its bones point to its root.
+    for bone in (bone for bone in bone_map.bones if bone in sent and bone not in bone_map.tail):
         joint = feet.get(bone, skeleton.head(bone))
         astray = length(rotations.move(sent[bone], joint) - rotations.move(seen[bone], joint)).max() / size
         turns = rotations.relative(rotations.rotation_of(sent[bone]), rotations.rotation_of(seen[bone]))
@@ -62,15 +64,20 @@ def torn_skin(skeleton: Skeleton, bone_map: BoneMap, at_rest: Floats, posed: Flo
 
 
 def dragged_feet(skeleton: Skeleton, bone_map: BoneMap) -> list[TrialFault]:
-    """Pairs of patches that the body stands on, and that no limb of the map carries."""
+    """Pairs of patches that the body stands on, and that no limb of the map carries, or the wrong one does."""
     if (skin := skeleton.skin) is None:
         return []
     ankles = np.array([leg_joints(skeleton, leg)[-1] for leg in bone_map.legs])
     on_limbs = family(skeleton, (*bone_map.limb_bones, *bone_map.tail))
+    carried_by = np.array([family(skeleton, leg.bones) for leg in bone_map.legs])
     faults = []
     for patch in standing_patches(skeleton, skin, body_axes(skeleton, bone_map), ankles):
         weights = skin.weights(patch.underside).mean(axis=0)
         bone = skeleton.names[int(weights.argmax())]
-        if patch.is_paired and weights.any() and weights @ on_limbs < 0.25 and skeleton.deforms[weights.argmax()]:
+        nearest = int(length(ankles - skin.points[patch.underside].mean(axis=0)).argmin())
+        if patch.is_paired and weights @ carried_by[nearest ^ 1] > _MOSTLY:
+            cause = "as it does under a Mirror modifier unless the bones' names end in .L and .R"
+            faults.append(TrialFault(bone, f"the other leg's skin follows '{bone}' too, {cause}"))
+        elif patch.is_paired and weights.any() and weights @ on_limbs < 0.25 and skeleton.deforms[weights.argmax()]:
             faults.append(TrialFault(bone, f"'{bone}' is on the floor, and is dragged along it", is_grave=False))
     return faults

@@ -38,7 +38,7 @@ def import_bvh(path: Path) -> Imported:
         copy = Path(folder, path.name)
         copy.write_text(text, errors="replace")  # in the system's encoding, which is what the importer reads
         bpy.ops.import_anim.bvh(filepath=str(copy), update_scene_fps=True)
-    armature = bpy.context.view_layer.objects.active
+    armature: Any = bpy.context.view_layer.objects.active
     with suppress(Refusal):  # The job says what is wrong with a skeleton.
         if (turn := turn_to_stand_up(read_rig(armature))) is not None:
             armature.rotation_euler = rotations.continuous_eulers(turn[None])[0].tolist()

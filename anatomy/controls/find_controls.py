@@ -91,7 +91,7 @@ def find_controls(skeleton: Skeleton, bone_map: BoneMap, rig_constraints: RigCon
     sliding = {leg.segments[0] for leg in bone_map.legs if len(leg.segments) == 1}
     fitting.placed.update(control for control, follows in fitting.follows.items() if follows in sliding)
     _settle_constraints(fitting)
-    _fit_strays(fitting)
+    _fit_strays(fitting, bone_map)
     ik_legs = tuple(number for number in range(len(bone_map.legs)) if has_ik[number])
     bypassed = [leg for leg in bypassed if not has_ik[bone_map.legs.index(leg)]]
     warnings = (_BYPASSED.format(bypassed[0].segments[-1]),) if bypassed else ()
@@ -293,13 +293,18 @@ def _settle_constraints(fitting: _Fitting) -> None:
                 graph.cut(control, constraint)
 
 
-def _fit_strays(fitting: _Fitting) -> None:
-    """Roots go along with the character."""
-    graph = fitting.graph
+def _fit_strays(fitting: _Fitting, bone_map: BoneMap) -> None:
+    """Roots go along with the character, but a hip or a shoulder that was left with no parent goes with the trunk."""
+    graph, trunk = fitting.graph, (bone_map.pelvis, *bone_map.spine)
+    hosts = {
+        graph.parent(leg.blade or leg.segments[0]): trunk[0 if number < 2 else -1]
+        for number, leg in enumerate(bone_map.legs)
+        if (leg.blade or leg.segments[0]) in graph.rig_constraints.connected
+    }
     for bone, parent in zip(graph.skeleton.names, graph.skeleton.parents, strict=True):
         if parent < 0 and bone not in fitting.follows and bone not in fitting.above and graph.is_free(bone):
             graph.cut(bone, *graph.constraints(bone, ConstraintKind.IDLE, ConstraintKind.FOREIGN, ConstraintKind.LIMIT))
-            fitting.take(bone, TRAVEL, placed=True)
+            fitting.take(bone, hosts.get(bone) or TRAVEL, placed=True)
 
 
 def _controls(fitting: _Fitting) -> tuple[Control, ...]:

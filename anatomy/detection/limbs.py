@@ -43,7 +43,7 @@ def _limb(tree: Tree, symmetry: Symmetry, chain: Chain, up: Floats) -> Limb:
     sprawls = bool(aside[-1] - aside[0] > (0.1 if arches else 0.4) * lengths.sum())
     # A hip or a collar bone starts on the spine and goes straight out, even in a limb with no foot or hand.
     is_stub = len(chain) > 2 and aside[0] < 0.3 * aside[1] and aside[1] - aside[0] > 0.8 * lengths[0]
-    start = int(is_stub and lengths[0] < lengths[1])
+    start = int(is_stub and lengths[0] < lengths[1] and not arches)
     while len(chain) - start > 3:
         is_short = lengths[start] < (0.15 if sprawls else 0.33) * lengths[start:].sum()
         goes_aside = aside[start] < 0.65 * aside[start + 1] or aside[start + 1] - aside[start] > 0.9 * lengths[start]

@@ -14,6 +14,7 @@ from .tree import Tree
 _LOWER_HALF = "\0"  # ends the name of a made-up bone
 _SHORTEST = 0.1  # of the skin's height
 _ON_THE_FLOOR = 0.04
+_FLAT_FOOT = 0.15  # of the height of its hip
 
 
 def stands_on_pegs(tree: Tree, symmetry: Symmetry) -> bool:
@@ -43,7 +44,15 @@ def with_pegs_cut(tree: Tree, symmetry: Symmetry) -> Skeleton | None:
 
 
 def _fleshy(tree: Tree, bones: list[int]) -> list[int]:
-    return [bone for bone in bones if tree.has_flesh([bone])]
+    """Those with skin, but for a foot that lies flat at the end of the only other one."""
+    fleshy = [bone for bone in bones if tree.has_flesh([bone])]
+    heights = tree.at[fleshy, 2] - tree.points[:, 2].min()
+    is_on_a_foot = (
+        len(fleshy) > 1
+        and heights[1:].max() < _FLAT_FOOT * heights[0]
+        and _SHORTEST * np.ptp(tree.points[:, 2]) < heights[0]
+    )
+    return fleshy[:1] if is_on_a_foot else fleshy
 
 
 def with_pegs_whole(bone_map: BoneMap) -> BoneMap:

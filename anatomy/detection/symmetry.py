@@ -109,7 +109,7 @@ def _planes_between(tree: Tree, siblings: _Siblings, pairs: Ints) -> list[Symmet
 
 def _support(tree: Tree, siblings: _Siblings, plane: Symmetry) -> float:
     astray = length(plane.mirrored(siblings.middles[:, 0]) - siblings.middles[:, 1])
-    error = (siblings.mismatch(plane) + 0.1 * astray) / (siblings.gap(plane) + 1e-9 * tree.size)
+    error = (siblings.mismatch(plane) + 0.1 * astray) / (siblings.gap(plane) + 1e-9 * tree.size + 1e-30)
     support = float((siblings.bulks + 0.01 * tree.size) @ np.exp(-((error / 0.3) ** 2)))
     # A table of a body mirrors front to back as well. Bodies are mostly built across X.
     return support * (1 + 0.2 * abs(float(plane.normal @ armature_axes(tree)[0])))

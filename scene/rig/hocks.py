@@ -18,6 +18,12 @@ from ..core.sampling import frame_kept, posed, scrubbing, visit
 from .rig import Rig
 
 
+def aiming_passes(rig: Rig) -> range:
+    """One of a leg's hocks may carry the next, so they are aimed as many times over as a leg has hocks."""
+    aimed = {hock.follows for hock in rig.control_map.hocks}
+    return range(max(len(aimed.intersection(leg.segments)) for leg in rig.bone_map.legs))
+
+
 def resting_hocks(rig: Rig, frames: Floats) -> list[Channel]:
     return [channel for bone in _hocks(rig) for channel in basis_channels(bone, frames, np.eye(4)[None], True)]
 
@@ -46,22 +52,32 @@ def hock_channels(
     """Keys on these frames, with no constraint, found by playing the other channels. `deltas` are from rest."""
     if not (bones := _hocks(rig)):
         return []
-    armature, skeleton, channels = rig.armature, rig.skeleton, resting_hocks(rig, frames)
-    follows = {hock.bone: hock.follows for hock in rig.control_map.hocks}
-    to_pose = np.linalg.inv(skeleton.world)
-    poses = [to_pose @ deltas[follows[bone.name]] @ skeleton.rest[skeleton.index[bone.name]] for bone in bones]
-    most_on_a_leg = max(sum(follows[bone.name] in leg.segments for bone in bones) for leg in rig.bone_map.legs)
+    armature, channels = rig.armature, resting_hocks(rig, frames)
     with posed(armature), scrubbing([armature]), _trying(armature) as draft:
         keys.write(draft, other_channels)
-        for _ in range(most_on_a_leg):  # One of a leg's hocks may carry the next.
+        for _ in aiming_passes(rig):
             keys.write(draft, channels)
             draft.update_tag()
-            bases: Any = np.empty((len(bones), len(frames), 4, 4))
-            for i in visit(frames):
-                bases[:, i] = [_basis(bone, Matrix(pose[i].tolist())) for bone, pose in zip(bones, poses, strict=True)]
-            pairs = zip(bones, bases, strict=True)
-            channels = [channel for bone, basis in pairs for channel in basis_channels(bone, frames, basis, True)]
+            bases = [_aimed_bases(rig, {bone: each[i] for bone, each in deltas.items()}) for i in visit(frames)]
+            channels = _channels(bones, frames, np.array(bases))
     return channels
+
+
+def aimed_hocks(rig: Rig, deltas: Mapping[str, Floats]) -> list[Channel]:
+    """One key for each, from the pose that the other controls have now. `deltas` are (4, 4), from rest."""
+    return _channels(_hocks(rig), np.zeros(1), np.array([_aimed_bases(rig, deltas)]))
+
+
+def _aimed_bases(rig: Rig, deltas: Mapping[str, Floats]) -> list[Matrix]:
+    skeleton, follows = rig.skeleton, {hock.bone: hock.follows for hock in rig.control_map.hocks}
+    to_pose, bones = np.linalg.inv(skeleton.world), _hocks(rig)
+    poses = (to_pose @ deltas[follows[bone.name]] @ skeleton.rest[skeleton.index[bone.name]] for bone in bones)
+    return [_basis(bone, Matrix(pose.tolist())) for bone, pose in zip(bones, poses, strict=True)]
+
+
+def _channels(bones: list[PoseBone], frames: Floats, bases: Floats) -> list[Channel]:
+    """`bases` is (frames, bones, 4, 4)."""
+    return [channel for i, bone in enumerate(bones) for channel in basis_channels(bone, frames, bases[:, i], True)]
 
 
 def _basis(bone: PoseBone, pose: Matrix) -> Matrix:

@@ -17,6 +17,7 @@ _GRAVITY_M_S2 = 9.81
 _LIKELY_HEIGHTS_M = (0.05, 10.0)
 _PERSON_M, _TALLEST_PERSON_M = 1.75, 3.0
 _IN_CENTIMETRES_FROM_M = 40.0
+_SMALLEST_M = 0.01  # Less is a size in metres that an importer took for centimetres.
 _ASKEW, _SQUARE_ENOUGH = np.radians([3.0, 20.0])
 _NEAR = 0.15  # leg lengths
 
@@ -58,14 +59,13 @@ def _metres_per_unit(rig: Rig) -> float:
         return rig.real_height_m / height_of(rig.skeleton, rig.bone_map)
     scale = bpy.context.scene.unit_settings.scale_length
     height = height_of(rig.skeleton, rig.bone_map)
-    if _is_a_capture(rig, height * scale):
+    # A BVH file has no skin and no unit. Many a modeller pays no heed to units either, but some do make giants.
+    tallest_m = _LIKELY_HEIGHTS_M[1] if rig.skeleton.skin else _TALLEST_PERSON_M
+    if rig.skeleton.skin and height * scale > _IN_CENTIMETRES_FROM_M:
+        return 0.01 * scale
+    if is_plantigrade(rig.bone_map) and height * scale > tallest_m:
         return _PERSON_M / height
-    return 0.01 * scale if height * scale > _IN_CENTIMETRES_FROM_M else scale
-
-
-def _is_a_capture(rig: Rig, height_m: float) -> bool:
-    """A BVH file has no skin and no unit."""
-    return rig.skeleton.skin is None and is_plantigrade(rig.bone_map) and height_m > _TALLEST_PERSON_M
+    return scale * (0.01 if height * scale > _IN_CENTIMETRES_FROM_M else 100 if height * scale < _SMALLEST_M else 1)
 
 
 def _cautions(rig: Rig, height_m: float) -> list[str]:
@@ -75,13 +75,10 @@ def _cautions(rig: Rig, height_m: float) -> list[str]:
             f"'{name}' is {height_m:.3g} m tall, and walks at the pace of that size. "
             "If it was imported in other units, set its Real Height in the Rig panel"
         )
-    if (
-        not rig.real_height_m
-        and rig.skeleton.skin
-        and _metres_per_unit(rig) < bpy.context.scene.unit_settings.scale_length
-    ):
+    is_rescaled = _metres_per_unit(rig) != bpy.context.scene.unit_settings.scale_length
+    if is_rescaled and rig.skeleton.skin and not rig.real_height_m:
         cautions.append(
-            f"'{name}' is taken to be in centimetres, and so {height_m:.3g} m tall. "
+            f"'{name}' has an unlikely size, and is taken to be {height_m:.3g} m tall. "
             "If it is not, set its Real Height in the Rig panel"
         )
     if rig.bypassed:

@@ -87,15 +87,18 @@ def _lay_out(rig: Rig, body: Body) -> tuple[list[_HelperBone], dict[str, Tie], s
     ties, carriers = {bone: Tie(proxy, "") for bone, proxy in proxies.items()}, dict(proxies)
     aimed = {hock.follows for hock in rig.control_map.hocks}  # by the rig, whatever their keys
     for control in (each for each in rig.control_map.controls if each.bone in proxies and each.follows not in aimed):
-        if control.carrier not in carriers:
-            carriers[control.carrier] = f"carrier {len(carriers)}"
-            bones.append(_HelperBone(carriers[control.carrier], "", copies=control.carrier))
+        carrier, above = control.carrier, rig.skeleton.ancestors(control.bone)
+        if control.bone == control.follows and carrier in above and carrier not in proxies:
+            carrier = above[0]  # The rig's own IK may bend a twist bone between the two.
+        if carrier not in carriers:
+            carriers[carrier] = f"carrier {len(carriers)}"
+            bones.append(_HelperBone(carriers[carrier], "", copies=carrier))
         proxy, mode = proxies[control.bone], rig.armature.pose.bones[control.bone].rotation_mode
-        at_rest = np.linalg.inv(standing(rig, body, control.carrier)) @ standing(rig, body, control.bone)
+        at_rest = np.linalg.inv(standing(rig, body, carrier)) @ standing(rig, body, control.bone)
         at_rest[:3, :3] = at_rest[:3, :3] @ rig.skeleton.stance.get(control.bone, np.eye(3)).T
         # A foot that does not turn with its shin has the object for a carrier, and still goes where the shin takes it.
-        placed_at = "" if control.translates or control.carrier else proxy
-        bones.append(_HelperBone(f"{proxy} rest", carriers[control.carrier], pose=at_rest, placed_at=placed_at))
+        placed_at = "" if control.translates or carrier else proxy
+        bones.append(_HelperBone(f"{proxy} rest", carriers[carrier], pose=at_rest, placed_at=placed_at))
         bones.append(_HelperBone(f"{proxy} keyed", bones[-1].name, rotation_mode=mode))
         ties[control.bone] = Tie(proxy, bones[-1].name)
     return bones, ties, _fingerprint(bones, ties)

@@ -105,7 +105,8 @@ def sample_frames(first: float, last: float) -> Floats:
 def _meets_something(armature: Object, settings: WalkSettings, previous: Walk | None, carries_on: bool) -> bool:
     if carries_on:  # The solver knows the earlier walk's last pose, but for a part that is left to a clip.
         return bool(settings["clip"] or last_record(previous).data["clip"])
-    is_in_shot = settings["frame_start"] > bpy.context.scene.frame_start
+    # One frame is no animation to start from: many a scene starts at 0, and its walk at 1.
+    is_in_shot = settings["frame_start"] > bpy.context.scene.frame_start + 1
     return bool(settings["hand_over"] and is_in_shot and (previous or other_animation.other_clips(armature)))
 
 

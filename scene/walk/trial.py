@@ -14,7 +14,6 @@ import numpy as np
 from ...anatomy.trial_faults import TrialFault, dragged_feet, stray_bones, torn_skin
 from ...errors import Refusal
 from ...geometry import rotations
-from ...geometry.arrays import Floats
 from ...geometry.ground import LevelGround
 from ...solver.footfalls import OutOfReach
 from ...solver.gait_curves.procedural import ProceduralGait
@@ -28,6 +27,7 @@ from ..core.properties import write_property
 from ..core.sampling import evaluated, evaluated_points, posed
 from ..core.transaction import Transaction
 from ..rig import saved_bone_map
+from ..rig.hocks import aimed_hocks, aiming_passes
 from ..rig.placement import Placement, posed_delta, read_placement
 from ..rig.read_constraints import constraint_owners
 from ..rig.read_skin import skin_meshes
@@ -38,6 +38,7 @@ from .walk_keys import character_channels
 
 _POSES = 4  # through one stride
 _FRAMES_A_POSE = 6
+_SETTLING_PASSES = 3  # Bones in a dependency cycle lag behind a jump in time.
 _MOST_MAPS, _MOST_BYPASSES = 4, 3
 
 
@@ -55,7 +56,7 @@ def tried(rig: Rig) -> Placement:
     if saved_bone_map.is_tried(armature):
         return read_placement(rig)
     is_edited = bool(saved_bone_map.edited_parts(armature))
-    others = () if is_edited else (each for each in detected_rigs(armature) if each.bone_map != rig.bone_map)
+    others = () if is_edited else (each for each in detected_rigs(armature) if _is_a_rival(each, rig))
     trials = []
     for candidate in islice(chain([replace(rig, bypassed=())], others), _MOST_MAPS):
         for placement, faults in _with_bypasses(candidate):
@@ -69,6 +70,11 @@ def tried(rig: Rig) -> Placement:
         raise MapRefusal(f"'{armature.name}' would not walk rightly: {fault.what}. {remedy}", placement.rig, fault.bone)
     warning = f"{fault.what[0].upper()}{fault.what[1:]}. Check its part of the bone map in the Rig panel"
     return replace(placement, warnings=(*placement.warnings, warning))
+
+
+def _is_a_rival(other: Rig, likeliest: Rig) -> bool:
+    """A far-fetched map can pass too, with the body on its side and an arm for a leg."""
+    return other.bone_map != likeliest.bone_map and len(other.bone_map.doubts) <= len(likeliest.bone_map.doubts)
 
 
 def _weight(faults: list[TrialFault]) -> tuple[bool, int]:
@@ -121,17 +127,19 @@ def _look(placement: Placement, motion: SolvedMotion) -> tuple[list[TrialFault],
         *static_channels(rig, set(), frames),
         *character_channels(rig, body, motion, frames, placement.floor_frame),
     ]
+    from_rest = {bone: rotations.after(deltas, body.from_rest) for bone, deltas in motion.deltas.items()}
     rows, bones = range(1, len(frames), _FRAMES_A_POSE), [bone for bone in rig.bone_map.bones if bone in motion.deltas]
     meshes, seen, skins = skin_meshes(rig.armature), [], []
     with evaluated([rig.armature, *meshes]), posed(rig.armature), unanimated(rig.armature), ExitStack() as restore:
         restore.callback(bpy.context.view_layer.update)
         for row in rows:
             _put(rig, channels, row, Transaction(restore))
+            for _ in aiming_passes(rig):
+                hocks = aimed_hocks(rig, {bone: deltas[row] for bone, deltas in from_rest.items()})
+                _put(rig, hocks, 0, Transaction(restore))
             seen.append([posed_delta(rig, bone) for bone in bones])
             skins.append(evaluated_points(meshes))
-    sent: dict[str, Floats] = {bone: rotations.after(motion.deltas[bone][rows], body.from_rest) for bone in bones}
-    for hock in rig.control_map.hocks:  # Only a constraint can place these.
-        sent.pop(hock.follows, None)
+    sent = {bone: from_rest[bone][rows] for bone in bones}
     strays = stray_bones(rig.skeleton, rig.bone_map, sent, dict(zip(bones, np.swapaxes(seen, 0, 1), strict=True)))
     skin = rig.skeleton.skin
     is_comparable = skin is not None and all(len(points) == len(skin.points) for points in skins)
@@ -143,4 +151,6 @@ def _put(rig: Rig, channels: list[Channel], row: int, undone: Transaction) -> No
         write_property(
             rig.armature, channel.data_path, channel.values[min(row, len(channel.values) - 1)].tolist(), undone
         )
-    bpy.context.view_layer.update()
+    for _ in range(_SETTLING_PASSES):
+        rig.armature.update_tag()
+        bpy.context.view_layer.update()

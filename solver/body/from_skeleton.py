@@ -147,8 +147,10 @@ def _imaginary(bone: str, number: int) -> str:
 def _home(chain: LegChain, foot: Foot, plantigrade: bool, is_peg: bool) -> Floats:
     """Where the foot stands. Rest poses spread the legs for skinning, further than a body could walk on them."""
     hip, (aside, ahead, up) = chain.joints[0] * (1, 1, 0), chain.joints[-1] - chain.joints[0]
-    if plantigrade:  # A boot that is part of the shin stands flat only as it was modelled.
-        offset = vector(max(foot.boot, is_peg) * aside, -_ANKLE_BEHIND_HIP * chain.length, 0)
+    if plantigrade and is_peg:  # It stands flat only at its own slant, and the thigh has to line up with it.
+        offset = vector(unit(chain.joints[-1] - chain.joints[-2])[0], -_ANKLE_BEHIND_HIP, 0) * chain.length
+    elif plantigrade:  # A boot that is part of the shin stands flat only as it was modelled.
+        offset = vector(foot.boot * aside, -_ANKLE_BEHIND_HIP * chain.length, 0)
     elif np.hypot(aside, ahead) < -_UNDER_THE_BODY * up:
         offset = vector(aside, _REST_LEAD_KEPT * ahead, 0)
     else:

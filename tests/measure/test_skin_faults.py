@@ -126,6 +126,10 @@ def test_a_body_that_sways_over_its_feet_is_sound(scene):
 def test_real_feet_that_are_left_out_of_the_bone_map(yardstick, name, feet):
     body = yardstick.load(yardstick.DATA / "characters" / name, {"legs": [], "arms": []})
     body.armature.animation_data_clear()
+    bpy.ops.footfall.detect_rig()
+    for leg in body.armature.footfall_rig.legs:
+        leg.foot = ""
+        leg.toes.clear()
     api.generate_walk(body.armature, frame_end=60)
     kinds = [kind for kind, _ in faults(body.armature)]
     assert kinds.count("dragged") == feet and "torn_skin" in kinds
