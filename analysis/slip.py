@@ -20,6 +20,8 @@ def slip(leg: LegMotion, ground_steps: Floats | float = 0.0) -> Floats:
     # Rounding must not choose the point: that of one point cancels from step to step, and that of several adds up.
     rounding = _ROUNDING * np.abs(move(leg.foot[1:], ball)).max(axis=1)
     rear, front = (_stillest(*part, ground_steps, thickness, rounding) for part in parts)
+    if not leg.map.foot and len(leg.sole.hull) > 1:
+        front = _stillest_on_the_ground(leg.underside(), ground_steps, thickness)
     return np.where((length(rear) + rounding < length(front))[:, None], rear, front)
 
 
@@ -46,6 +48,14 @@ def path_of(steps: Floats) -> Floats:
 def drift(steps: Floats) -> float:
     """The furthest that a run of steps leads from where it began."""
     return float(length(path_of(steps)).max())
+
+
+def _stillest_on_the_ground(skin: Floats, ground_steps: Floats | float, thickness: float) -> Floats:
+    """The end of a leg with no foot may have any shape, and rolls on whichever of its points is lowest."""
+    steps = np.diff(skin, axis=0) - np.broadcast_to(ground_steps, skin[1:, 0].shape)[:, None]
+    is_down = skin[1:, :, 2] < skin[1:, :, 2].min(axis=1, keepdims=True) + thickness
+    least: Floats = steps[np.arange(len(steps)), np.where(is_down, length(steps), np.inf).argmin(axis=1)]
+    return least
 
 
 def _stillest(

@@ -120,11 +120,12 @@ def _foot_skin(
 
 
 def _carried(skeleton: Skeleton, bones: tuple[str, ...]) -> Floats:
-    """Their family, and that of the mechanism at the same joints, which a control rig hangs the digits from."""
+    """Their family, and that of a heel or the mechanism at the same joints, which a rig may hang the digits from."""
     joints = np.array([skeleton.head(bone) for bone in bones]).reshape(-1, 1, 3)
-    mechanism = np.flatnonzero(~skeleton.deforms)
-    apart = length(skeleton.rest[mechanism, :3, 3] - joints).min(axis=0, initial=np.inf)
-    doubles = mechanism[apart < 1e-4 * np.ptp(skeleton.rest[:, :3, 3], axis=0).max()]
+    above = [skeleton.index[each] for bone in bones for each in skeleton.ancestors(bone)]
+    others = np.flatnonzero(~(skeleton.deforms & np.isin(np.arange(len(skeleton.names)), above)))
+    apart = length(skeleton.rest[others, :3, 3] - joints).min(axis=0, initial=np.inf)
+    doubles = others[apart < 1e-4 * np.ptp(skeleton.rest[:, :3, 3], axis=0).max()]
     return family(skeleton, (*bones, *(skeleton.names[i] for i in doubles)))
 
 

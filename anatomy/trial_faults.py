@@ -7,15 +7,19 @@ import numpy as np
 from ..geometry import rotations
 from ..geometry.arrays import Floats, length
 from .bone_map import BoneMap
+from .companions import companions
 from .patches import standing_patches
 from .skeleton import Skeleton, family
 from .soles import body_axes, leg_joints
 
 _FOOT_ASTRAY, _JOINT_ASTRAY = 0.002, 0.2  # leg lengths
+_ABOUT_A_FOOT = 0.2 * np.vstack([np.zeros(3), np.eye(3)])  # leg lengths from the ankle, so that a turn shows too
 _MOSTLY = 0.9  # of a vertex's weight
 _BONE_ASKEW = np.radians(30)
 # Of the body's size. Coarse skin stretches at a joint, but hardly twice as far as skin that is left behind.
 _TORN_FROM_THE_BODY, _TORN_AT_A_JOINT = 0.1, 0.2
+_SUNKEN, _BURIED = 0.01, 0.05  # of the body's size
+_DEEPEST_VERTICES = 200
 
 
 @dataclass(frozen=True)
@@ -35,8 +39,10 @@ def stray_bones(
     faults = []
     # A tail may wave otherwise than it was sent and look none the worse, as where its bones point to its root.
     for bone in (bone for bone in bone_map.bones if bone in sent and bone not in bone_map.tail):
-        joint = feet.get(bone, skeleton.head(bone))
-        astray = length(rotations.move(sent[bone], joint) - rotations.move(seen[bone], joint)).max() / size
+        points = feet[bone] + _ABOUT_A_FOOT * size if bone in feet else skeleton.head(bone)[None]
+        astray = (
+            length(np.subtract(*(rotations.move(each[bone][:, None], points) for each in (sent, seen)))).max() / size
+        )
         turns = rotations.relative(rotations.rotation_of(sent[bone]), rotations.rotation_of(seen[bone]))
         is_askew = bone not in on_limbs and length(rotations.to_rotation_vector(turns)).max() > _BONE_ASKEW
         if is_askew or astray > (_FOOT_ASTRAY if bone in feet else _JOINT_ASTRAY):
@@ -63,12 +69,25 @@ def torn_skin(skeleton: Skeleton, bone_map: BoneMap, at_rest: Floats, posed: Flo
     return [TrialFault(bone, f"the skin tears at '{bone}'", bool(loose.any()))]
 
 
+def sunken_legs(skeleton: Skeleton, bone_map: BoneMap, heights: Floats) -> list[TrialFault]:
+    """The leg bone whose skin goes deepest, if one goes too deep. `heights` (poses, vertices) are above the floor."""
+    assert skeleton.skin
+    depths = -heights.min(axis=0) / np.ptp(skeleton.skin.points, axis=0).max()
+    sunken = np.flatnonzero(depths > _SUNKEN)
+    sunken = sunken[np.argsort(-depths[sunken])][:_DEEPEST_VERTICES]
+    weights = skeleton.skin.weights(sunken) * family(skeleton, tuple(leg.segments[0] for leg in bone_map.legs))
+    for row in np.flatnonzero(weights.sum(axis=1) > 0.5)[:1]:
+        bone = skeleton.names[int(weights[row].argmax())]
+        return [TrialFault(bone, f"the skin of '{bone}' goes under the floor", bool(depths[sunken[row]] > _BURIED))]
+    return []
+
+
 def dragged_feet(skeleton: Skeleton, bone_map: BoneMap) -> list[TrialFault]:
     """Pairs of patches that the body stands on, and that no limb of the map carries, or the wrong one does."""
     if (skin := skeleton.skin) is None:
         return []
     ankles = np.array([leg_joints(skeleton, leg)[-1] for leg in bone_map.legs])
-    on_limbs = family(skeleton, (*bone_map.limb_bones, *bone_map.tail))
+    on_limbs = family(skeleton, (*bone_map.limb_bones, *bone_map.tail, *companions(skeleton, bone_map)))
     carried_by = np.array([family(skeleton, leg.bones) for leg in bone_map.legs])
     faults = []
     for patch in standing_patches(skeleton, skin, body_axes(skeleton, bone_map), ankles):

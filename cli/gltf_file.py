@@ -65,7 +65,7 @@ def read_gltf(path: Path) -> Gltf:
 
 def write_gltf(gltf: Gltf, path: Path) -> None:
     data = json.dumps(gltf.json, separators=(",", ":")).encode()
-    if gltf.binary or path.suffix.lower() == ".glb":
+    if gltf.binary or path.suffix.lower() != ".gltf":
         chunks = {_JSON: _padded(data, b" "), _BINARY: gltf.binary}
         data = b"".join(_CHUNK_HEADER.pack(len(chunk), kind) + chunk for kind, chunk in chunks.items() if chunk)
         data = _GLB_HEADER.pack(b"glTF", 2, _GLB_HEADER.size + len(data)) + data

@@ -4,17 +4,21 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
+import bpy
 from bpy.props import BoolProperty, StringProperty
 from bpy.types import Context, Event, Object
 
 from ..errors import Refusal
 from ..scene.core.owner import armature_of
+from ..scene.core.transaction import transaction
+from ..scene.rig.rig import open_map_at
 from ..scene.state import walk_sequence
 from ..scene.state.footprints import FootprintRefusal, count_edits, select_only
 from ..scene.state.saved_walk import walks_of
 from ..scene.state.walk_settings import NAMED, PLAIN, redefined
 from ..scene.walk.adopt import original_of
 from ..scene.walk.generate import generate_walks
+from ..scene.walk.trial import MapRefusal
 from ..scene.walk.update import keep_seconds, remove_walk, update_walk
 from .base import CharacterJob, Job
 from .progress import cursor_progress
@@ -78,7 +82,7 @@ class FOOTFALL_OT_generate_walk(_OnWalk):
 
     def run(self, context: Context) -> str:
         keywords = self.given((*PLAIN, *NAMED))
-        with cursor_progress(context) as progress:
+        with cursor_progress(context) as progress, _opening_the_map(self.options.is_invoke):
             return self.report_outcome(
                 generate_walks(self._armatures(context), self.name, self.reset, keywords, progress)
             )
@@ -132,6 +136,20 @@ def _showing_the_culprit() -> Iterator[None]:
         yield
     except FootprintRefusal as refusal:
         select_only(refusal.footprint)
+        raise
+
+
+@contextmanager
+def _opening_the_map(was_pressed: bool) -> Iterator[None]:
+    """A script's refusal changes nothing. A person is shown the map, which is an undo step of its own."""
+    try:
+        yield
+    except MapRefusal as refusal:
+        if was_pressed and not bpy.app.background:
+            with transaction() as change:
+                open_map_at(refusal.rig, refusal.bone, change)
+            bpy.ops.ed.undo_push(message="Open Bone Map")
+            bpy.ops.wm.call_panel(name="FOOTFALL_PT_rig")
         raise
 
 

@@ -57,16 +57,23 @@ def yardstick(addon):
     path = ROOT.parent / "shared" / "tools" / "yardstick.py"
     if not path.exists():
         pytest.skip("the shared characters and the yardstick are not beside this checkout")
-    spec = importlib.util.spec_from_file_location("yardstick", path)
-    module = sys.modules["yardstick"] = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    return module
+    return _outside_tool(path)
 
 
 @pytest.fixture(scope="session")
 def resemblance(yardstick):
     """The outside measure of how a motion looks."""
-    spec = importlib.util.spec_from_file_location("resemblance", Path(yardstick.__file__).with_name("resemblance.py"))
-    module = importlib.util.module_from_spec(spec)
+    return _outside_tool(Path(yardstick.__file__).with_name("resemblance.py"))
+
+
+@pytest.fixture(scope="session")
+def outside_skin(yardstick):
+    """The outside measure of whether a skin steps."""
+    return _outside_tool(Path(yardstick.__file__).with_name("skin.py"))
+
+
+def _outside_tool(path):
+    spec = importlib.util.spec_from_file_location(path.stem, path)
+    module = sys.modules[path.stem] = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
     return module

@@ -63,18 +63,28 @@ def _heading(armature: Object, saved: Any) -> str:
 
 
 def _draw_map(layout: UILayout, saved: Any) -> None:
-    if body := _fold(layout, "trunk", "Trunk"):
+    part = saved_bone_map.part_with(saved, _active_bone(saved))
+
+    def fold(name: str, title: str, entries: str = "") -> UILayout | None:
+        """The part that has the active bone unfolds by itself."""
+        header, body = layout.panel(f"footfall_rig_{name}_{name == part}", default_closed=name != part)
+        header.label(text=title)
+        if body and entries:
+            _add_button(header, saved, entries)
+        return body
+
+    if body := fold("trunk", "Trunk"):
         _bones(body, saved, "pelvis", "spine", "neck", "head", "tail")
-    if body := _fold(layout, "legs", f"Legs ({len(saved.legs)})", saved, "legs"):
+    if body := fold("legs", f"Legs ({len(saved.legs)})", "legs"):
         for number, leg in enumerate(saved.legs):
             box = _limb(body, saved, "legs", number, leg.segments[0].bone if leg.segments else "")
             _bones(box, leg, *(["blade"] if leg.blade or len(saved.legs) > 2 else []), "segments", "foot", "toes")
             _field(box, "Knee").prop(leg, "knee", text="")
-    if body := _fold(layout, "arms", f"Arms ({len(saved.arms)})", saved, "arms"):
+    if body := fold("arms", f"Arms ({len(saved.arms)})", "arms"):
         for number, arm in enumerate(saved.arms):
             box = _limb(body, saved, "arms", number, arm.upper_arm)
             _bones(box, arm, "clavicle", "upper_arm", "forearm", "hand")
-    if saved.arms and (body := _fold(layout, "fingers", "Fingers")):
+    if saved.arms and (body := fold("fingers", "Fingers")):
         for arm in (arm for arm in saved.arms if arm.hand):
             box = body.box()
             box.label(text=arm.hand, translate=False)
@@ -82,17 +92,14 @@ def _draw_map(layout: UILayout, saved: Any) -> None:
             for finger in arm.fingers:
                 _bones(box, finger, "bones")
             _add_button(box, arm, "fingers", "Add Finger")
-    if body := _fold(layout, "axes", "Axes"):
+    if body := fold("axes", "Axes"):
         body.column().prop(saved, "forward")
         body.column().prop(saved, "up")
 
 
-def _fold(layout: UILayout, name: str, title: str, owner: Any = None, entries: str = "") -> UILayout | None:
-    header, body = layout.panel(f"footfall_rig_{name}", default_closed=True)
-    header.label(text=title)
-    if body and owner:
-        _add_button(header, owner, entries)
-    return body
+def _active_bone(owner: Any) -> str:
+    active = owner.id_data.data.bones.active
+    return active.name if active else ""
 
 
 def _limb(layout: UILayout, saved: Any, entries: str, number: int, title: str) -> UILayout:
@@ -118,7 +125,8 @@ def _bones(layout: UILayout, owner: Any, *names: str) -> None:
 
 def _picker(layout: UILayout, owner: Any, name: str) -> None:
     bone, data = getattr(owner, name), owner.id_data.data
-    layout.prop_search(owner, name, data, "bones", text="", icon="ERROR" if bone and bone not in data.bones else "NONE")
+    icon: Any = "ERROR" if bone not in data.bones else "RESTRICT_SELECT_OFF" if bone == _active_bone(owner) else "NONE"
+    layout.prop_search(owner, name, data, "bones", text="", icon=icon if bone else "NONE")
 
 
 def _add_button(layout: UILayout, owner: Any, entries: str, text: str = "") -> None:

@@ -1,7 +1,7 @@
 """Which bones take a walk's keys: for each mapped bone, the control that moves it."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import dropwhile, pairwise, takewhile
 
@@ -56,7 +56,9 @@ class _Fitting:
         return found if found in self.follows else ""
 
 
-def find_controls(skeleton: Skeleton, bone_map: BoneMap, rig_constraints: RigConstraints) -> ControlMap:
+def find_controls(
+    skeleton: Skeleton, bone_map: BoneMap, rig_constraints: RigConstraints, companions: Mapping[str, str]
+) -> ControlMap:
     above = dict(_body_joints(bone_map))
     fitting = _Fitting(ConstraintGraph(skeleton, rig_constraints), above, claimed=set(above))
     _fit_pelvis(fitting, bone_map)
@@ -91,6 +93,7 @@ def find_controls(skeleton: Skeleton, bone_map: BoneMap, rig_constraints: RigCon
     sliding = {leg.segments[0] for leg in bone_map.legs if len(leg.segments) == 1}
     fitting.placed.update(control for control, follows in fitting.follows.items() if follows in sliding)
     _settle_constraints(fitting)
+    _fit_companions(fitting, companions)
     _fit_strays(fitting, bone_map)
     ik_legs = tuple(number for number in range(len(bone_map.legs)) if has_ik[number])
     bypassed = [leg for leg in bypassed if not has_ik[bone_map.legs.index(leg)]]
@@ -291,6 +294,20 @@ def _settle_constraints(fitting: _Fitting) -> None:
                 and not fitting.take_target(constraint.target, follows)
             ):
                 graph.cut(control, constraint)
+
+
+def _fit_companions(fitting: _Fitting, companions: Mapping[str, str]) -> None:
+    """On a live control rig, such a bone is moved by the rig or by the control that it hangs from."""
+    graph = fitting.graph
+    for bone, host in companions.items():
+        led = fitting.follows.get(fitting.leader(bone), TRAVEL)
+        is_left = led == TRAVEL or led == fitting.above.get(host)
+        if (
+            bone not in fitting.follows
+            and is_left
+            and not any(map(graph.rig_constraints.constraints.get, graph.line(bone)))
+        ):
+            fitting.take(bone, host, placed=led == TRAVEL)
 
 
 def _fit_strays(fitting: _Fitting, bone_map: BoneMap) -> None:

@@ -9,6 +9,7 @@ _WORDS = {
     "right": "r right",
     "leg": "leg legs thigh shin calf knee foot ankle paw hoof",
     "arm": "arm upperarm forearm lowerarm elbow hand wrist shldr",
+    "heel": "heel",
     "girdle": "pelvis scapula clavicle collar",
     "head": "head",
     "tail": "tail",

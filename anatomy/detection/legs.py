@@ -10,6 +10,8 @@ from .limbs import Limb, bottom
 from .symmetry import Symmetry
 from .tree import NONE, Chain, Tree
 
+_UPRIGHT_SHIN = np.cos(np.radians(25))
+
 
 @dataclass(frozen=True)
 class LegBones:
@@ -39,6 +41,8 @@ def parse_leg(tree: Tree, symmetry: Symmetry, limb: Limb, up: Floats, is_biped: 
         doubles = (bone for bone in _loose_feet(tree, symmetry, above, up) if tree.meet(tree.at[bone], tree.at[foot]))
         foot = next((bone for bone in doubles if tree.children[bone]), foot)
     end = tree.skeleton.tails[above[-1]] if foot == NONE else tree.at[foot]
+    if is_biped and unit(tree.at[above[-1]] - end) @ up > _UPRIGHT_SHIN:  # Its thighs are only spread for skinning.
+        limb = replace(limb, sprawls=False)
     # People's split bones wander off the line, while an animal's wrist can be all but straight.
     corners = _corners(np.vstack([tree.at[above], end]), 0.04 if is_biped else 0.002)
     return LegBones(limb, [above[i] for i in corners[:-1]], foot, end)

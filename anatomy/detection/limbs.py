@@ -50,7 +50,9 @@ def _limb(tree: Tree, symmetry: Symmetry, chain: Chain, up: Floats) -> Limb:
         leads_out = sprawls or goes_aside or steps[start] @ up > 0 or tree.named([chain[start]], "girdle")
         leads_out |= lengths[start] < 0.1 * lengths[start + 1]  # too short to be a thigh, wherever it points
         is_split = steps[start] @ steps[start + 1] > 0.995 * lengths[start] * lengths[start + 1]
-        if not (is_short and leads_out) or is_split:
+        # Then only a shin and a paw follow.
+        is_thigh = lengths[start + 2 :].sum() < 0.5 * lengths[start + 1] < lengths[start]
+        if not (is_short and leads_out) or is_split or is_thigh:
             break
         start += 1
     return Limb(chain[:start], chain[start:], sprawls)
@@ -102,7 +104,7 @@ def leg_likeness(tree: Tree, limb: Limb, up: Floats) -> float:
     long_bones = np.sort(lengths)[-2:].sum() / lengths.sum() if len(lengths) > 1 else 0.5
     turns = length(np.diff(unit(steps), axis=0))
     has_foot = len(steps) > 2 and turns[1:].max() > 0.5 and abs(unit(steps[-1]) @ up) < 0.9
-    names = tree.named(limb.joints, "leg") - 2 * tree.named(limb.joints, "trimming")
+    names = tree.named(limb.joints, "leg") - tree.named(limb.joints, "heel") - 2 * tree.named(limb.joints, "trimming")
     drop = min(float(-steps.sum(axis=0) @ up) / tree.size, 0.4)
     tip = limb.joints[-1:]
     beyond = np.vstack([tree.skin_of(tip), tree.skeleton.tails[tip] if tree.has_true_tails else tree.at[tip]])

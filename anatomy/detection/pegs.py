@@ -14,7 +14,7 @@ from .tree import Tree
 _LOWER_HALF = "\0"  # ends the name of a made-up bone
 _SHORTEST = 0.1  # of the skin's height
 _ON_THE_FLOOR = 0.04
-_FLAT_FOOT = 0.15  # of the height of its hip
+_FLAT_FOOT = 0.22  # of the height of its hip
 
 
 def stands_on_pegs(tree: Tree, symmetry: Symmetry) -> bool:

@@ -11,6 +11,7 @@ from .tree import NONE, Tree
 
 _PLANES_TRIED = 16
 _RIVAL = 0.3  # of the best plane's support
+_CLEARLY_BETTER, _MIRRORED_POINTS = 0.5, 60
 _MOST_SIBLINGS = 200  # a face can have a thousand bones side by side; limbs are among the longest
 _SQUARE = np.cos(np.radians(4))  # a plane this near an axis of the armature was meant to be on it
 
@@ -60,7 +61,20 @@ def find_symmetries(tree: Tree) -> Iterator[Symmetry]:
     for support, plane in sorted(zip(supports, planes, strict=True), key=lambda pair: -pair[0]):
         if support >= _RIVAL * max(supports) and all(abs(plane.normal @ each.normal) < 0.5 for each in taken):
             taken.append(plane)
-            yield Symmetry(plane.normal, plane.offset, _twins(tree, siblings, plane))
+    if len(taken) > 1 and len(tree.points):  # Four legs mirror front to back as well, but a head and a rump do not.
+        lopsided = [_lopsidedness(tree, plane) for plane in taken]
+        if min(lopsided) < _CLEARLY_BETTER * lopsided[0]:
+            taken.insert(0, taken.pop(int(np.argmin(lopsided))))
+    for plane in taken:
+        yield Symmetry(plane.normal, plane.offset, _twins(tree, siblings, plane))
+
+
+def _lopsidedness(tree: Tree, plane: Symmetry) -> float:
+    """The mean distance from a sample of the skin to its mirror image. Rounding does not count."""
+    assert tree.skeleton.skin
+    points = tree.skeleton.skin.close_look[0]
+    sample = plane.mirrored(points[:: 1 + len(points) // _MIRRORED_POINTS])
+    return float(length(sample[:, None] - points).min(axis=1).mean()) + 0.005 * tree.size
 
 
 def armature_axes(tree: Tree) -> Floats:

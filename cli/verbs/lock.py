@@ -45,10 +45,10 @@ def run(args: Namespace) -> int:
         output = source.output(args.output, f"{source.path.stem}_locked{suffix}")
         if args.format and output.suffix.lower() != suffix:
             raise Refusal(f"'{output}' is not a {args.format} file. Leave out --format, or give a folder")
-        if not is_bvh(output):
-            require_savable(output)
-        elif not is_bvh(source.path):
+        if is_bvh(output) and not is_bvh(source.path):
             raise Refusal("Only a BVH can be written as a BVH. Choose another format")
+        if output.suffix.lower() != source.path.suffix.lower():  # A BVH or a VRM is only ever rewritten.
+            require_savable(output)
         is_one_clip = args.action or args.path or args.ground or args.frame_end is not None
         if is_one_clip or all(clip == file.playing for clip in file.clips):
             locked = _lock_one(file, args)

@@ -19,7 +19,9 @@ def vertex_places(mesh: Any) -> Floats:
 
 def edge_ends(mesh: Any) -> Ints:
     """(edges, 2): the vertices at the two ends of each edge."""
-    ends = np.empty((len(mesh.edges), 2), np.int32)
-    if len(ends):
-        mesh.attributes[".edge_verts"].data.foreach_get("value", ends.reshape(-1))
+    ends, stored = np.empty((len(mesh.edges), 2), np.int32), mesh.attributes.get(".edge_verts")
+    if stored and len(stored.data) == len(ends):  # as above
+        stored.data.foreach_get("value", ends.reshape(-1))
+    else:
+        mesh.edges.foreach_get("vertices", ends.reshape(-1))
     return ends

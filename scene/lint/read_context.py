@@ -24,7 +24,7 @@ from ..animation.read_curves import Animation, read_animation
 from ..core.progress import Progress, part_of
 from ..core.sampling import MOST_FRAMES, scrubbing
 from ..core.units import scene_units
-from ..measure.playback import first_real_frame, most_samples_a_frame, sample_motion, walk_range
+from ..measure.playback import first_real_frame, most_samples_a_frame, require_upright, sample_motion, walk_range
 from ..measure.skin_checks import check_skin
 from ..measure.still_space import StillSpace, in_still_space
 from ..measure.walking_span import walking_span
@@ -61,6 +61,7 @@ def read_context(
         feet: tuple[GroundedFoot, ...] = ()
         faults: tuple[Fault, ...] = ()
         if rig and plays:
+            require_upright(rig)
             played = sample_motion(rig, _frames(rig, curves), part_of(progress, 0.0, 0.4))
             still = in_still_space(armature, played, source)
             motion = still.motion

@@ -25,7 +25,7 @@ from ..core.owner import require_editable
 from ..core.progress import Progress, part_of
 from ..core.transaction import Transaction, transaction
 from ..core.units import length_text
-from ..measure.playback import first_real_frame, playing_span, sample_motion, whole_frames
+from ..measure.playback import first_real_frame, playing_span, require_upright, sample_motion, whole_frames
 from ..measure.walking_span import walking_span
 from ..rig.placement import gravity_for
 from ..rig.rig import Rig, forget_rig, read_rig, remember_rig
@@ -89,6 +89,7 @@ def prepare_to_lock_copies(armature: Object) -> None:
     """Refuses a character of which no clip could be locked rightly, and saves its bone map for all the clips to use."""
     _require_lockable(armature)
     rig = read_rig(armature)
+    require_upright(rig)
     rig.control_map  # noqa: B018 - refuses a character that cannot be posed
     if bone := sole_outside_legs(rig.skeleton, rig.bone_map):
         raise Refusal(
@@ -170,6 +171,7 @@ def _lock(
 ) -> Outcome:
     """The armature is playing the original."""
     rig, animated = read_rig(armature), playing_paths(armature)
+    require_upright(rig)
     name, before = record.locked_name(armature), PlaybackSnapshot.of(armature)
     draft = _play_draft(rig, settings.path, change)
     keyer = LockKeyer(rig, draft.frames)

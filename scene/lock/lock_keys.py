@@ -13,6 +13,7 @@ import numpy as np
 from bpy.types import Action, Object
 
 from ...analysis.sampled_motion import SampledMotion
+from ...anatomy.companions import companions
 from ...anatomy.controls.control_map import TRAVEL, Control, ControlMap
 from ...anatomy.controls.find_controls import find_controls
 from ...geometry import rotations
@@ -188,8 +189,12 @@ class LockKeyer:
 
 def _controls_in_use(rig: Rig, frames: Floats) -> tuple[list[Control], dict[str, float]]:
     """Those of each setting that the rig's switches take during the clip, and all the switches."""
-    armature = rig.armature
-    control_maps = [find_controls(rig.skeleton, rig.bone_map, read_constraints(armature, ()))]
+    armature, hosts = rig.armature, companions(rig.skeleton, rig.bone_map)
+
+    def controls_now() -> ControlMap:
+        return find_controls(rig.skeleton, rig.bone_map, read_constraints(armature, ()), hosts)
+
+    control_maps = [controls_now()]
     curves = versions.playing_curves(armature.animation_data)
     switches = [
         curve
@@ -201,9 +206,7 @@ def _controls_in_use(rig: Rig, frames: Floats) -> tuple[list[Control], dict[str,
         purest = np.abs(settings - np.rint(settings)).sum(axis=1).argsort(kind="stable")
         chosen = purest[np.unique(np.rint(settings[purest]), axis=0, return_index=True)[1]]
         with scrubbing([armature]):
-            control_maps = [
-                find_controls(rig.skeleton, rig.bone_map, read_constraints(armature, ())) for _ in visit(frames[chosen])
-            ]
+            control_maps = [controls_now() for _ in visit(frames[chosen])]
     controls = {
         each.bone: each for control_map in control_maps for each in (*control_map.controls, *_hocks(rig, control_map))
     }

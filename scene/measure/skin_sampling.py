@@ -8,6 +8,7 @@ import numpy as np
 from bpy.types import Modifier, Object
 
 from ...analysis.skin.probe import SkinMotion, SkinProbe, guessed_skin_motion, probe_for, stacked
+from ...errors import Refusal
 from ...geometry.arrays import Floats, Ints
 from ..core.meshes import edge_ends
 from ..core.progress import Progress
@@ -35,6 +36,8 @@ def sample_skin_motion(armature: Object, still: StillSpace, progress: Progress |
     frames = motion.frames[:: max(1, round(motion.rate / motion.fps))]
     frames = frames if len(frames) > 2 else motion.frames
     meshes, skin = skin_meshes(armature), motion.skeleton.skin
+    for obj in (obj for obj in meshes if obj.mode == "EDIT"):
+        raise Refusal(f"'{obj.name}' is in Edit Mode, where it does not follow its bones. Switch it to Object Mode")
     with scrubbing([armature, *meshes]), turned_off(late_remeshers(meshes)), ExitStack() as restore:
         while probe := probe_for(motion, skin):
             try:

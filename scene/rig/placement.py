@@ -15,10 +15,11 @@ from .rig import Rig, root_of
 
 _GRAVITY_M_S2 = 9.81
 _LIKELY_HEIGHTS_M = (0.05, 10.0)
-_PERSON_M, _TALLEST_PERSON_M = 1.75, 3.0
+_SMALLEST_PERSON_M, _PERSON_M, _TALLEST_PERSON_M = 0.1, 1.75, 3.0
 _IN_CENTIMETRES_FROM_M = 40.0
 _SMALLEST_M = 0.01  # Less is a size in metres that an importer took for centimetres.
 _ASKEW, _SQUARE_ENOUGH = np.radians([3.0, 20.0])
+_TOPPLED = np.cos(np.radians(75))
 _NEAR = 0.15  # leg lengths
 
 
@@ -63,7 +64,7 @@ def _metres_per_unit(rig: Rig) -> float:
     tallest_m = _LIKELY_HEIGHTS_M[1] if rig.skeleton.skin else _TALLEST_PERSON_M
     if rig.skeleton.skin and height * scale > _IN_CENTIMETRES_FROM_M:
         return 0.01 * scale
-    if is_plantigrade(rig.bone_map) and height * scale > tallest_m:
+    if is_plantigrade(rig.bone_map) and not _SMALLEST_PERSON_M < height * scale < tallest_m:
         return _PERSON_M / height
     return scale * (0.01 if height * scale > _IN_CENTIMETRES_FROM_M else 100 if height * scale < _SMALLEST_M else 1)
 
@@ -126,6 +127,8 @@ def _start(rig: Rig, body: Body, resting: Waypoint, move: Floats) -> Waypoint:
             resting = _place_of(body, root, raised if is_upstairs else floor)
             break
     posed = _place_of(body, hips, float(resting.position[2]))
+    if hips[2, 2] < _TOPPLED:  # Hips that lie or hang upside down face no way.
+        posed = Waypoint(posed.position, resting.heading)
     has_left = length(posed.position - resting.position) > 0.5 * body.leg_length
     return posed if has_left or np.cos(posed.heading - resting.heading) < 0.35 else _squared(rig, resting, posed, move)
 

@@ -10,6 +10,7 @@ import numpy as np
 from bpy.types import Object
 
 from ...anatomy.bone_map import SIDES, BoneMap, LegMap
+from ...anatomy.companions import companions
 from ...anatomy.controls.control_map import TRAVEL, ControlMap
 from ...anatomy.controls.find_controls import find_controls
 from ...anatomy.detection import NO_LEGS, detect
@@ -45,8 +46,9 @@ class Rig:
         hips = (leg.segments[0] for leg in self.bone_map.legs)
         rig_constraints, skeleton = read_constraints(self.armature, hips).without(self.bypassed), self.skeleton
         shape = (each.tobytes() for each in (skeleton.rest, skeleton.tails, skeleton.parents, skeleton.deforms))
-        given = self.bone_map, rig_constraints, skeleton.names, *shape
-        return _control_map.get(given, lambda: find_controls(skeleton, self.bone_map, rig_constraints))
+        hosts = companions(skeleton, self.bone_map)
+        given = self.bone_map, rig_constraints, hosts, skeleton.names, *shape
+        return _control_map.get(given, lambda: find_controls(skeleton, self.bone_map, rig_constraints, hosts))
 
 
 def read_rig(armature: Object) -> Rig:
@@ -95,6 +97,13 @@ def _save(rig: Rig, change: Transaction, **kind: bool) -> None:
     hint = metarig_hint(rig.armature)
     bone_map = replace(rig.bone_map, doubts=tuple(doubt for doubt in rig.bone_map.doubts if doubt != hint))
     saved_bone_map.save_map(rig.armature, bone_map, change, rig.skeleton.stance, **kind)
+
+
+def open_map_at(rig: Rig, bone: str, change: Transaction) -> None:
+    """Fills the saved map, and makes the bone active, which unfolds its part of the Rig panel."""
+    data: Any = rig.armature.data
+    _save(rig, change, is_for_walks=True)
+    data.bones.active = data.bones[bone]
 
 
 def forget_rig(armature: Object, change: Transaction) -> None:

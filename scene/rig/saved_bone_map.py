@@ -160,6 +160,14 @@ def edited_parts(armature: Object) -> set[str]:
     return _edited_parts(_dump(saved)) if saved else set()
 
 
+def part_with(saved: SavedRig, bone: str) -> str:
+    """Where the bone is listed: "trunk", "arms" or "legs". One that is not listed counts with the legs."""
+    bone_map = _from_plain(_dump(saved))
+    if any(bone in arm.bones for arm in bone_map.arms):
+        return "arms"
+    return "trunk" if bone in bone_map.bones and bone not in bone_map.limb_bones else "legs" if bone else ""
+
+
 def open_doubts(saved: SavedRig) -> tuple[str, ...]:
     return _open_doubts(_dump(saved))
 

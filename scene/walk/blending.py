@@ -29,7 +29,7 @@ def blended_at_seams(channels: list[Channel], shot: Shot, solution: Solution, le
     rig, timeline, by_path = shot.placement.rig, shot.timeline, {each.data_path: each for each in channels}
     standing, own_pose = standing_bones(rig), _posed_directly(rig)
     for meeting, inwards in meetings:
-        if meeting is None:
+        if meeting is None or meeting.is_off_its_feet:
             continue
         paths = shot.sequel.paths if shot.sequel and inwards < 0 and not meeting.pose else meeting.values.keys()
         for path in sorted(paths & meeting.values.keys()):

@@ -11,7 +11,7 @@ from bpy.types import Object
 from ...geometry import rotations
 from ...geometry.arrays import Floats, length
 from ...solver.planning.path import Waypoint
-from ...solver.planning.seams import Seam, planted_feet
+from ...solver.planning.seams import Seam, is_off_its_feet, planted_feet
 from ...solver.posing.handover import PoseSnapshot
 from ...solver.timeline import Timeline
 from ..animation.bezier_fit import THIRDS
@@ -40,6 +40,7 @@ class Meeting:
     outside_values: Values  # a frame further from the walk
     pose: PoseSnapshot | None = None  # None where the legs are not handed over
     seam: Seam | None = None
+    is_off_its_feet: bool = False  # Then the walk stands there, and the shot cuts.
 
 
 @dataclass(frozen=True)
@@ -75,6 +76,9 @@ def read_meeting(
         outside = furthest = now
     if not with_legs:
         return Meeting(now.values, outside.values)
+    if is_off_its_feet(body, now.deltas[body.pelvis.bone], now.place):
+        seam = Seam.standing(body, now.place) if outwards > 0 else None
+        return Meeting(now.values, outside.values, None, seam, is_off_its_feet=True)
     pose = PoseSnapshot.of_clip(body, now.deltas, PoseSnapshot.of_clip(body, outside.deltas))
     pose = replace(pose, stretch=_stretch(placement, pose))
     assert pose.outside

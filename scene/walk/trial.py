@@ -11,7 +11,7 @@ from itertools import chain, islice
 import bpy
 import numpy as np
 
-from ...anatomy.trial_faults import TrialFault, dragged_feet, stray_bones, torn_skin
+from ...anatomy.trial_faults import TrialFault, dragged_feet, stray_bones, sunken_legs, torn_skin
 from ...errors import Refusal
 from ...geometry import rotations
 from ...geometry.ground import LevelGround
@@ -36,8 +36,8 @@ from ..rig.static_channels import static_channels
 from ..state.other_animation import unanimated
 from .walk_keys import character_channels
 
-_POSES = 4  # through one stride
-_FRAMES_A_POSE = 6
+_POSES = 6  # through one stride
+_FRAMES_A_POSE = 4
 _SETTLING_PASSES = 3  # Bones in a dependency cycle lag behind a jump in time.
 _MOST_MAPS, _MOST_BYPASSES = 4, 3
 
@@ -66,7 +66,7 @@ def tried(rig: Rig) -> Placement:
     placement, faults = min(trials, key=lambda trial: _weight(trial[1]))
     fault, saved = max(faults, key=lambda each: each.is_grave), saved_bone_map.saved_rig(armature)
     if fault.is_grave and not is_edited and not (saved and saved.format and not saved.is_for_walks):
-        remedy = "Press Detect Rig in the Rig panel and correct the bone map, or leave it as it is to walk all the same"
+        remedy = "Press Detect Rig in the Rig panel, and then correct the bone map or walk with it as it is"
         raise MapRefusal(f"'{armature.name}' would not walk rightly: {fault.what}. {remedy}", placement.rig, fault.bone)
     warning = f"{fault.what[0].upper()}{fault.what[1:]}. Check its part of the bone map in the Rig panel"
     return replace(placement, warnings=(*placement.warnings, warning))
@@ -98,8 +98,8 @@ def _with_bypasses(rig: Rig) -> Iterator[tuple[Placement, list[TrialFault]]]:
         return
     dragged, everyone = dragged_feet(rig.skeleton, rig.bone_map), constraint_owners(rig.armature)
     for attempt in range(_MOST_BYPASSES + 2):
-        strays, tears = _look(placement, motion)
-        yield placement, [*strays, *tears, *dragged]
+        strays, of_skin = _look(placement, motion)
+        yield placement, [*strays, *of_skin, *dragged]
         left = [bone for bone in everyone if bone not in rig.bypassed]
         if not (strays and left):
             return
@@ -121,7 +121,7 @@ def _a_stride(placement: Placement) -> SolvedMotion:
 
 
 def _look(placement: Placement, motion: SolvedMotion) -> tuple[list[TrialFault], list[TrialFault]]:
-    """The bones that stray, and the skin that tears."""
+    """The bones that stray, and the skin that tears or sinks."""
     rig, body, frames = placement.rig, placement.body, np.arange(len(motion.travel), dtype=float)
     channels = [
         *static_channels(rig, set(), frames),
@@ -142,8 +142,11 @@ def _look(placement: Placement, motion: SolvedMotion) -> tuple[list[TrialFault],
     sent = {bone: from_rest[bone][rows] for bone in bones}
     strays = stray_bones(rig.skeleton, rig.bone_map, sent, dict(zip(bones, np.swapaxes(seen, 0, 1), strict=True)))
     skin = rig.skeleton.skin
-    is_comparable = skin is not None and all(len(points) == len(skin.points) for points in skins)
-    return strays, torn_skin(rig.skeleton, rig.bone_map, skin.points, np.array(skins)) if skin and is_comparable else []
+    if skin is None or any(len(points) != len(skin.points) for points in skins):
+        return strays, []
+    heights = np.array(skins)[..., 2] - placement.resting.position[2]
+    tears = torn_skin(rig.skeleton, rig.bone_map, skin.points, np.array(skins))
+    return strays, [*tears, *sunken_legs(rig.skeleton, rig.bone_map, heights)]
 
 
 def _put(rig: Rig, channels: list[Channel], row: int, undone: Transaction) -> None:

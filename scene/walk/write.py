@@ -66,6 +66,7 @@ def write_walk(
     nla_stack.hold_ends(rig.armature, change)
     _rest_footprints(walk, shot, planned, change)
     keep(walk, shot, solution)
+    warnings += _cuts(walk, shot)
     save_last_pose(walk, solution.motion.last_pose(timeline.duration_s), change)
     return warnings
 
@@ -79,6 +80,16 @@ def discard_walk(armature: Object, walk: Walk, change: Transaction) -> list[str]
     if len(walks_of(armature)) == 1:
         forget_rig(armature, change)
     return warnings + discard_entry(walk, change)
+
+
+def _cuts(walk: Walk, shot: Shot) -> list[str]:
+    meetings = (shot.before, shot.timeline.first_frame), (shot.sequel and shot.sequel.meeting, shot.timeline.last_frame)
+    return [
+        f"'{walk.name}' meets animation that is not on its feet at frame {frame}, so the pose jumps there. "
+        "Put a clip between the two that gets up or down, or turn off Hand Over"
+        for meeting, frame in meetings
+        if meeting and meeting.is_off_its_feet
+    ]
 
 
 def _motions(shot: Shot, planned: Planned, solved: Solved) -> tuple[SolvedMotion, SolvedMotion]:

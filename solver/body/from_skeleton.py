@@ -100,11 +100,10 @@ def height_of(skeleton: Skeleton, bone_map: BoneMap) -> float:
 def _body_space(skeleton: Skeleton, bone_map: BoneMap, soles: list[Sole]) -> Floats:
     axes = body_axes(skeleton, bone_map)
     hips = np.mean([skeleton.head(leg.segments[0]) for leg in bone_map.legs[:2]], axis=0)
-    if (
-        is_plantigrade(bone_map) and bone_map.legs[0].foot
-    ):  # However the legs are spread or bent at rest, the body stands on straight ones.
-        leg = float(length(np.diff(leg_joints(skeleton, bone_map.legs[0]), axis=0)).sum())
-        hip_height = leg + float((soles[0].ankle - soles[0].heel) @ soles[0].axes[:, 2])
+    if is_plantigrade(bone_map):  # However the legs are spread or bent at rest, the body stands on straight ones.
+        steps = np.diff(leg_joints(skeleton, bone_map.legs[0]), axis=0)
+        upright = 1.0 if bone_map.legs[0].foot else -unit(steps[-1]) @ axes[:, 2]  # A peg keeps its slant.
+        hip_height = float(upright * length(steps).sum() + (soles[0].ankle - soles[0].heel) @ soles[0].axes[:, 2])
     else:
         hip_height = float(np.median([((hips - sole.points) @ axes[:, 2]).max() for sole in soles]))
     return rotations.carrying(axes.T, hips, vector(0, 0, hip_height))

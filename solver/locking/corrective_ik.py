@@ -12,6 +12,7 @@ from ..body.leg_ik import LegChain, fold_at, halves
 
 _EXACT_SLACK, _MOST_SLACK = 0.8, 0.97  # shares of the slack; most of a knee's angle is in the last of it
 _ROUNDING = 1e-7
+_MOST_SLIDE = 0.05  # leg lengths out of the body
 _TRUST_IN_REST = 1e-4  # Only a joint that is straight throughout takes its hinge from the rest pose.
 
 
@@ -77,3 +78,19 @@ class PosedLeg:
             straight = np.hypot(length(across(upper, hinge)) + length(across(lower, hinge)), dot(upper + lower, hinge))
             slacks.append(np.maximum(straight - self.span, 0))
         return np.array(slacks)
+
+
+class SlidingLeg(PosedLeg):
+    """A leg of one bone. It cannot fold, so it points at its hip and slides in or out there."""
+
+    @cached_property
+    def slack(self) -> Floats:
+        return np.full(len(self.joints), _MOST_SLIDE * self.length)
+
+    def solve(self, body: Floats, ankle: Floats) -> list[Floats]:
+        hip, end = self.joints[:, 0], self.joints[:, -1]
+        return [rotations.carrying(rotations.between(hip - end, rotations.move(body, hip) - ankle), end, ankle)]
+
+
+def posed_leg(motion: SampledMotion, leg: LegMotion) -> PosedLeg:
+    return (PosedLeg if len(leg.map.segments) > 1 else SlidingLeg)(motion, leg)

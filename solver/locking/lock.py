@@ -15,7 +15,7 @@ from ...geometry.signals import linearstep, smooth_above
 from ..body.body import Body
 from ..footprints import FootprintEdit
 from .clip import TravellingClip
-from .corrective_ik import PosedLeg
+from .corrective_ik import posed_leg
 from .grounding import clearance, settled
 from .match_edits import edited, repeated
 from .pelvis import Pelvis
@@ -51,7 +51,7 @@ def lock(body: Body, clip: TravellingClip, ground: Ground | None, edits: Sequenc
     lifts = np.array([clearance(foot, _of_leg(pins, index), ground, usual) for index, foot in enumerate(feet)])
     feet = [corrected(foot, rotations.translation(np.outer(lift, Z))) for foot, lift in zip(feet, lifts, strict=True)]
 
-    legs = [PosedLeg(motion, leg) for leg in motion.legs]
+    legs = [posed_leg(motion, leg) for leg in motion.legs]
     goals = np.array([_ankle(before, after) for before, after in zip(motion.legs, feet, strict=True)])
     offset, pitch = lead(motion, pins, usual)
     trunk, ankles = Pelvis(motion, legs, goals, offset, pitch).give_way(_hold(motion, pins, lifts, usual), usual)

@@ -21,6 +21,8 @@ _PASSING = 0.4  # how far through its stance a foot is when the body passes over
 # In leg lengths, and in those a beat: a foot is down if it is this low and not swinging, or a little higher and still.
 _LOW, _SWINGING, _RAISED, _STILL = 0.04, 0.3, 0.15, 0.05
 _MOST_SIDE_TILT = np.radians(30)
+_TOPPLED = np.cos(np.radians(75))
+_LOWEST_HIPS, _LOWEST_ON_RIGID_LEGS = 0.22, 0.6  # hip heights
 _CLOSABLE_GAP, _CLOSABLE_TURN = 0.5, np.radians(45)  # leg lengths: what the last steps can make up
 _SAME_SPEED = 0.1  # of that at Froude number 1
 _SAME_STANCE = 1e-4  # leg lengths
@@ -36,6 +38,12 @@ class Seam:
     feet: Floats  # (legs, 4, 4) the footprint that each foot is on, or would be
     planted: Bools
     is_carried: bool = False  # whether the clip is taken to wherever the walk ends
+
+    @classmethod
+    def standing(cls, body: Body, place: Waypoint) -> "Seam":
+        floor = rotations.transform(rotations.yawed(place.heading), place.position)
+        feet = floor @ rotations.translation(np.array([leg.home for leg in body.legs]))
+        return cls(place, 0.0, feet, np.ones(len(feet), bool))
 
     def moved(self, move: Floats) -> "Seam":
         return replace(self, place=self.place.moved(move), feet=move @ self.feet)
@@ -64,6 +72,13 @@ class Seam:
         through = np.clip(_PASSING - self.leads(body) / sweep, 0, 1)  # 0 where a foot lands, and 1 where it lifts
         own = np.where(self.planted, stance * through, lerp(1, stance, through))
         return float(np.angle(np.exp(2j * np.pi * (own + now.phases[0])).sum()) / (2 * np.pi) % 1)
+
+
+def is_off_its_feet(body: Body, pelvis: Floats, place: Waypoint) -> bool:
+    """Whether a pose, with this delta of the pelvis, lies or sits lower than the legs can fold to."""
+    is_rigid = any(leg.peg_links > 1 for leg in body.legs)
+    height = (rotations.move(pelvis, body.hips)[2] - place.position[2]) / body.hip_height
+    return bool(pelvis[2, 2] < _TOPPLED or height < (_LOWEST_ON_RIGID_LEGS if is_rigid else _LOWEST_HIPS))
 
 
 def planted_feet(body: Body, feet: Floats, rolls: Floats, velocities: Floats, place: Waypoint) -> Bools:

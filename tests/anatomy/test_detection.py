@@ -177,8 +177,7 @@ def _shared_files(yardstick):
     labels = json.loads((yardstick.DATA / "joints.json").read_text())
     for path in sorted(yardstick.DATA.glob("c*/*")):
         opens = path.name != "m2m_human_control_rig.blend" or bpy.app.version >= (4, 5)
-        rests_in_a_pose = not path.name.startswith(("accad_", "cmu24_"))
-        if opens and rests_in_a_pose and path.name in labels:
+        if opens and path.name in labels:
             yield path.name, yardstick.load(path).armature, labels[path.name]
 
 
@@ -190,6 +189,8 @@ def test_real_characters_and_clips_are_found_and_survive_a_disguise(yardstick):
         assert legs == sorted(leg[:3] for leg in labels["legs"]), name
         assert [[arm.upper_arm, arm.forearm] for arm in bone_map.arms] == labels["arms"], name
 
+        if read_rig(armature).skeleton.stance:  # It stands only by its clip, which a disguise takes away.
+            continue
         scramble_tails(armature, Random(0))
         names = scramble_names(armature, Random(0))
         disguised = read_rig(armature).bone_map

@@ -209,3 +209,14 @@ def test_of_real_characters_the_walks_are_locked_and_the_rest_are_untouched(yard
     assert main(["lock", str(source), "-o", str(tmp_path / name)]) == 0
     old, new = (read_gltf(path).json["animations"] for path in (source, tmp_path / name))
     assert {after["name"] for before, after in zip(old, new, strict=True) if before != after} == locked
+
+
+def test_a_vrm_walks_and_is_locked_as_the_gltf_that_it_is(hero, tmp_path):
+    gltf = read_gltf(hero[0] / "hero.glb")
+    gltf.json["extensions"], gltf.json["extensionsUsed"] = {"VRM": {"meta": {"title": "Hero"}}}, ["VRM"]
+    write_gltf(gltf, tmp_path / "hero.vrm")
+    assert main(["walk", str(tmp_path / "hero.vrm"), "--frame-end", "30"]) == 0
+    assert main(["lock", str(tmp_path / "hero.vrm")]) == 0
+    locked = read_gltf(tmp_path / "hero_locked.vrm")
+    assert locked.json["extensions"] == gltf.json["extensions"]
+    assert locked.binary != gltf.binary

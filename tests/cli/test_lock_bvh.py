@@ -7,11 +7,14 @@ import numpy as np
 import pytest
 from bvh_files import write_bvh
 from clips import baked_walk, spoil
-from mannequin_helpers import mannequin
+from mannequin_helpers import mannequin, places
+from mathutils import Matrix, Vector
 
+from footfall import api
 from footfall.cli.bvh_file import read_bvh
 from footfall.cli.load import open_character
 from footfall.cli.main import main
+from footfall.scene.core.edit_mode import editing_bones
 from footfall.scene.core.sampling import frames_per_second, sample_bones
 
 LAST = 30
@@ -95,3 +98,64 @@ def test_the_frame_time_is_written_as_it_was(scene, tmp_path, take):
 def test_a_rounded_frame_time_means_a_whole_rate(tmp_path, take, written, rate):
     (tmp_path / "take.bvh").write_bytes(take[0].replace(b"0.0416667", written.encode()))
     assert 1 / read_bvh(tmp_path / "take.bvh").frame_time_s == pytest.approx(rate, abs=1e-3)
+
+
+def z_up(data):
+    """The same motion from a program whose up is Z."""
+    head, time, rows = re.split(rb"(Frame Time: \S+\n)", data)
+    head = re.sub(rb"OFFSET (\S+) (\S+) (\S+)", lambda at: b"OFFSET %s %f %s" % (at[1], -float(at[3]), at[2]), head)
+    head = head.replace(b"Zrotation Xrotation Yrotation", b"Yrotation Xrotation Zrotation")
+    values = np.loadtxt(rows.decode().splitlines())
+    values[:, 1:3], values[:, 3::3] = values[:, [2, 1]] * (-1, 1), -values[:, 3::3]
+    return head + time + "\n".join(" ".join(f"{value:.5f}" for value in row) for row in values).encode()
+
+
+def test_a_file_with_z_up_is_stood_up_and_locked(take, tmp_path):
+    data, feet = take
+    result = locked(z_up(data), tmp_path)
+    assert np.abs(feet_in(result) - feet).max() < 0.01  # Its Euler angles play differently between frames.
+    assert (
+        api.measure(open_character(result))["drift"] < 0.1 * api.measure(open_character(tmp_path / "take.bvh"))["drift"]
+    )
+
+
+@pytest.mark.parametrize("job", [api.measure, api.lint_curves, api.lock_feet])
+def test_in_blender_a_file_with_z_up_is_refused_with_the_turn_that_it_needs(take, scene, tmp_path, job):
+    (tmp_path / "take.bvh").write_bytes(z_up(take[0]))
+    bpy.ops.import_anim.bvh(filepath=str(tmp_path / "take.bvh"))
+    with pytest.raises(api.Refusal, match="Rotate it by -90 degrees about X"):
+        job(bpy.context.object)
+
+
+def with_no_rest_pose(armature):
+    """Every bone lies along X at rest, and the keys stand it up."""
+    names, frames = armature.pose.bones.keys(), range(1, LAST + 1)
+    played = sample_bones(armature, names, frames)
+    armature.animation_data_clear()
+    bpy.data.batch_remove(armature.children)
+    bpy.context.view_layer.update()
+    with editing_bones(armature) as bones:
+        offsets = {bone.name: bone.parent.matrix.inverted() @ bone.head for bone in bones if bone.parent}
+        for bone in sorted(bones, key=lambda bone: len(bone.parent_recursive)):
+            bone.use_connect, size = False, bone.length
+            bone.head = bone.parent.matrix @ offsets[bone.name] if bone.parent else (0, 0, 0)
+            bone.tail, bone.roll = bone.head + Vector((size, 0, 0)), 0
+    for bone in armature.pose.bones:
+        above = played[bone.parent.name] @ np.linalg.inv(bone.parent.bone.matrix_local) if bone.parent else np.eye(4)
+        bases = np.linalg.inv(above @ np.array(bone.bone.matrix_local)) @ played[bone.name]
+        for frame, basis in zip(frames, bases, strict=True):
+            bone.matrix_basis = Matrix(basis.tolist())
+            for path in ("location", "rotation_quaternion"):
+                bone.keyframe_insert(path, frame=frame)
+    return armature
+
+
+def test_a_skeleton_whose_rest_pose_is_no_pose_is_read_from_its_clip(scene, tmp_path):
+    write_bvh(with_no_rest_pose(spoil(baked_walk(mannequin(), last=LAST), last=LAST)), tmp_path / "x.bvh", "YXZ", LAST)
+    before = api.measure(open_character(tmp_path / "x.bvh"))["drift"]
+    armature = open_character(locked((tmp_path / "x.bvh").read_bytes(), tmp_path))
+    assert api.measure(armature)["drift"] < 0.1 * before
+
+    api.generate_walk(armature, frame_start=1, frame_end=60, hand_over=False)
+    assert api.measure(armature)["faults"] == []
+    assert (places(armature, "head", [30]) - places(armature, "foot.L", [30]))[0, 2] > 1.3

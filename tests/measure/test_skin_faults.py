@@ -8,7 +8,9 @@ from mannequin_helpers import mannequin
 
 from footfall import api
 from footfall.geometry.arrays import X
+from footfall.scene.core import versions
 from footfall.scene.rig.read_skin import meshes_of
+from footfall.scene.rig.rig import read_rig
 
 BY_THE_SKIN = {"dragged", "never_lands", "floating", "airborne", "torn_skin", "swinging_feet", "sinking"}
 
@@ -122,14 +124,15 @@ def test_a_body_that_sways_over_its_feet_is_sound(scene):
 
 
 @pytest.mark.thorough
-@pytest.mark.parametrize(("name", "feet"), [("quaternius_husky.glb", 4), ("quaternius_trex.glb", 2)])
-def test_real_feet_that_are_left_out_of_the_bone_map(yardstick, name, feet):
+@pytest.mark.parametrize("name", ["quaternius_husky.glb", "quaternius_trex.glb"])
+def test_real_feet_that_hang_from_the_root_and_have_no_keys(yardstick, name):
     body = yardstick.load(yardstick.DATA / "characters" / name, {"legs": [], "arms": []})
     body.armature.animation_data_clear()
-    bpy.ops.footfall.detect_rig()
-    for leg in body.armature.footfall_rig.legs:
-        leg.foot = ""
-        leg.toes.clear()
     api.generate_walk(body.armature, frame_end=60)
+    legs = read_rig(body.armature).bone_map.legs
+    api.bake(body.armature)
+    loose = {f'pose.bones["{leg.foot}"]' for leg in legs}
+    for curve in versions.playing_curves(body.armature.animation_data):
+        curve.mute = curve.data_path.rpartition(".")[0] in loose
     kinds = [kind for kind, _ in faults(body.armature)]
-    assert kinds.count("dragged") == feet and "torn_skin" in kinds
+    assert "torn_skin" in kinds and {"dragged", "never_lands"}.intersection(kinds)

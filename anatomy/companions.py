@@ -1,0 +1,62 @@
+"""Skinned bones outside the bone map that belong to a part of the body without hanging from it.
+
+An exported IK target that kept some of a paw's weights is one, and so is a heel that hangs from the shin.
+"""
+
+import numpy as np
+
+from ..geometry.arrays import Floats, length
+from .bone_map import BoneMap
+from .skeleton import Skeleton, family
+
+_SAME_JOINT, _TOUCHING = 1e-3, 0.02  # of the skin's size
+_SOME, _MOSTLY = 0.02, 0.5  # of a vertex's weight
+_POINTS_TRIED = 30
+
+
+def companions(skeleton: Skeleton, bone_map: BoneMap) -> dict[str, str]:
+    """For each such bone, the mapped bone that it has to move with. Its own children need no entry."""
+    if skeleton.skin is None:
+        return {}
+    of_body = {above for bone in bone_map.bones for above in (bone, *skeleton.ancestors(bone))}
+    is_carried = family(skeleton, bone_map.bones) > 0
+    feet = {skeleton.index[leg.segments[-1]]: leg.foot for leg in bone_map.legs if leg.foot}
+    found: dict[str, str] = {}
+    for i in np.flatnonzero(skeleton.deforms & (~is_carried | np.isin(skeleton.parents, list(feet)))):
+        bone = skeleton.names[i]
+        if bone in of_body or skeleton.skin.close_look[1][:, i].max() < _SOME:
+            continue
+        if is_carried[i]:
+            found[bone] = _at_its_joint(skeleton, bone, (feet[skeleton.parents[i]],))
+        else:
+            found[bone] = _at_its_joint(skeleton, bone, bone_map.limb_bones) or _touched(skeleton, bone, bone_map.bones)
+    return {
+        bone: host
+        for bone, host in found.items()
+        if host and not any(found.get(above) == host for above in skeleton.ancestors(bone))
+    }
+
+
+def _at_its_joint(skeleton: Skeleton, bone: str, hosts: tuple[str, ...]) -> str:
+    near = _SAME_JOINT * _size(skeleton)
+    return next((host for host in hosts if length(skeleton.head(host) - skeleton.head(bone)) < near), "")
+
+
+def _touched(skeleton: Skeleton, bone: str, hosts: tuple[str, ...]) -> str:
+    """The host whose skin the bone's own shares or adjoins most."""
+    assert skeleton.skin
+    points, weights = skeleton.skin.close_look
+    on_body = np.flatnonzero(weights @ family(skeleton, hosts) > _MOSTLY)
+    own = points[weights[:, skeleton.index[bone]] >= _SOME]
+    apart: Floats = length(own[:: 1 + len(own) // _POINTS_TRIED, None] - points[on_body])
+    is_touching = apart.min(axis=1, initial=np.inf) < _TOUCHING * _size(skeleton)
+    if not is_touching.any():
+        return ""
+    shares = weights[on_body[apart[is_touching].argmin(axis=1)]].sum(axis=0) * family(skeleton, hosts)
+    heaviest = skeleton.names[int(shares.argmax())]
+    return next(each for each in (heaviest, *skeleton.ancestors(heaviest)) if each in hosts)
+
+
+def _size(skeleton: Skeleton) -> float:
+    assert skeleton.skin
+    return float(np.ptp(skeleton.skin.close_look[0], axis=0).max())

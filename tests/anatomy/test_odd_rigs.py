@@ -1,0 +1,173 @@
+"""Characters that other people made walk with no set-up, as their skin shows, or are refused."""
+
+import bpy
+import numpy as np
+import odd_rigs
+import pytest
+from biped_rigs import person
+from broken_walks import reweighted
+from mannequin_helpers import assert_skin_holds, places, sample_skin
+from posed_rigs import leg_length
+from rig_builder import build
+from snapshots import snapshot
+
+from footfall import api
+from footfall.scene.core.sampling import posed
+from footfall.scene.rig.read_skin import meshes_of
+from footfall.scene.rig.rig import read_rig
+
+LAST = 60
+
+
+def assert_walks(armature, first=1):
+    """Straight ahead, with each low vertex holding the floor part of the time, and none left behind or sunk."""
+    meshes = meshes_of(armature)
+    with posed(armature, "REST"):
+        [rest] = sample_skin(meshes, [first], np.copy)
+    skin, size = np.array(sample_skin(meshes, range(first, LAST + 1), np.copy)), np.ptp(rest, axis=0).max()
+    travel = np.median(skin[-1] - skin[0], axis=0)
+    assert abs(travel[0]) < -0.05 * travel[1]
+    assert skin[..., 2].min() > -0.01 * size
+
+    rig = read_rig(armature)
+    ankles = np.array([rig.skeleton.end_of(leg.foot or leg.segments[-1]) for leg in rig.bone_map.legs])
+    apart = np.linalg.norm(rest[:, None] - ankles, axis=2)
+    for foot in range(len(ankles)):
+        sole = skin[:, (rest[:, 2] < 0.02 * size) & (apart.argmin(axis=1) == foot) & (apart[:, foot] < 0.2 * size)]
+        steps = np.linalg.norm(np.diff(sole, axis=0), axis=2)
+        assert 0.4 < np.mean(steps.min(axis=1) < -0.1 * travel[1] / len(steps)) < 0.9
+        widths = np.linalg.norm(np.ptp(sole, axis=1), axis=1)
+        assert np.ptp(widths) < 0.05 * size
+    assert_skin_holds(armature, leg_length(rig), sink=0.01)
+
+
+@pytest.mark.parametrize("make", [*odd_rigs.BIPEDS, *odd_rigs.QUADRUPEDS])
+def test_it_walks_with_no_set_up(scene, make):
+    armature = make()
+    api.generate_walk(armature, frame_end=LAST)
+    bone_map, is_biped = read_rig(armature).bone_map, make in odd_rigs.BIPEDS
+    assert (len(bone_map.legs), len(bone_map.arms)) == ((2, 2) if is_biped else (4, 0))
+    assert not is_biped or np.dot(bone_map.legs[0].knee, bone_map.forward) > 0.9
+    assert_walks(armature)
+    report = api.measure(armature)
+    assert report["faults"] == []
+    assert report["drift"] < (3e-3 if make in odd_rigs.PEGGED else 1e-4) * report["leg_length"]
+
+
+def test_a_tail_is_lifted_as_the_body_crouches(scene):
+    armature = odd_rigs.dragging_tail()
+    api.generate_walk(armature, frame_end=LAST, crouch=0.8)
+    assert_walks(armature)
+
+
+def test_a_spine_whose_ik_buckles_it_is_keyed_itself(scene):
+    armature = odd_rigs.spine_with_ik()
+    [warning] = api.generate_walk(armature, frame_end=LAST).warnings
+    assert "constraints on 'chest'" in warning
+    trunk = places(armature, "head", range(1, LAST, 5)) - places(armature, "hips", range(1, LAST, 5))
+    assert trunk[:, 2].min() > 0.58
+
+
+@pytest.mark.parametrize("make", [odd_rigs.thick_footless_legs, odd_rigs.one_bone_legs])
+def test_legs_with_no_feet_are_baked_linted_locked_and_cycled(scene, make):
+    armature = make()
+    scene.frame_end = LAST
+    api.generate_walk(armature)
+    api.bake(armature)
+    assert_walks(armature)
+    assert not {"below-floor", "foot-slide"} & {each["rule"] for each in api.lint_curves(armature)["findings"]}
+
+    armature.keyframe_insert("location", frame=1)
+    armature.location.y = -0.25
+    armature.keyframe_insert("location", frame=LAST)
+    before = api.measure(armature)["drift"]
+    api.lock_feet(armature)
+    assert api.measure(armature)["drift"] < 0.15 * before
+
+    armature = make()
+    api.make_cycle(armature, root_motion=True)
+    assert api.measure(armature)["faults"] == []
+
+
+def test_a_leg_of_one_bone_that_is_connected_is_refused(scene):
+    armature = odd_rigs.one_bone_legs()
+    bpy.ops.object.mode_set(mode="EDIT")
+    bones = armature.data.edit_bones
+    for side in "LR":
+        hip, leg = bones.new(f"hip.{side}"), bones[f"leg.{side}"]
+        hip.head, hip.tail, hip.parent = bones["body"].head, leg.head, bones["body"]
+        leg.parent, leg.use_connect = hip, True
+    bpy.ops.object.mode_set(mode="OBJECT")
+    with pytest.raises(api.Refusal, match=r"'leg\.L' is a whole leg.*turn off Connected"):
+        api.generate_walk(armature)
+
+
+def test_a_map_that_walks_wrongly_is_refused_until_it_is_asked_for(scene):
+    """A Mirror modifier flips only those vertex groups whose names it knows for a left and a right."""
+    armature = build(person())
+    for bone in ("thigh", "shin", "foot", "toe"):
+        reweighted(armature, [f"{bone}.R"], f"{bone}.L")
+    before = snapshot()
+    with pytest.raises(api.Refusal, match=r"would not walk rightly: .*'(thigh|shin|foot|toe)\.[LR]'.*Detect Rig"):
+        api.generate_walk(armature)
+    assert snapshot() == before
+
+    bpy.ops.footfall.detect_rig()
+    assert "Check its part of the bone map" in api.generate_walk(armature).warnings[-1]
+
+
+@pytest.mark.parametrize(("first", "last"), [(1, 50), (50, 100)])
+def test_a_pose_that_sits_on_the_floor_is_cut_to(scene, first, last):
+    armature = odd_rigs.one_bone_legs()
+    odd_rigs.key(armature, "body", "location", {1: (0, -0.5, 0), 100: (0, -0.49, 0)})
+    for leg in ("leg.L", "leg.R"):
+        odd_rigs.key(armature, leg, "rotation_quaternion", {1: odd_rigs.turned(armature, leg, (1, 0, 0), -90)})
+    warnings = api.generate_walk(armature, frame_start=first, frame_end=last).warnings
+    assert any("not on its feet at frame 50" in warning for warning in warnings)
+    heights = places(armature, "body", range(first + 1, last))[:, 2]
+    assert heights.min() > 0.5
+    assert np.linalg.norm(np.diff(places(armature, "body", [49, 50])[:, :2], axis=0)) < 0.1
+
+
+@pytest.mark.parametrize(("scale", "skin"), [(15, False), (100, True), (0.001, True), (8, True)])
+def test_a_person_in_no_likely_unit_walks_at_a_persons_pace(scene, scale, skin):
+    armature = build(person(), skin)
+    armature.scale = [scale] * 3
+    api.generate_walk(armature, frame_end=100)
+    assert 95 < api.measure(armature)["cadence"] < 130
+
+
+def test_a_mesh_that_was_left_in_edit_mode_walks_and_is_not_measured(scene):
+    armature = build(person())
+    bpy.context.view_layer.objects.active = meshes_of(armature)[0]
+    bpy.ops.object.mode_set(mode="EDIT")
+    bpy.context.view_layer.objects.active = armature
+    api.generate_walk(armature, frame_end=LAST)
+    with pytest.raises(api.Refusal, match="'Skin' is in Edit Mode"):
+        api.measure(armature)
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize(
+    ("name", "soles"),
+    [
+        ("footless_blocky.blend", 2),
+        ("kaykit_knight.glb", 2),
+        ("m2m_dragon.glb", 4),
+        ("m2m_fox_control_rig.blend", 4),
+        ("quaternius_cow.glb", 4),
+        ("quaternius_husky.glb", 4),
+        ("quaternius_mech_stan.glb", 2),
+        ("quaternius_rat.glb", 4),
+        ("quaternius_spider.glb", 8),
+        ("quaternius_trex.glb", 2),
+        ("spine_ik_chibi.blend", 2),
+    ],
+)
+def test_a_real_character_steps_as_it_was_imported(yardstick, outside_skin, name, soles):
+    body = yardstick.load(yardstick.DATA / "characters" / name, {"legs": [], "arms": []})
+    api.generate_walk(body.armature, frame_start=1, frame_end=160)
+    seen = outside_skin.stepping(body.armature, body.meshes, 1, 160)
+    assert sum(0.4 <= share <= 0.9 for share in seen["soles_down"]) >= soles
+    assert seen["sink"] <= 0.01 and seen["tear"] <= 0.075
+    assert abs((seen["heading_deg"] + 45) % 90 - 45) <= 5

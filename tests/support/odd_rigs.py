@@ -1,0 +1,204 @@
+"""Characters as asset packs and hobbyists make them, one for each way in which that has fooled detection.
+
+Each builder returns the armature. It faces -Y and stands on Z = 0.
+"""
+
+import animal_rigs
+import bpy
+import numpy as np
+from biped_rigs import A_POSE, ANKLE, HIP, KNEE, person
+from control_rigs import CONTROL, add_ik, connect, constrain, puppet
+from mathutils import Matrix, Quaternion, Vector
+from rig_builder import Sketch, build
+
+
+def key(armature, bone, path, values):
+    for frame, value in values.items():
+        setattr(armature.pose.bones[bone], path, value)
+        armature.pose.bones[bone].keyframe_insert(path, frame=frame)
+    return armature
+
+
+def turned(armature, bone, axis, degrees):
+    """The bone's rotation that turns it about an axis of the armature."""
+    return Quaternion(Vector(axis) @ armature.data.bones[bone].matrix_local.to_3x3(), np.radians(degrees))
+
+
+def paws_on_the_root():
+    """An exported control rig: the paws are skinned to former IK bones, which start beside the ankles."""
+    sketch = animal_rigs.dog()
+    for paw in ("hind_paw.*", "front_paw.*"):
+        bone = sketch.bones[sketch.left(paw)[0]]
+        sketch.chain("root", paw, bone.head + Vector((0, 0.015, -0.01)), bone.tail, girth=bone.girth)
+    return build(sketch)
+
+
+def heels_on_ik_targets():
+    """Each leg is whole, and its former IK target has kept the skin of the heel."""
+    sketch = person(pose=A_POSE)
+    return build(sketch.chain("", "target.*", ANKLE, (0.1, 0.1, 0.03), girth=0.04))
+
+
+def heels_on_the_shins():
+    sketch = person(pose=A_POSE).chain("shin.*", "heel.*", ANKLE, (0.1, 0.1, 0.03), girth=0.04)
+    return build(sketch.chain("heel.*", "heel.02.*", (0.05, 0.01, 0.02), (0.16, 0.01, 0.02), girth=0.02))
+
+
+def table_dog():
+    """All four legs hang from one bone, and mirror from front to back better than from side to side."""
+    sketch = Sketch().chain("", "body", (0, 0.4, 0.7), (0, -0.4, 0.7), girth=0.14)
+    sketch.chain("body", "neck head", (0, -0.4, 0.7), (0, -0.55, 0.95), (0, -0.8, 0.95), girth=0.08)
+    for name, y in (("back", 0.35), ("front", -0.35)):
+        points = (0.1, y, 0.6), (0.1, y - 0.03, 0.32), (0.1, y, 0.05), (0.1, y - 0.07, 0.03)
+        sketch.chain("body", f"{name}1.* {name}2.* {name}3.*", *points, girth=0.04)
+    for bone in (bone for bone in sketch.bones.values() if bone.name.endswith(".R")):
+        bone.head.x, bone.tail.x = bone.head.x - 0.015 * (bone.head.z < 0.5), bone.tail.x - 0.015
+    return build(sketch)
+
+
+def low_lizard():
+    """Its short thighs stick straight out, as hip bones do."""
+    sketch = Sketch().chain(
+        "", "hips chest head", (0, 0.3, 0.25), (0, 0, 0.25), (0, -0.3, 0.28), (0, -0.55, 0.3), girth=0.1
+    )
+    for name, parent, y in (("back", "hips", 0.25), ("front", "chest", -0.2)):
+        points = (0.15, y, 0.25), (0.28, y, 0.25), (0.28, y, 0.03), (0.3, y - 0.05, 0.025), (0.32, y - 0.09, 0.02)
+        sketch.chain(parent, f"{name}1.* {name}2.* {name}3.* {name}4.* {name}5.*", *points, girth=0.025)
+    return build(sketch)
+
+
+def spine_with_ik():
+    """The target rests at the chest's head, so the IK buckles the trunk."""
+    sketch = person("hips spine1 spine2 chest", pose=A_POSE)
+    armature = connect(build(sketch.chain("hips", "chest_ik", sketch.at("spine2"), **CONTROL)))
+    add_ik(armature, "chest", "chest_ik", count=3)
+    return armature
+
+
+def split_legs_with_ik():
+    """The thigh and the shin are each two bones, and the IK takes three of them."""
+    sketch = puppet()
+    middles = (np.add(HIP, KNEE) / 2, np.add(KNEE, ANKLE) / 2)
+    sketch.chain("hips", "thigh.* thigh2.* shin.* shin2.*", HIP, middles[0], KNEE, middles[1], ANKLE, girth=0.055)
+    sketch.hang("foot.*", "shin2.*")
+    armature = connect(build(sketch))
+    add_ik(armature, "shin2.*", "foot_ik.*", count=3)
+    return armature
+
+
+def thighs_with_their_own_ik():
+    """Each thigh aims at a knee target, and each foot's control has a Child Of in place of a parent."""
+    sketch = puppet().chain("root", "knee.*", (0.1, -0.25, 0.5), **CONTROL)
+    sketch.hang("foot_ik.*", "")
+    armature = connect(build(sketch))
+    add_ik(armature, "thigh.*", "knee.*", count=1)
+    add_ik(armature, "shin.*", "foot_ik.*")
+    constrain(armature, "foot.*", "COPY_ROTATION", "foot_ik.*")
+    inverse = armature.data.bones["root"].matrix_local.inverted()
+    constrain(armature, "foot_ik.*", "CHILD_OF", "root", inverse_matrix=inverse, set_inverse_pending=False)
+    return armature
+
+
+def hinged_feet_with_ik():
+    """Blender rolls a bone that has IK and does not inherit rotation as if it did."""
+    sketch, ball = puppet(), (0.17, -0.09, 0.02)
+    sketch.chain("shin.*", "foot.* toe.*", ANKLE, ball, (0.21, -0.16, 0.02), girth=0.055)
+    armature = connect(build(sketch.chain("foot_ik.*", "ball.*", ball, **CONTROL)))
+    add_ik(armature, "shin.*", "foot_ik.*", "knee.*")
+    add_ik(armature, "foot.*", "ball.*", count=1)
+    for side in "LR":
+        armature.data.bones[f"foot.{side}"].use_inherit_rotation = False
+    return armature
+
+
+def _block_figure():
+    sketch = Sketch().chain("", "body head", (0, 0, 0.6), (0, 0, 1.15), (0, -0.02, 1.45), girth=0.16)
+    return sketch.chain("body", "arm.* forearm.*", (0.24, 0, 1.1), (0.3, 0.01, 0.85), (0.34, -0.03, 0.6), girth=0.06)
+
+
+def thick_footless_legs():
+    """Its thighs are spread wide."""
+    return build(
+        _block_figure().chain("body", "thigh.* shin.*", (0.08, 0, 0.6), (0.3, 0, 0.42), (0.36, 0, 0.05), girth=0.11)
+    )
+
+
+def one_bone_legs():
+    return build(_block_figure().chain("body", "leg.*", (0.11, 0, 0.6), (0.11, 0, 0.03), girth=0.08))
+
+
+def one_bone_legs_on_flat_feet():
+    sketch = _block_figure().chain(
+        "body", "leg.* foot.*", (0.11, 0, 0.6), (0.11, 0, 0.05), (0.11, -0.12, 0.04), girth=0.05
+    )
+    return build(sketch)
+
+
+def jointed_robot():
+    """No bone deforms anything: a box hangs from each."""
+    sketch = person(pose=A_POSE)
+    armature = build(sketch, skin=False)
+    for bone in sketch.bones.values():
+        bpy.ops.mesh.primitive_cube_add(size=1)
+        part, along = bpy.context.object, bone.tail - bone.head
+        size = 1.6 * bone.girth, 1.6 * bone.girth, along.length
+        part.data.transform(Matrix.LocRotScale(bone.head + along / 2, along.to_track_quat("Z", "Y"), size))
+        for vertex in part.data.vertices:
+            vertex.co.z = max(vertex.co.z, 0)
+        part.parent, part.parent_type, part.parent_bone = armature, "BONE", bone.name
+        bpy.context.view_layer.update()
+        part.matrix_world = Matrix()
+    bpy.context.view_layer.objects.active = armature
+    return armature
+
+
+def in_a_dance_pose():
+    armature = build(person(pose=A_POSE))
+    return key(armature, "hips", "rotation_quaternion", {1: turned(armature, "hips", (0, 0, 1), 39)})
+
+
+def dragging_tail():
+    return build(animal_rigs.beast(tail_end=(0, 0.9, 0.02)))
+
+
+def wings_in_a_downstroke():
+    sketch = animal_rigs.dog().chain(
+        "chest", "wing1.* wing2.*", (0.1, -0.3, 0.8), (0.6, -0.3, 0.9), (1.4, -0.2, 0.9), girth=0.03
+    )
+    armature = build(sketch)
+    for side, way in (("L", 1), ("R", -1)):
+        stroke = {1: Quaternion(), 20: turned(armature, f"wing1.{side}", (0, way, 0), 80)}
+        key(armature, f"wing1.{side}", "rotation_quaternion", stroke)
+    return armature
+
+
+def _armed():
+    return person(pose=A_POSE).chain("hand.L", "sword", (0.58, -0.08, 0.99), (0.58, -1.2, 0.99), girth=0.02)
+
+
+def with_a_long_sword():
+    return build(_armed())
+
+
+def with_a_sword_that_a_clip_swings():
+    armature = build(_armed())
+    return key(
+        armature, "sword", "rotation_quaternion", {1: Quaternion(), 20: turned(armature, "sword", (1, 0, 0), 90)}
+    )
+
+
+PEGGED = (thick_footless_legs, one_bone_legs, one_bone_legs_on_flat_feet)
+BIPEDS = (
+    *PEGGED,
+    heels_on_ik_targets,
+    heels_on_the_shins,
+    spine_with_ik,
+    split_legs_with_ik,
+    thighs_with_their_own_ik,
+    hinged_feet_with_ik,
+    jointed_robot,
+    in_a_dance_pose,
+    with_a_long_sword,
+    with_a_sword_that_a_clip_swings,
+)
+QUADRUPEDS = (paws_on_the_root, table_dog, low_lizard, dragging_tail, wings_in_a_downstroke)
