@@ -171,3 +171,11 @@ def test_a_real_character_steps_as_it_was_imported(yardstick, outside_skin, name
     assert sum(0.4 <= share <= 0.9 for share in seen["soles_down"]) >= soles
     assert seen["sink"] <= 0.01 and seen["tear"] <= 0.075
     assert abs((seen["heading_deg"] + 45) % 90 - 45) <= 5
+
+
+@pytest.mark.thorough
+def test_a_real_foot_that_its_own_ik_rolls_is_keyed_itself(yardstick):
+    legs = [[f"{part}.{side}" for part in ("thigh", "shin", "foot", "toe")] for side in "LR"]
+    body = yardstick.load(yardstick.DATA / "characters" / "hand_keyed_puppet.blend", {"legs": legs, "arms": []})
+    api.generate_walk(body.armature, frame_start=1, frame_end=LAST)
+    assert yardstick.footing(body, 1, LAST)["drift_mm"] < 0.1

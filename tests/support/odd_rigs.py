@@ -99,18 +99,6 @@ def thighs_with_their_own_ik():
     return armature
 
 
-def hinged_feet_with_ik():
-    """Blender rolls a bone that has IK and does not inherit rotation as if it did."""
-    sketch, ball = puppet(), (0.17, -0.09, 0.02)
-    sketch.chain("shin.*", "foot.* toe.*", ANKLE, ball, (0.21, -0.16, 0.02), girth=0.055)
-    armature = connect(build(sketch.chain("foot_ik.*", "ball.*", ball, **CONTROL)))
-    add_ik(armature, "shin.*", "foot_ik.*", "knee.*")
-    add_ik(armature, "foot.*", "ball.*", count=1)
-    for side in "LR":
-        armature.data.bones[f"foot.{side}"].use_inherit_rotation = False
-    return armature
-
-
 def _block_figure():
     sketch = Sketch().chain("", "body head", (0, 0, 0.6), (0, 0, 1.15), (0, -0.02, 1.45), girth=0.16)
     return sketch.chain("body", "arm.* forearm.*", (0.24, 0, 1.1), (0.3, 0.01, 0.85), (0.34, -0.03, 0.6), girth=0.06)
@@ -195,7 +183,6 @@ BIPEDS = (
     spine_with_ik,
     split_legs_with_ik,
     thighs_with_their_own_ik,
-    hinged_feet_with_ik,
     jointed_robot,
     in_a_dance_pose,
     with_a_long_sword,
