@@ -14,7 +14,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent
 HOME = ROOT / ".dev"
 PYTHON_FOR_BPY = {"4.5": "3.11", "5.2": "3.13", "4.2": "3.11"}  # the first that this machine can run is the default
-TEST_TOOLS = ["pytest", "hypothesis", "pillow"]
+TEST_TOOLS = ["pytest", "pytest-xdist", "hypothesis", "pillow"]
 CHECK_TOOLS = ["ruff==0.17.8", "mypy==2.5.0", "numpy==2.2.6", "fake-bpy-module-4.5==20260730"]
 NOT_SOURCE = (".*", "__pycache__", "dev.py", "benchmarks", "build", "dist", "docs", "footfall-demo", "tests")
 

@@ -19,7 +19,7 @@ _BONE_ASKEW = np.radians(30)
 # Of the body's size. Coarse skin stretches at a joint, but hardly twice as far as skin that is left behind.
 _TORN_FROM_THE_BODY, _TORN_AT_A_JOINT = 0.1, 0.2
 _SUNKEN, _BURIED = 0.01, 0.05  # of the body's size
-_DEEPEST_VERTICES = 200
+_MOST_WEIGHED = 200  # vertices
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,7 @@ class TrialFault:
     bone: str
     what: str  # a clause
     is_grave: bool = True  # otherwise the character walks, but another map might serve it better
+    remedy: str = ""  # where the bone map is not to blame
 
 
 def stray_bones(
@@ -69,12 +70,33 @@ def torn_skin(skeleton: Skeleton, bone_map: BoneMap, at_rest: Floats, posed: Flo
     return [TrialFault(bone, f"the skin tears at '{bone}'", bool(loose.any()))]
 
 
+def unweighted_skin(skeleton: Skeleton, bone_map: BoneMap, posed: Floats) -> list[TrialFault]:
+    """Vertices that stay behind for want of weights, while their neighbours go. `posed` is (poses, vertices, 3)."""
+    skin = skeleton.skin
+    assert skin
+    stays = length(posed[-1] - posed[0]) == 0
+    torn = skin.edges[stays[skin.edges].sum(axis=1) == 1][:_MOST_WEIGHED]
+    for vertex in torn[stays[torn]][~skin.weights(torn[stays[torn]]).any(axis=1)][:1]:
+        what = f"part of '{skin.mesh_of(vertex)}' follows no bone, and would be left behind"
+        return [TrialFault(bone_map.pelvis or bone_map.legs[0].segments[0], what, remedy="Paint weights on all of it")]
+    return []
+
+
+def missing_legs(skeleton: Skeleton, bone_map: BoneMap) -> list[TrialFault]:
+    """No body stands on two legs that stick out sideways, as a lizard's do that was modelled flat."""
+    hip, *_, ankle = leg_joints(skeleton, bone_map.legs[0]) @ body_axes(skeleton, bone_map)
+    if len(bone_map.legs) > 2 or abs(ankle[0] - hip[0]) < hip[2] - ankle[2]:
+        return []
+    thigh = bone_map.legs[0].segments[0]
+    return [TrialFault(thigh, f"only two legs were found, and the one with '{thigh}' sticks out sideways")]
+
+
 def sunken_legs(skeleton: Skeleton, bone_map: BoneMap, heights: Floats) -> list[TrialFault]:
     """The leg bone whose skin goes deepest, if one goes too deep. `heights` (poses, vertices) are above the floor."""
     assert skeleton.skin
     depths = -heights.min(axis=0) / np.ptp(skeleton.skin.points, axis=0).max()
     sunken = np.flatnonzero(depths > _SUNKEN)
-    sunken = sunken[np.argsort(-depths[sunken])][:_DEEPEST_VERTICES]
+    sunken = sunken[np.argsort(-depths[sunken])][:_MOST_WEIGHED]
     weights = skeleton.skin.weights(sunken) * family(skeleton, tuple(leg.segments[0] for leg in bone_map.legs))
     for row in np.flatnonzero(weights.sum(axis=1) > 0.5)[:1]:
         bone = skeleton.names[int(weights[row].argmax())]
@@ -98,5 +120,5 @@ def dragged_feet(skeleton: Skeleton, bone_map: BoneMap) -> list[TrialFault]:
             cause = "as it does under a Mirror modifier unless the bones' names end in .L and .R"
             faults.append(TrialFault(bone, f"the other leg's skin follows '{bone}' too, {cause}"))
         elif patch.is_paired and weights.any() and weights @ on_limbs < 0.25 and skeleton.deforms[weights.argmax()]:
-            faults.append(TrialFault(bone, f"'{bone}' is on the floor, and is dragged along it", is_grave=False))
+            faults.append(TrialFault(bone, f"'{bone}' is on the floor, and is dragged along it"))
     return faults

@@ -33,8 +33,14 @@ def pytest_cmdline_main(config):
     return code
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Rigify goes last: once it has generated a rig, Blender 4.3 crashes in a later file's glTF export, even alone."""
+    seen = set()
+    for item in (item for item in items if not item.get_closest_marker("thorough")):
+        if (function := (item.path, item.originalname)) in seen:
+            item.add_marker("variant")
+        seen.add(function)
+    # Rigify goes last: once it has generated a rig, Blender 4.3 crashes in a later file's glTF export, even alone.
     items.sort(key=lambda item: "rigify" in item.name or "rigify" in item.fixturenames)
 
 

@@ -24,7 +24,7 @@ def stands_on_pegs(tree: Tree, symmetry: Symmetry) -> bool:
     bottom, height = tree.points[:, 2].min(), np.ptp(tree.points[:, 2])
     lowest = np.array([tree.skin_of(family)[:, 2].min(initial=np.inf) for family in families])
     floor = min(lowest.min() + _ON_THE_FLOOR * height, bottom + height / 4)
-    standing = (_fleshy(tree, family) for family, low in zip(families, lowest, strict=True) if low < floor)
+    standing = (_fleshy(tree, symmetry, family) for family, low in zip(families, lowest, strict=True) if low < floor)
     return any(len(bones) == 1 and tree.at[bones[0], 2] > lowest.min() + _SHORTEST * height for bones in standing)
 
 
@@ -34,7 +34,7 @@ def with_pegs_cut(tree: Tree, symmetry: Symmetry) -> Skeleton | None:
     if skin is None:
         return None
     families = [tree.family(root) for pair in symmetry.twins for root in pair]
-    fleshy = (_fleshy(tree, family) for family in families)
+    fleshy = (_fleshy(tree, symmetry, family) for family in families)
     ends = {bones[0]: skeleton.end_of(tree.name(bones[0])) for bones in fleshy if len(bones) == 1}
     shortest = _SHORTEST * np.ptp(skin.points[:, 2])
     ends = {bone: end for bone, end in ends.items() if length(end - tree.at[bone]) > shortest}
@@ -43,16 +43,15 @@ def with_pegs_cut(tree: Tree, symmetry: Symmetry) -> Skeleton | None:
     return _cut(replace(skeleton, deforms=deforms), skin, ends) if ends else None
 
 
-def _fleshy(tree: Tree, bones: list[int]) -> list[int]:
-    """Those with skin, but for a foot that lies flat at the end of the only other one."""
+def _fleshy(tree: Tree, symmetry: Symmetry, bones: list[int]) -> list[int]:
+    """Those with skin. Of a leg that has no knee, only the upright one, and neither its flat foot nor a hip bone."""
     fleshy = [bone for bone in bones if tree.has_flesh([bone])]
-    heights = tree.at[fleshy, 2] - tree.points[:, 2].min()
-    is_on_a_foot = (
-        len(fleshy) > 1
-        and heights[1:].max() < _FLAT_FOOT * heights[0]
-        and _SHORTEST * np.ptp(tree.points[:, 2]) < heights[0]
-    )
-    return fleshy[:1] if is_on_a_foot else fleshy
+    heights, aside = tree.at[fleshy, 2] - tree.points[:, 2].min(), np.abs(symmetry.aside(tree.at[fleshy]))
+    if len(fleshy) < 2 or heights[0] < _SHORTEST * np.ptp(tree.points[:, 2]):
+        return fleshy
+    has_hip = len(fleshy) > 2 and aside[0] < 0.3 * aside[1] < 0.15 * heights[1] and heights[1] > 0.85 * heights[0]
+    leg = int(has_hip)
+    return [fleshy[leg]] if heights[leg + 1 :].max() < _FLAT_FOOT * heights[leg] else fleshy
 
 
 def with_pegs_whole(bone_map: BoneMap) -> BoneMap:

@@ -14,6 +14,7 @@ from ..core.sampling import frame_kept
 from ..core.transaction import Transaction
 from ..rig.placement import Placement
 from ..rig.rig import Rig, read_rig
+from ..rig.sliding_legs import free_to_slide
 from ..rig.static_channels import disturbing, static_channels
 from ..state import nla_stack, other_animation
 from ..state.migration import require_current_format
@@ -64,7 +65,10 @@ def reading_inputs(armatures: list[Object], change: Transaction) -> Iterator[Rea
         if visited[-1:] != [frames[0]] or scene.frame_current_final != frames[0]:
             scene.frame_set(int(frames[0]))
             visited.append(frames[0])
-        placement = tried(read_rig(armature))
+        rig = read_rig(armature)
+        if freed := free_to_slide(rig, change):
+            rig, warnings[armature] = read_rig(armature), [*warnings[armature], *freed]
+        placement = tried(rig)
         placement = replace(placement, warnings=(*placement.warnings, *warnings[armature]))
         beneath = nla_stack.paths_beneath(armature)
         static = static_channels(placement.rig, disturbing(placement.rig, beneath), frames)

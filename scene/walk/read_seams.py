@@ -9,7 +9,7 @@ import numpy as np
 from bpy.types import Object
 
 from ...geometry import rotations
-from ...geometry.arrays import Floats, length
+from ...geometry.arrays import Floats, Z, length
 from ...solver.planning.path import Waypoint
 from ...solver.planning.seams import Seam, is_off_its_feet, planted_feet
 from ...solver.posing.handover import PoseSnapshot
@@ -76,6 +76,7 @@ def read_meeting(
         outside = furthest = now
     if not with_legs:
         return Meeting(now.values, outside.values)
+    now = replace(now, place=_on_its_own_floor(placement, now))
     if is_off_its_feet(body, now.deltas[body.pelvis.bone], now.place):
         seam = Seam.standing(body, now.place) if outwards > 0 else None
         return Meeting(now.values, outside.values, None, seam, is_off_its_feet=True)
@@ -151,6 +152,15 @@ def _moments(placement: Placement, deck: Object | None, timeline: Timeline, fram
     return moments
 
 
+def _on_its_own_floor(placement: Placement, moment: _Moment) -> Waypoint:
+    """A walk lifts a character that was modelled about its origin onto the floor, but its clips still stand below."""
+    body, place, resting = placement.body, moment.place, placement.resting.position[2]
+    modelled = rotations.undo_rigid(body.from_rest)[2, 3] - resting
+    hips = rotations.move(moment.deltas[body.pelvis.bone], body.hips)[2] - place.position[2]
+    is_below = modelled < -_SAME_PLACE * body.leg_length and hips < body.hip_height + modelled / 2
+    return replace(place, position=place.position + modelled * Z) if is_below else place
+
+
 def _delta(placement: Placement, bone: str) -> Floats:
     """From body space, and rigid even where the clip scales the bone."""
     skeleton, posed = placement.rig.skeleton, posed_delta(placement.rig, bone)
@@ -183,7 +193,8 @@ def _is_cut(placement: Placement, *moments: _Moment) -> bool:
 
 
 def _is_near(placement: Placement, one: Waypoint, other: Waypoint) -> bool:
-    is_close = length(one.position - other.position) < _SAME_PLACE * placement.body.leg_length
+    x, y, above = one.position - other.position
+    is_close = math.hypot(x, y, max(above, 0)) < _SAME_PLACE * placement.body.leg_length
     return bool(is_close and np.cos(one.heading - other.heading) > np.cos(_SAME_HEADING))
 
 

@@ -11,7 +11,15 @@ from itertools import chain, islice
 import bpy
 import numpy as np
 
-from ...anatomy.trial_faults import TrialFault, dragged_feet, stray_bones, sunken_legs, torn_skin
+from ...anatomy.trial_faults import (
+    TrialFault,
+    dragged_feet,
+    missing_legs,
+    stray_bones,
+    sunken_legs,
+    torn_skin,
+    unweighted_skin,
+)
 from ...errors import Refusal
 from ...geometry import rotations
 from ...geometry.ground import LevelGround
@@ -67,8 +75,12 @@ def tried(rig: Rig) -> Placement:
     fault, saved = max(faults, key=lambda each: each.is_grave), saved_bone_map.saved_rig(armature)
     if fault.is_grave and not is_edited and not (saved and saved.format and not saved.is_for_walks):
         remedy = "Press Detect Rig in the Rig panel, and then correct the bone map or walk with it as it is"
+        remedy = (
+            f"{fault.remedy}, or press Detect Rig in the Rig panel to walk all the same" if fault.remedy else remedy
+        )
         raise MapRefusal(f"'{armature.name}' would not walk rightly: {fault.what}. {remedy}", placement.rig, fault.bone)
-    warning = f"{fault.what[0].upper()}{fault.what[1:]}. Check its part of the bone map in the Rig panel"
+    remedy = fault.remedy or "Check its part of the bone map in the Rig panel"
+    warning = f"{fault.what[0].upper()}{fault.what[1:]}. {remedy}"
     return replace(placement, warnings=(*placement.warnings, warning))
 
 
@@ -84,22 +96,17 @@ def _weight(faults: list[TrialFault]) -> tuple[bool, int]:
 def _with_bypasses(rig: Rig) -> Iterator[tuple[Placement, list[TrialFault]]]:
     """As it is, then without the constraints on each stray bone in turn, and at last without any."""
     placement = read_placement(rig)
-    for bone in (leg.segments[0] for leg in rig.bone_map.legs if len(leg.segments) == 1):
-        if rig.armature.data.bones[bone].use_connect:
-            raise Refusal(
-                f"'{bone}' is a whole leg, which has to slide a little to keep its foot still, and it is connected to "
-                "its parent. In Edit Mode, turn off Connected for each leg"
-            )
     try:
         motion = _a_stride(placement)
     except OutOfReach as strain:
         thigh = rig.bone_map.legs[strain.leg].segments[0]
         yield placement, [TrialFault(thigh, f"the leg with '{thigh}' cannot reach the ground")]
         return
-    dragged, everyone = dragged_feet(rig.skeleton, rig.bone_map), constraint_owners(rig.armature)
+    of_the_map = [*dragged_feet(rig.skeleton, rig.bone_map), *missing_legs(rig.skeleton, rig.bone_map)]
+    everyone = constraint_owners(rig.armature)
     for attempt in range(_MOST_BYPASSES + 2):
         strays, of_skin = _look(placement, motion)
-        yield placement, [*strays, *of_skin, *dragged]
+        yield placement, [*strays, *of_skin, *of_the_map]
         left = [bone for bone in everyone if bone not in rig.bypassed]
         if not (strays and left):
             return
@@ -145,7 +152,8 @@ def _look(placement: Placement, motion: SolvedMotion) -> tuple[list[TrialFault],
     if skin is None or any(len(points) != len(skin.points) for points in skins):
         return strays, []
     heights = np.array(skins)[..., 2] - placement.resting.position[2]
-    tears = torn_skin(rig.skeleton, rig.bone_map, skin.points, np.array(skins))
+    tears = unweighted_skin(rig.skeleton, rig.bone_map, np.array(skins))
+    tears = tears or torn_skin(rig.skeleton, rig.bone_map, skin.points, np.array(skins))
     return strays, [*tears, *sunken_legs(rig.skeleton, rig.bone_map, heights)]
 
 

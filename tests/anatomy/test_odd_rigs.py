@@ -1,5 +1,6 @@
 """Characters that other people made walk with no set-up, as their skin shows, or are refused."""
 
+import animal_rigs
 import bpy
 import numpy as np
 import odd_rigs
@@ -7,6 +8,7 @@ import pytest
 from biped_rigs import person
 from broken_walks import reweighted
 from mannequin_helpers import assert_skin_holds, places, sample_skin
+from mathutils import Matrix
 from posed_rigs import leg_length
 from rig_builder import build
 from snapshots import snapshot
@@ -89,17 +91,43 @@ def test_legs_with_no_feet_are_baked_linted_locked_and_cycled(scene, make):
     assert api.measure(armature)["faults"] == []
 
 
-def test_a_leg_of_one_bone_that_is_connected_is_refused(scene):
-    armature = odd_rigs.one_bone_legs()
-    bpy.ops.object.mode_set(mode="EDIT")
-    bones = armature.data.edit_bones
-    for side in "LR":
-        hip, leg = bones.new(f"hip.{side}"), bones[f"leg.{side}"]
-        hip.head, hip.tail, hip.parent = bones["body"].head, leg.head, bones["body"]
-        leg.parent, leg.use_connect = hip, True
-    bpy.ops.object.mode_set(mode="OBJECT")
+def test_a_connected_leg_of_one_bone_is_freed_unless_that_would_move_it(scene):
+    armature = odd_rigs.one_bone_legs_on_connected_hips()
+    before = snapshot()
+    with pytest.raises(api.Refusal, match="Change the speed"):
+        api.generate_walk(armature, speed=50)
+    assert snapshot() == before and armature.data.bones["leg.L"].use_connect
+
+    odd_rigs.key(armature, "leg.L", "location", {1: (0, 0, 0), 5: (0, 0.1, 0), 9: (0, 0, 0)})
     with pytest.raises(api.Refusal, match=r"'leg\.L' is a whole leg.*turn off Connected"):
         api.generate_walk(armature)
+    bpy.data.batch_remove([armature.animation_data.action])
+    assert "Connected was turned off" in api.generate_walk(armature).warnings[-1]
+
+
+def test_skin_with_no_weights_is_refused(scene):
+    armature = build(person())
+    head = meshes_of(armature)[0].vertex_groups["head"]
+    head.remove([next(each.index for each in head.id_data.data.vertices if each.groups[0].group == head.index)])
+    with pytest.raises(api.Refusal, match="part of 'Skin' follows no bone.*Paint weights"):
+        api.generate_walk(armature)
+
+
+def test_a_quadruped_with_a_leg_on_the_wrong_parent_is_not_walked_on_two(scene):
+    sketch = animal_rigs.dog()
+    sketch.bones[sketch.left(sketch.legs[1])[0]].parent = "ear1.L"
+    with pytest.raises(api.Refusal, match="is on the floor, and is dragged"):
+        api.generate_walk(build(sketch))
+
+
+def test_a_clip_of_a_body_that_was_modelled_about_its_origin_is_carried_up_to_the_floor(scene):
+    armature = build(person())
+    for data in (armature.data, meshes_of(armature)[0].data):
+        data.transform(Matrix.Translation((0, 0, -0.9)))
+    odd_rigs.key(armature, "hips", "location", {1: (0, 0, 0), 200: (0, -0.02, 0)})
+    assert api.generate_walk(armature, frame_end=LAST).warnings == ()
+    lowest = sample_skin(meshes_of(armature), range(1, LAST + 20), lambda points: points[:, 2].min())
+    assert np.abs(lowest).max() < 0.03
 
 
 def test_a_map_that_walks_wrongly_is_refused_until_it_is_asked_for(scene):

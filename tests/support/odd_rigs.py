@@ -122,6 +122,15 @@ def one_bone_legs_on_flat_feet():
     return build(sketch)
 
 
+def one_bone_legs_on_connected_hips():
+    points = (0, 0, 0.6), (0.13, 0, 0.58), (0.13, 0, 0.05), (0.13, -0.12, 0.04)
+    sketch = (
+        _block_figure().chain("", "root", (0, 0, 0), points[0]).chain("root", "hip.* leg.* foot.*", *points, girth=0.05)
+    )
+    sketch.hang("body", "root")
+    return connect(build(sketch))
+
+
 def jointed_robot():
     """No bone deforms anything: a box hangs from each."""
     sketch = person(pose=A_POSE)
@@ -175,7 +184,7 @@ def with_a_sword_that_a_clip_swings():
     )
 
 
-PEGGED = (thick_footless_legs, one_bone_legs, one_bone_legs_on_flat_feet)
+PEGGED = (thick_footless_legs, one_bone_legs, one_bone_legs_on_flat_feet, one_bone_legs_on_connected_hips)
 BIPEDS = (
     *PEGGED,
     heels_on_ik_targets,
