@@ -71,14 +71,20 @@ def torn_skin(skeleton: Skeleton, bone_map: BoneMap, at_rest: Floats, posed: Flo
 
 
 def unweighted_skin(skeleton: Skeleton, bone_map: BoneMap, posed: Floats) -> list[TrialFault]:
-    """Vertices that stay behind for want of weights, while their neighbours go. `posed` is (poses, vertices, 3)."""
+    """Vertices that stay behind for want of weights, while the rest of their mesh goes. It is grave if edges tear.
+
+    `posed` is (poses, vertices, 3).
+    """
     skin = skeleton.skin
     assert skin
     stays = length(posed[-1] - posed[0]) == 0
-    torn = skin.edges[stays[skin.edges].sum(axis=1) == 1][:_MOST_WEIGHED]
-    for vertex in torn[stays[torn]][~skin.weights(torn[stays[torn]]).any(axis=1)][:1]:
-        what = f"part of '{skin.mesh_of(vertex)}' follows no bone, and would be left behind"
-        return [TrialFault(bone_map.pelvis or bone_map.legs[0].segments[0], what, remedy="Paint weights on all of it")]
+    torn = skin.edges[stays[skin.edges].sum(axis=1) == 1]
+    meshes = np.split(np.arange(len(stays)), skin.mesh_starts[1:])
+    islands = np.concatenate([mesh[stays[mesh] & ~stays[mesh].all()] for mesh in meshes])
+    for vertices, is_grave in ((torn[stays[torn]], True), (np.intersect1d(islands, skin.edges), False)):
+        for vertex in vertices[:_MOST_WEIGHED][~skin.weights(vertices[:_MOST_WEIGHED]).any(axis=1)][:1]:
+            what = f"part of '{skin.mesh_of(vertex)}' follows no bone, and is left behind"
+            return [TrialFault(bone_map.bones[0], what, is_grave, remedy="Paint weights on all of it")]
     return []
 
 

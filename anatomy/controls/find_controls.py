@@ -62,7 +62,8 @@ def find_controls(
     above = dict(_body_joints(bone_map))
     fitting = _Fitting(ConstraintGraph(skeleton, rig_constraints), above, claimed=set(above))
     _fit_pelvis(fitting, bone_map)
-    for bone in filter(None, (*bone_map.spine, *bone_map.neck, bone_map.head)):
+    rigid = set(fitting.graph.line(bone_map.pelvis)) if bone_map.pelvis in rig_constraints.connected else set()
+    for bone in (bone for bone in (*bone_map.spine, *bone_map.neck, bone_map.head) if bone and bone not in rigid):
         _fit_bone(
             fitting,
             bone,
@@ -82,7 +83,7 @@ def find_controls(
         if _is_constrained(fitting, leg.segments, ConstraintKind.IK, ConstraintKind.FOREIGN)
     ]
     has_ik = [_fit_limb(fitting, segments, end) for segments, end in limbs]
-    fitted = {*fitting.follows.values(), *(bone for segments, end in limbs for bone in (*segments, end))}
+    fitted = {*rigid, *fitting.follows.values(), *(bone for segments, end in limbs for bone in (*segments, end))}
     toes = {toe for leg in bone_map.legs for toe in leg.toes}
     for bone in (bone for bone in above if bone not in fitted):
         _fit_bone(fitting, bone, insist=bone in toes)
@@ -129,7 +130,7 @@ def _fit_pelvis(fitting: _Fitting, bone_map: BoneMap) -> None:
     ]
     control = next((bone for bone in reversed(raised) if not graph.deforms(bone)), raised[0] if raised else pelvis)
     graph.cut(control, *graph.constraints(control, ConstraintKind.FOLLOW, ConstraintKind.TURN, ConstraintKind.BLEND))
-    while control in graph.rig_constraints.connected and graph.parent(control) not in fitting.above:
+    while control in graph.rig_constraints.connected:  # Even up a spine that hangs from the chest, which then is stiff.
         control = graph.parent(control)
     fitting.take(control, pelvis, placed=True)
     fitting.claimed.update(graph.line(pelvis))

@@ -29,8 +29,16 @@ def find_limbs(tree: Tree, symmetry: Symmetry, up: Floats) -> list[Pair]:
         tips, counts = symmetry.mirrored(tree.at[[chain[-1] for chain in theirs]]), np.array(list(map(len, theirs)))
         for chain in ours:
             unlike = length(tips - tree.at[chain[-1]]) / tree.size + 0.2 * np.abs(counts - len(chain))
-            pairs.append((_limb(tree, symmetry, chain, up), _limb(tree, symmetry, theirs[unlike.argmin()], up)))
+            one, other = _without_prop(tree, chain, theirs[unlike.argmin()])
+            pairs.append((_limb(tree, symmetry, one, up), _limb(tree, symmetry, other, up)))
     return pairs
+
+
+def _without_prop(tree: Tree, one: Chain, other: Chain) -> tuple[Chain, Chain]:
+    """Where a limb goes on far beyond its twin, it holds something."""
+    shorter, longer = sorted((one, other), key=len)
+    joints = len(shorter if tree.span(longer) > 1.8 * tree.span(shorter) else longer)
+    return one[:joints], other[:joints]
 
 
 def _limb(tree: Tree, symmetry: Symmetry, chain: Chain, up: Floats) -> Limb:

@@ -98,9 +98,16 @@ def _siblings(tree: Tree) -> _Siblings:
             forks[parent] += forks[bone] - 1 + (bone != tree.children[parent][0])
     families = (sorted(sorted(below, key=lambda b: -reach[b])[:_MOST_SIBLINGS]) for below in tree.children.values())
     bones = np.array([pair for family in families for pair in combinations(family, 2)], int).reshape(-1, 2)
-    bones = bones[reach[bones].min(axis=1) >= 0.55 * reach[bones].max(axis=1)]
     bulks = bulk[bones].min(axis=1) * forks[bones].min(axis=1) / forks[bones].max(axis=1)
-    return _Siblings(bones, tree.at[bones], (tip_sum / count[:, None])[bones], reach[bones], bulks)
+    middles, reaches = (tip_sum / count[:, None])[bones], reach[bones]
+    are_alike = reaches.min(axis=1) >= 0.55 * reaches.max(axis=1)
+    # A long prop makes one arm unlike the other, but for their first bones.
+    seconds = np.array([(*tree.children.get(bone, ()), bone)[0] for bone in range(len(tree.at))])[bones]
+    firsts = length(tree.at[seconds] - tree.at[bones])
+    hold_a_prop = ~are_alike & (np.ptp(firsts, axis=1) < 0.01 * firsts.min(axis=1))
+    middles[hold_a_prop], reaches[hold_a_prop] = tree.at[seconds[hold_a_prop]], firsts[hold_a_prop]
+    kept = are_alike | hold_a_prop
+    return _Siblings(bones[kept], tree.at[bones[kept]], middles[kept], reaches[kept], bulks[kept])
 
 
 def _shares_joint(tree: Tree, bone: int, parent: int) -> bool:

@@ -15,9 +15,9 @@ from .rig import Rig, root_of
 
 _GRAVITY_M_S2 = 9.81
 _LIKELY_HEIGHTS_M = (0.05, 10.0)
-_SMALLEST_PERSON_M, _PERSON_M, _TALLEST_PERSON_M = 0.1, 1.75, 3.0
+_SMALLEST_PERSON_M, _PERSON_M, _TALLEST_CAPTURE_M = 0.1, 1.75, 3.0
 _IN_CENTIMETRES_FROM_M = 40.0
-_SMALLEST_M = 0.01  # Less is a size in metres that an importer took for centimetres.
+_SMALL_ANIMAL_M = 0.3
 _ASKEW, _SQUARE_ENOUGH = np.radians([3.0, 20.0])
 _TOPPLED = np.cos(np.radians(75))
 _NEAR = 0.15  # leg lengths
@@ -60,13 +60,16 @@ def _metres_per_unit(rig: Rig) -> float:
         return rig.real_height_m / height_of(rig.skeleton, rig.bone_map)
     scale = bpy.context.scene.unit_settings.scale_length
     height = height_of(rig.skeleton, rig.bone_map)
-    # A BVH file has no skin and no unit. Many a modeller pays no heed to units either, but some do make giants.
-    tallest_m = _LIKELY_HEIGHTS_M[1] if rig.skeleton.skin else _TALLEST_PERSON_M
-    if rig.skeleton.skin and height * scale > _IN_CENTIMETRES_FROM_M:
+    height_m = height * scale
+    if rig.skeleton.skin and height_m > _IN_CENTIMETRES_FROM_M:
         return 0.01 * scale
-    if is_plantigrade(rig.bone_map) and not _SMALLEST_PERSON_M < height * scale < tallest_m:
-        return _PERSON_M / height
-    return scale * (0.01 if height * scale > _IN_CENTIMETRES_FROM_M else 100 if height * scale < _SMALLEST_M else 1)
+    if is_plantigrade(rig.bone_map):
+        # A BVH file has no skin and no unit. Many a modeller pays no heed to units either, but some do make giants.
+        tallest_m = _LIKELY_HEIGHTS_M[1] if rig.skeleton.skin else _TALLEST_CAPTURE_M
+        return scale if _SMALLEST_PERSON_M < height_m < tallest_m else _PERSON_M / height
+    if height_m < _LIKELY_HEIGHTS_M[0]:  # Its own stride would be over in a frame or two.
+        return _SMALL_ANIMAL_M / height
+    return 0.01 * scale if height_m > _IN_CENTIMETRES_FROM_M else scale
 
 
 def _cautions(rig: Rig, height_m: float) -> list[str]:

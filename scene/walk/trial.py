@@ -153,7 +153,7 @@ def _look(placement: Placement, motion: SolvedMotion) -> tuple[list[TrialFault],
         return strays, []
     heights = np.array(skins)[..., 2] - placement.resting.position[2]
     tears = unweighted_skin(rig.skeleton, rig.bone_map, np.array(skins))
-    tears = tears or torn_skin(rig.skeleton, rig.bone_map, skin.points, np.array(skins))
+    tears += torn_skin(rig.skeleton, rig.bone_map, skin.points, np.array(skins))
     return strays, [*tears, *sunken_legs(rig.skeleton, rig.bone_map, heights)]
 
 

@@ -26,7 +26,7 @@ from .swing import FootTrack, swing_through
 from .trunk import Trunk, carry_trunk
 
 _FREE_ENDS = EndPoses()
-_ROUNDS_FOR_A_LONG_BODY = 4  # Dropping one end of it shifts the other.
+_ROUNDS = 4  # Dropping one end of a long body shifts the other, and dropping the hips tips a peg.
 _KNEE_WITH_FOOT = 0.7  # A person's knee points this much where the foot does, and otherwise where the hips do.
 _HELD_BEATS = 0.6  # from a seam, in which the hips come down no sooner than they must
 _CLIP_STRETCH = 0.1  # of a leg; some clips stretch theirs
@@ -127,9 +127,12 @@ def _carry_pelvis(
     for handover in handovers:
         freedom *= smoothstep(handover.decay.elapsed_s, 0, _HELD_BEATS * signals.body.beat_s)
 
-    for _ in range(1 if len(stances) == 2 else _ROUNDS_FOR_A_LONG_BODY):
+    has_pegs = any(stance.leg.peg_links for stance in stances)
+    for _ in range(_ROUNDS if has_pegs or len(stances) > 2 else 1):
         # Blender draws straight lines between the pelvis's keys, and the feet must hold there too.
         hips = [np.stack([hip, signals.timeline.as_played(times, hip)], axis=1) for hip in trunk.hips(rise)]
+        for number, stance in (each for each in enumerate(stances) if each[1].leg.peg_links):
+            rolls[number] = peg_roll(stance, resample(stance.times, times, hips[number][:, 1]))
         drop = pelvis_height.overreach(signals, stances, rolls, hips, reaches, freedom)
         rise = rise + pelvis_height.keep_back_level(signals, -drop)
     return trunk, rise, rolls

@@ -53,7 +53,7 @@ def test_it_walks_with_no_set_up(scene, make):
     assert_walks(armature)
     report = api.measure(armature)
     assert report["faults"] == []
-    assert report["drift"] < (3e-3 if make in odd_rigs.PEGGED else 1e-4) * report["leg_length"]
+    assert report["drift"] < (1e-4 if bone_map.legs[0].foot else 3e-3) * report["leg_length"]
 
 
 def test_a_tail_is_lifted_as_the_body_crouches(scene):
@@ -113,6 +113,13 @@ def test_skin_with_no_weights_is_refused(scene):
         api.generate_walk(armature)
 
 
+def test_a_loose_piece_with_no_weights_is_warned_of(scene):
+    armature = build(person())
+    groups = meshes_of(armature)[0].vertex_groups
+    groups.remove(groups["hand.L"])
+    assert "follows no bone" in api.generate_walk(armature).warnings[-1]
+
+
 def test_a_quadruped_with_a_leg_on_the_wrong_parent_is_not_walked_on_two(scene):
     sketch = animal_rigs.dog()
     sketch.bones[sketch.left(sketch.legs[1])[0]].parent = "ear1.L"
@@ -163,6 +170,13 @@ def test_a_person_in_no_likely_unit_walks_at_a_persons_pace(scene, scale, skin):
     armature.scale = [scale] * 3
     api.generate_walk(armature, frame_end=100)
     assert 95 < api.measure(armature)["cadence"] < 130
+
+
+def test_an_animal_that_is_too_small_to_film_walks_as_a_small_one(scene):
+    armature = build(animal_rigs.dog())
+    armature.scale = [0.01] * 3
+    assert "taken to be 0.3 m tall" in api.generate_walk(armature, frame_end=LAST).warnings[-1]
+    assert api.measure(armature)["faults"] == []
 
 
 def test_a_mesh_that_was_left_in_edit_mode_walks_and_is_not_measured(scene):

@@ -131,6 +131,28 @@ def one_bone_legs_on_connected_hips():
     return connect(build(sketch))
 
 
+def block_pig():
+    sketch = Sketch().chain("", "body head", (0, 0.4, 0.5), (0, -0.4, 0.5), (0, -0.8, 0.6), girth=0.2)
+    for name, y in (("back", 0.32), ("front", -0.3)):
+        sketch.chain("body", f"{name}.*", (0.14, y, 0.4), (0.14, y, 0.03), girth=0.08)
+    return build(sketch)
+
+
+def handless_gunman():
+    sketch = _block_figure().chain(
+        "body", "thigh.* shin.*", (0.11, 0, 0.6), (0.11, -0.01, 0.32), (0.11, 0, 0.03), girth=0.07
+    )
+    return build(sketch.chain("forearm.R", "gun", (-0.2, -0.5, 0.7), (-0.2, -0.8, 0.7), girth=0.03))
+
+
+def spine_down_from_the_chest():
+    """The hips' bone was extruded down from the neck, so it is connected and cannot move by itself."""
+    sketch = person("chest", pose=A_POSE).chain("chest", "hips", (0, 0.02, 1.47), (0, 0, 0.95), girth=0.12)
+    sketch.bones["chest"].head.z = 1.2
+    sketch.hang("thigh.*", "hips")
+    return connect(build(sketch))
+
+
 def jointed_robot():
     """No bone deforms anything: a box hangs from each."""
     sketch = person(pose=A_POSE)
@@ -184,17 +206,19 @@ def with_a_sword_that_a_clip_swings():
     )
 
 
-PEGGED = (thick_footless_legs, one_bone_legs, one_bone_legs_on_flat_feet, one_bone_legs_on_connected_hips)
+ON_PEGS = (thick_footless_legs, one_bone_legs, one_bone_legs_on_flat_feet, one_bone_legs_on_connected_hips)
 BIPEDS = (
-    *PEGGED,
+    *ON_PEGS,
     heels_on_ik_targets,
     heels_on_the_shins,
     spine_with_ik,
     split_legs_with_ik,
     thighs_with_their_own_ik,
+    handless_gunman,
+    spine_down_from_the_chest,
     jointed_robot,
     in_a_dance_pose,
     with_a_long_sword,
     with_a_sword_that_a_clip_swings,
 )
-QUADRUPEDS = (paws_on_the_root, table_dog, low_lizard, dragging_tail, wings_in_a_downstroke)
+QUADRUPEDS = (block_pig, paws_on_the_root, table_dog, low_lizard, dragging_tail, wings_in_a_downstroke)
