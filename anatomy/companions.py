@@ -21,6 +21,10 @@ def companions(skeleton: Skeleton, bone_map: BoneMap) -> dict[str, str]:
     of_body = {above for bone in bone_map.bones for above in (bone, *skeleton.ancestors(bone))}
     is_carried = family(skeleton, bone_map.bones) > 0
     feet = {skeleton.index[leg.segments[-1]]: leg.foot for leg in bone_map.legs if leg.foot}
+    digits = {bone for arm in bone_map.arms for digit in (*arm.fingers, arm.thumb) for bone in digit}
+    limbs, hosts = (
+        tuple(bone for bone in each if bone not in digits) for each in (bone_map.limb_bones, bone_map.bones)
+    )
     found: dict[str, str] = {}
     for i in np.flatnonzero(skeleton.deforms & (~is_carried | np.isin(skeleton.parents, list(feet)))):
         bone = skeleton.names[i]
@@ -29,7 +33,7 @@ def companions(skeleton: Skeleton, bone_map: BoneMap) -> dict[str, str]:
         if is_carried[i]:
             found[bone] = _at_its_joint(skeleton, bone, (feet[skeleton.parents[i]],))
         else:
-            found[bone] = _at_its_joint(skeleton, bone, bone_map.limb_bones) or _touched(skeleton, bone, bone_map.bones)
+            found[bone] = _at_its_joint(skeleton, bone, limbs) or _touched(skeleton, bone, hosts)
     return {
         bone: host
         for bone, host in found.items()

@@ -172,7 +172,7 @@ def _clip_named(file: CharacterFile, name: str) -> StoredClip:
     """By its name in the file, or its action's in Blender, or without the object's name that exporters join to it."""
     joined = f"{name}_{file.armature.name}"
     found = [clip for clip in file.clips if clip.name == name]
-    found += [clip for clip in file.clips if name in (keys.action.name for keys in clip.keys.values())]
+    found += [clip for clip in file.clips if any(keys.action.name in (name, joined) for keys in clip.keys.values())]
     found += [clip for clip in file.clips if clip.name.endswith(f"|{name}") or clip.name == joined]
     if found:
         return found[0]

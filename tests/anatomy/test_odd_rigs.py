@@ -29,6 +29,7 @@ def assert_walks(armature, first=1):
     skin, size = np.array(sample_skin(meshes, range(first, LAST + 1), np.copy)), np.ptp(rest, axis=0).max()
     travel = np.median(skin[-1] - skin[0], axis=0)
     assert abs(travel[0]) < -0.05 * travel[1]
+    assert (skin[-1] - skin[0])[:, 1].max() < 0.5 * travel[1]
     assert skin[..., 2].min() > -0.01 * size
 
     rig = read_rig(armature)

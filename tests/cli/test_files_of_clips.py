@@ -1,12 +1,13 @@
 """The command line on files that hold several clips: none is lost, and none is chosen in silence."""
 
 import json
+import re
 import shutil
 
 import bpy
 import numpy as np
 import pytest
-from clips import baked_walk, rests, skates, spoil
+from clips import baked_walk, rests, skates
 from mannequin_helpers import mannequin
 from validating import khronos_errors, needs_validator
 
@@ -46,8 +47,13 @@ def hero(addon, tmp_path_factory):
     bpy.ops.wm.read_homefile(use_empty=True)
     folder, armature = tmp_path_factory.mktemp("hero"), baked_walk(mannequin(), last=LAST)
     spells, animation = rests(armature, LAST), armature.animation_data
-    walk = spoil(armature, last=LAST).animation_data.action
-    walk.name, animation.action, armature.location = "Walk", None, (0, 0, 0)
+    walk = animation.action
+    for curve in versions.playing_curves(animation):  # Not on the object, whose keys Blender 5.2 would not export.
+        for key in curve.keyframe_points if curve.data_path == 'pose.bones["root"].location' else ():
+            key.co.y, key.handle_left.y, key.handle_right.y = (
+                1.12 * at.y for at in (key.co, key.handle_left, key.handle_right)
+            )
+    walk.name, animation.action = "Walk", None
     for bone in armature.pose.bones:
         bone.matrix_basis.identity()
     root = 'pose.bones["root"].'
@@ -66,7 +72,9 @@ def hero(addon, tmp_path_factory):
     bpy.ops.object.camera_add()
     bpy.ops.wm.save_as_mainfile(filepath=str(folder / "hero.blend"), copy=True)
     bpy.ops.export_scene.gltf(
-        filepath=str(folder / "hero.glb"), export_animation_mode="NLA_TRACKS", export_cameras=True
+        filepath=str(folder / "hero.glb"),
+        export_animation_mode="NLA_TRACKS",
+        export_cameras=True,
     )
     gltf = read_gltf(folder / "hero.glb")
     tipping = {"node": [node["name"] for node in gltf.json["nodes"]].index("root"), "path": "rotation"}
@@ -176,7 +184,8 @@ def test_a_locked_blend_is_not_locked_twice_over(scene, tmp_path, hero):
     assert main(["lock", str(hero[0] / "hero.glb"), "-o", str(tmp_path / "once.blend")]) == 0
     assert main(["lock", str(tmp_path / "once.blend"), "-o", str(tmp_path / "twice.blend")]) == 0
     file = open_file(tmp_path / "twice.blend")
-    assert (file.playing.name, len(file.clips)) == ("Walk Locked", len(NAMES) + 2)
+    assert re.fullmatch("Walk(_Mannequin)? Locked", file.playing.name)  # Blender 4.2's importer adds the object.
+    assert len(file.clips) == len(NAMES) + 2
 
 
 def test_legs_that_do_not_carry_their_soles_are_not_locked(scene, tmp_path, capfd, hero):

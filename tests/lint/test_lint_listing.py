@@ -114,5 +114,9 @@ def test_slight_seams_are_one_finding_after_those_that_show(scene):
     arm, fingers = found(armature, "open-loop")
     assert arm["bone"] == "upper_arm.R" and fingers["message"].startswith("5 seams")
     api.fix_curves(armature, finding=fingers["id"])
-    ends = {c.group.name: c.evaluate(39.999) for c in versions.playing_curves(armature.animation_data) if c.group}
-    assert [round(ends[bone], 3) for bone in ("finger.0", "finger.4", "upper_arm.R")] == [0, 0, 0.1]
+    ends = {
+        c.data_path: c.evaluate(39.999) for c in versions.playing_curves(armature.animation_data) if not c.array_index
+    }
+    assert [
+        round(ends[f'pose.bones["{bone}"].rotation_euler'], 3) for bone in ("finger.0", "finger.4", "upper_arm.R")
+    ] == [0, 0, 0.1]

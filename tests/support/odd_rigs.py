@@ -6,7 +6,7 @@ Each builder returns the armature. It faces -Y and stands on Z = 0.
 import animal_rigs
 import bpy
 import numpy as np
-from biped_rigs import A_POSE, ANKLE, HIP, KNEE, person
+from biped_rigs import A_POSE, ANKLE, HIP, KNEE, add_fingers, person
 from control_rigs import CONTROL, add_ik, connect, constrain, puppet
 from mathutils import Matrix, Quaternion, Vector
 from rig_builder import Sketch, build
@@ -195,6 +195,14 @@ def _armed():
     return person(pose=A_POSE).chain("hand.L", "sword", (0.58, -0.08, 0.99), (0.58, -1.2, 0.99), girth=0.02)
 
 
+def with_a_prop_on_the_root():
+    """As a 3ds Max Biped has them. It touches only the fingers."""
+    sketch = person(pose=A_POSE)
+    add_fingers(sketch, "hand.*", "{}{}.*")
+    grip = sketch.bones["middle2.L"].tail
+    return build(sketch.chain("", "prop", grip, grip + Vector((0.2, -0.3, 0)), girth=0.015))
+
+
 def with_a_long_sword():
     return build(_armed())
 
@@ -218,6 +226,7 @@ BIPEDS = (
     spine_down_from_the_chest,
     jointed_robot,
     in_a_dance_pose,
+    with_a_prop_on_the_root,
     with_a_long_sword,
     with_a_sword_that_a_clip_swings,
 )
