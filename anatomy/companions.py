@@ -28,7 +28,7 @@ def companions(skeleton: Skeleton, bone_map: BoneMap) -> dict[str, str]:
     found: dict[str, str] = {}
     for i in np.flatnonzero(skeleton.deforms & (~is_carried | np.isin(skeleton.parents, list(feet)))):
         bone = skeleton.names[i]
-        if bone in of_body or skeleton.skin.close_look[1][:, i].max() < _SOME:
+        if bone in of_body or (skeleton.skin.close_look[1] @ family(skeleton, (bone,))).max() < _SOME:
             continue
         if is_carried[i]:
             found[bone] = _at_its_joint(skeleton, bone, (feet[skeleton.parents[i]],))
@@ -51,7 +51,7 @@ def _touched(skeleton: Skeleton, bone: str, hosts: tuple[str, ...]) -> str:
     assert skeleton.skin
     points, weights = skeleton.skin.close_look
     on_body = np.flatnonzero(weights @ family(skeleton, hosts) > _MOSTLY)
-    own = points[weights[:, skeleton.index[bone]] >= _SOME]
+    own = points[weights[:, skeleton.index[bone]] >= _SOME]  # A bone that only carries others touches nothing.
     apart: Floats = length(own[:: 1 + len(own) // _POINTS_TRIED, None] - points[on_body])
     is_touching = apart.min(axis=1, initial=np.inf) < _TOUCHING * _size(skeleton)
     if not is_touching.any():

@@ -10,6 +10,7 @@ from .limbs import Limb, bottom
 from .symmetry import Symmetry
 from .tree import NONE, Chain, Tree
 
+_HIGHEST_ANKLE = 0.3  # of the hip's height
 _UPRIGHT_SHIN = np.cos(np.radians(25))
 
 
@@ -40,6 +41,8 @@ def parse_leg(tree: Tree, symmetry: Symmetry, limb: Limb, up: Floats, is_biped: 
     elif not tree.children[foot] and not tree.has_flesh([foot]):  # It may be only the shin's end bone.
         doubles = (bone for bone in _loose_feet(tree, symmetry, above, up) if tree.meet(tree.at[bone], tree.at[foot]))
         foot = next((bone for bone in doubles if tree.children[bone]), foot)
+    if _ends_a_steep_foot(tree, limb, above, foot, up):
+        above, foot = above[:-1], above[-1]
     end = tree.skeleton.tails[above[-1]] if foot == NONE else tree.at[foot]
     if is_biped and unit(tree.at[above[-1]] - end) @ up > _UPRIGHT_SHIN:  # Its thighs are only spread for skinning.
         limb = replace(limb, sprawls=False)
@@ -111,6 +114,20 @@ def _ankle(tree: Tree, limb: Limb, up: Floats, is_biped: bool) -> int:
         if heights[i] < (highest if straightness < 0.985 else 0.1 if straightness < 0.9999 else 0):
             return i
     return len(at) - 1 if len(at) > 2 and heights[-1] < 0.42 else len(at)
+
+
+def _ends_a_steep_foot(tree: Tree, limb: Limb, above: Chain, tip: int, up: Floats) -> bool:
+    """Whether `tip` is only the end bone of a foot that points too steeply down to be known by its slant."""
+    if (
+        tip == NONE
+        or limb.sprawls
+        or len(above) < 3
+        or tree.has_flesh(tree.family(tip))
+        or not tree.has_flesh(above[-1:])
+    ):
+        return False
+    heights = tree.at[above] @ up - tree.at[tip] @ up
+    return bool(heights[-1] < _HIGHEST_ANKLE * heights[0])
 
 
 def _loose_feet(tree: Tree, symmetry: Symmetry, above: Chain, up: Floats) -> Chain:

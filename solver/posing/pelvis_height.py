@@ -19,6 +19,7 @@ _HIGHEST_LEAP = 0.45  # hip heights
 _SPRING_BEATS = 1.1  # in which the legs take up a landing, or gather for a take-off
 _LONG_STANCE = 2.5  # springs
 _CROUCHING_SLOPES = np.radians([8.0, 24.0])  # over which an animal comes to crouch at its uphill end
+_STOOPING_BUILDS = np.radians([18.0, 30.0])  # of the line from the hips down to the shoulders
 _SHORTEST_BACK = 0.5  # hip heights; a shorter body has one height
 _HIND_END, _FRONT_END = 0.67, 0.33  # of the back: a leg behind the first holds up the hind end, and so on
 
@@ -79,11 +80,15 @@ def overreach(
 def keep_back_level(signals: GaitSignals, rise: Floats) -> Floats:
     """On a steep slope, the uphill end of a long body comes down as far as the downhill end does.
 
-    Tipping the back further would draw the downhill legs away from their feet.
+    Tipping the back further would draw the downhill legs away from their feet. It is the same on level ground for a
+    body whose shoulders are far below its hips.
     """
     if len(signals.body.legs) == 2:
         return rise
+    body = signals.body
+    built = np.arctan2(body.legs[-1].links[0].joint[2] - body.hips[2], body.span)
     is_uphill = linearstep(np.array([-signals.slope, signals.slope]), *_CROUCHING_SLOPES)
+    is_uphill[0] = np.maximum(is_uphill[0], linearstep(-built, *_STOOPING_BUILDS))
     return lerp(rise, rise.min(axis=0), is_uphill)
 
 

@@ -67,6 +67,55 @@ def low_lizard():
     return build(sketch)
 
 
+def high_hipped_dinosaur():
+    """Its forelegs are little more than half as long as its hind legs, and close before them."""
+    sketch = Sketch().chain(
+        "",
+        "hips chest neck head",
+        (0, 0, 1.1),
+        (0, -0.3, 0.95),
+        (0, -0.6, 0.9),
+        (0, -0.9, 0.95),
+        (0, -1.2, 0.9),
+        girth=0.12,
+    )
+    sketch.chain(
+        "hips",
+        "thigh.* shin.* foot.*",
+        (0.17, 0, 1.1),
+        (0.2, -0.08, 0.6),
+        (0.2, 0.08, 0.06),
+        (0.2, -0.08, 0.03),
+        girth=0.05,
+    )
+    sketch.chain(
+        "chest",
+        "arm.* forearm.* hand.*",
+        (0.17, -0.55, 0.66),
+        (0.18, -0.52, 0.38),
+        (0.18, -0.57, 0.06),
+        (0.18, -0.65, 0.03),
+        girth=0.035,
+    )
+    return build(sketch.chain("hips", "tail1 tail2", (0, 0.1, 1.1), (0, 0.7, 1.1), (0, 1.3, 1.05), girth=0.06))
+
+
+def steep_feet_with_end_bones():
+    sketch = animal_rigs.beast()
+    sketch.bones = {name: bone for name, bone in sketch.bones.items() if not name.startswith(("hind_paw", "hock"))}
+    points = (0.11, 0.27, 0.4), (0.11, 0.4, 0.15), (0.11, 0.4, 0.0)
+    return build(sketch.chain("thigh.*", "shin.* paw.* paw_end.*", *points, girth=0.07))
+
+
+def digits_side_by_side():
+    """No bone joins them, and the first bone of each has no skin."""
+    sketch = person(leg="thigh.* shin.*", pose=A_POSE)
+    for number, x in enumerate((0.1, 0.05, 0.19)):
+        sketch.chain("shin.*", f"digit{number}.* tip{number}.*", ANKLE, (x, -0.05, 0.03), (x, -0.2, 0.02), girth=0.03)
+        sketch.bare(f"digit{number}.*" * (number > 0))
+    return build(sketch)
+
+
 def spine_with_ik():
     """The target rests at the chest's head, so the IK buckles the trunk."""
     sketch = person("hips spine1 spine2 chest", pose=A_POSE)
@@ -219,6 +268,7 @@ BIPEDS = (
     *ON_PEGS,
     heels_on_ik_targets,
     heels_on_the_shins,
+    digits_side_by_side,
     spine_with_ik,
     split_legs_with_ik,
     thighs_with_their_own_ik,
@@ -230,4 +280,13 @@ BIPEDS = (
     with_a_long_sword,
     with_a_sword_that_a_clip_swings,
 )
-QUADRUPEDS = (block_pig, paws_on_the_root, table_dog, low_lizard, dragging_tail, wings_in_a_downstroke)
+QUADRUPEDS = (
+    high_hipped_dinosaur,
+    steep_feet_with_end_bones,
+    block_pig,
+    paws_on_the_root,
+    table_dog,
+    low_lizard,
+    dragging_tail,
+    wings_in_a_downstroke,
+)
