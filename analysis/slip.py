@@ -20,9 +20,13 @@ def slip(leg: LegMotion, ground_steps: Floats | float = 0.0) -> Floats:
     # Rounding must not choose the point: that of one point cancels from step to step, and that of several adds up.
     rounding = _ROUNDING * np.abs(move(leg.foot[1:], ball)).max(axis=1)
     rear, front = (_stillest(*part, ground_steps, thickness, rounding) for part in parts)
-    if not leg.map.foot and len(leg.sole.hull) > 1:
-        front = _stillest_on_the_ground(leg.underside(), ground_steps, thickness)
-    return np.where((length(rear) + rounding < length(front))[:, None], rear, front)
+    steps = np.where((length(rear) + rounding < length(front))[:, None], rear, front)
+    if leg.map.foot or len(leg.sole.hull) == 1:
+        return steps
+    rolling = _stillest_on_the_ground(leg.underside(), ground_steps, thickness)
+    # One way for the whole motion, so that a step up and its step down still cancel.
+    is_down = length(rolling) <= np.median(length(rolling))
+    return rolling if 2 * length(rolling[is_down]).sum() < length(steps[is_down]).sum() else steps
 
 
 def bearing_steps(leg: LegMotion, ground_steps: Floats | float = 0.0) -> Floats:

@@ -17,7 +17,7 @@ _ABOUT_A_FOOT = 0.2 * np.vstack([np.zeros(3), np.eye(3)])  # leg lengths from th
 _MOSTLY = 0.9  # of a vertex's weight
 _BONE_ASKEW = np.radians(30)
 # Of the body's size. Coarse skin stretches at a joint, but hardly twice as far as skin that is left behind.
-_TORN_FROM_THE_BODY, _TORN_AT_A_JOINT = 0.1, 0.2
+_STRETCHED, _TORN_FROM_THE_BODY, _TORN_AT_A_JOINT = 0.075, 0.1, 0.2
 _SUNKEN, _BURIED = 0.01, 0.05  # of the body's size
 _MOST_WEIGHED = 200  # vertices
 
@@ -60,18 +60,18 @@ def torn_skin(skeleton: Skeleton, bone_map: BoneMap, at_rest: Floats, posed: Flo
     first, second = skin.edges.T
     growth = (length(posed[:, first] - posed[:, second]) - length(at_rest[first] - at_rest[second])).max(axis=0)
     torn, ends = growth.max() / np.ptp(at_rest, axis=0).max(), skin.edges[growth.argmax()]
-    if torn < _TORN_FROM_THE_BODY:
+    if torn < _STRETCHED:
         return []
     weights, on_body = skin.weights(ends), family(skeleton, bone_map.bones)
     loose = (weights * (1 - on_body)).max(axis=0)
-    if not loose.any() and torn < _TORN_AT_A_JOINT:
-        return []
     bone = skeleton.names[int((loose if loose.any() else weights.max(axis=0)).argmax())]
+    if torn < (_TORN_FROM_THE_BODY if loose.any() else _TORN_AT_A_JOINT):
+        return [TrialFault(bone, f"the skin stretches at '{bone}'", False, "Take shorter steps, or smooth its weights")]
     return [TrialFault(bone, f"the skin tears at '{bone}'", bool(loose.any()))]
 
 
-def unweighted_skin(skeleton: Skeleton, bone_map: BoneMap, posed: Floats) -> list[TrialFault]:
-    """Vertices that stay behind for want of weights, while the rest of their mesh goes. It is grave if edges tear.
+def left_behind(skeleton: Skeleton, bone_map: BoneMap, posed: Floats) -> list[TrialFault]:
+    """Vertices that stay behind for want of weights, or a mesh that does in spite of them. It is grave if edges tear.
 
     `posed` is (poses, vertices, 3).
     """
@@ -85,6 +85,9 @@ def unweighted_skin(skeleton: Skeleton, bone_map: BoneMap, posed: Floats) -> lis
         for vertex in vertices[:_MOST_WEIGHED][~skin.weights(vertices[:_MOST_WEIGHED]).any(axis=1)][:1]:
             what = f"part of '{skin.mesh_of(vertex)}' follows no bone, and is left behind"
             return [TrialFault(bone_map.bones[0], what, is_grave, remedy="Paint weights on all of it")]
+    for mesh in (mesh for mesh in meshes if len(mesh) and stays[mesh].all() and skin.weights(mesh[:1]).any()):
+        what = f"'{skin.mesh_of(mesh[0])}' does not follow its bones, and is left behind"
+        return [TrialFault(bone_map.bones[0], what, False, "Check its Armature modifier and its bones' constraints")]
     return []
 
 
@@ -97,17 +100,17 @@ def missing_legs(skeleton: Skeleton, bone_map: BoneMap) -> list[TrialFault]:
     return [TrialFault(thigh, f"only two legs were found, and the one with '{thigh}' sticks out sideways")]
 
 
-def sunken_legs(skeleton: Skeleton, bone_map: BoneMap, heights: Floats) -> list[TrialFault]:
-    """The leg bone whose skin goes deepest, if one goes too deep. `heights` (poses, vertices) are above the floor."""
+def sunken_skin(skeleton: Skeleton, bone_map: BoneMap, heights: Floats) -> list[TrialFault]:
+    """The bone whose skin goes deepest, if one goes too deep. `heights` (poses, vertices) are above the floor."""
     assert skeleton.skin
     depths = -heights.min(axis=0) / np.ptp(skeleton.skin.points, axis=0).max()
-    sunken = np.flatnonzero(depths > _SUNKEN)
-    sunken = sunken[np.argsort(-depths[sunken])][:_MOST_WEIGHED]
-    weights = skeleton.skin.weights(sunken) * family(skeleton, tuple(leg.segments[0] for leg in bone_map.legs))
-    for row in np.flatnonzero(weights.sum(axis=1) > 0.5)[:1]:
-        bone = skeleton.names[int(weights[row].argmax())]
-        return [TrialFault(bone, f"the skin of '{bone}' goes under the floor", bool(depths[sunken[row]] > _BURIED))]
-    return []
+    if depths.max() < _SUNKEN:
+        return []
+    deepest = int(skeleton.skin.weights(depths.argmax(keepdims=True)).argmax())
+    what = f"the skin of '{skeleton.names[deepest]}' goes under the floor"
+    if family(skeleton, tuple(leg.segments[0] for leg in bone_map.legs))[deepest]:
+        return [TrialFault(skeleton.names[deepest], what, bool(depths.max() > _BURIED))]
+    return [TrialFault(skeleton.names[deepest], what, False, "Take shorter steps, or raise it in the rest pose")]
 
 
 def dragged_feet(skeleton: Skeleton, bone_map: BoneMap) -> list[TrialFault]:

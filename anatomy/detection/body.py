@@ -18,7 +18,7 @@ from .arms import choose_arms, parse_arm
 from .facing import SURE, central_bones, forward_votes, own_up, possible_ups
 from .legs import LegBones, find_blade, find_toes, knee_direction, parse_leg, with_thigh, without_blade
 from .limbs import Pair, find_legs, find_limbs, is_erect, leg_likeness
-from .pegs import stands_on_pegs, with_pegs_cut, with_pegs_whole
+from .pegs import stands_on_pegs, with_pegs_cut, with_pegs_whole, with_stiff_knees
 from .symmetry import Symmetry, find_symmetries
 from .tree import NONE, Chain, Tree, grow_tree
 from .trunk import find_column, find_crown, find_head, find_pelvis, find_tail
@@ -73,6 +73,7 @@ def likely_maps(skeleton: Skeleton, facing: Floats | None = None) -> Iterator[Bo
                 maps = _sound_map(skeleton, _find_standing_body(cut_tree, plane, facing))
                 yield from (each for each in maps if on_pegs or (each.arms and each.legs == whole[0].legs))
         yield from whole
+        yield from filter(None, map(with_stiff_knees, whole if len(tree.points) else ()))
 
 
 def _sound_map(skeleton: Skeleton, stance: _StandingBody | None) -> list[BoneMap]:
@@ -124,7 +125,10 @@ def _legs_and_up(tree: Tree, symmetry: Symmetry, limbs: list[Pair]) -> tuple[lis
     usual, *others = possible_ups(tree, symmetry)
     if pairs := find_legs(tree, symmetry, limbs, usual):
         return pairs, usual
-    lying = [(find_legs(tree, symmetry, limbs, up)[:1], up) for up in others if abs(up @ usual) < 0.9 or up @ usual < 0]
+    most = None if len(tree.points) else 1  # With no skin, a lying person's arms would pass for legs.
+    lying = [
+        (find_legs(tree, symmetry, limbs, up)[:most], up) for up in others if abs(up @ usual) < 0.9 or up @ usual < 0
+    ]
     lying = [(pairs, up) for pairs, up in lying if pairs and len(pairs[0][0].joints) > 2 and not pairs[0][0].sprawls]
     return max(lying, key=lambda found: leg_likeness(tree, found[0][0][0], found[1]), default=([], usual))
 

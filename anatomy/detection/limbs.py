@@ -117,7 +117,17 @@ def leg_likeness(tree: Tree, limb: Limb, up: Floats) -> float:
     tip = limb.joints[-1:]
     beyond = np.vstack([tree.skin_of(tip), tree.skeleton.tails[tip] if tree.has_true_tails else tree.at[tip]])
     bulk = min(length(beyond - tree.at[tip]).max() / lengths.sum(), 0.3) * (len(steps) > 1)  # a foot, not a spur
-    return float(long_bones + 0.7 * has_foot + 2 * tree.has_flesh(limb.joints[:-1]) + 0.5 * names + drop + bulk)
+    # An exported control rig has a pole or a pivot on the foot, which stops short of the ground that the toes are on.
+    short = (tree.at[tip[0]] @ up - bottom(tree, limb, up)) / lengths.sum() * (not tree.has_flesh(tip))
+    return float(
+        long_bones
+        - 4 * max(short - 0.15, 0)
+        + 0.7 * has_foot
+        + 2 * tree.has_flesh(limb.joints[:-1])
+        + 0.5 * names
+        + drop
+        + bulk
+    )
 
 
 def is_erect(tree: Tree, symmetry: Symmetry, leg: Limb, up: Floats) -> bool:

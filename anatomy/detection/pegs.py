@@ -65,6 +65,14 @@ def with_pegs_whole(bone_map: BoneMap) -> BoneMap:
     return replace(bone_map, legs=tuple(legs), arms=tuple(arms))
 
 
+def with_stiff_knees(bone_map: BoneMap) -> BoneMap | None:
+    """For a biped with no foot bones. A long boot on the shin rolls onto its toe at any bend of the knee, which lifts
+    the ankle and bends the knee further, so such a leg walks only as one piece."""
+    if len(bone_map.legs) > 2 or any(leg.foot or len(leg.segments) != 2 for leg in bone_map.legs):
+        return None
+    return replace(bone_map, legs=tuple(replace(leg, segments=leg.segments[:1]) for leg in bone_map.legs))
+
+
 def _cut(skeleton: Skeleton, skin: Skin, ends: dict[int, Floats]) -> Skeleton:
     pegs, tips = list(ends), np.array(list(ends.values()))
     middles = (skeleton.rest[pegs, :3, 3] + tips) / 2

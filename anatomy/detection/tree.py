@@ -123,13 +123,23 @@ class Tree:
 
 def grow_tree(skeleton: Skeleton) -> Tree:
     heads = skeleton.rest[:, :3, 3]
-    size = 2 * float(length(heads - heads.mean(axis=0)).max())
+    size = _size(skeleton)
     deforms = skeleton.deforms if skeleton.deforms.sum() >= _FEWEST_BONES else np.ones(len(heads), bool)
     points, weights = _sample_skin(skeleton.skin, heads[deforms], len(heads))
     tree = Tree(skeleton, _body_parents(skeleton, deforms, size), size, points, weights)
     tree = replace(tree, parents=_without_strays(tree))
     tree = replace(tree, parents=_rejoined(tree))
     return replace(tree, parents=_with_loose_feet(tree))
+
+
+def _size(skeleton: Skeleton) -> float:
+    """Across the joints, but for any that are far from the skin: some exporters leave the root a long way off."""
+    heads = skeleton.rest[:, :3, 3]
+    if skeleton.skin:
+        low, high = skeleton.skin.points.min(axis=0), skeleton.skin.points.max(axis=0)
+        is_near = length(heads - (low + high) / 2) < 2 * length(high - low)
+        heads = heads[is_near] if is_near.sum() >= _FEWEST_BONES else heads
+    return 2 * float(length(heads - heads.mean(axis=0)).max())
 
 
 def _sample_skin(skin: Skin | None, joints: Floats, bones: int) -> tuple[Floats, Floats]:

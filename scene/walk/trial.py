@@ -3,7 +3,7 @@
 Constraints that spoil them are turned off. If that is not enough, the next likeliest map is tried.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import replace
 from itertools import chain, islice
@@ -14,11 +14,11 @@ import numpy as np
 from ...anatomy.trial_faults import (
     TrialFault,
     dragged_feet,
+    left_behind,
     missing_legs,
     stray_bones,
-    sunken_legs,
+    sunken_skin,
     torn_skin,
-    unweighted_skin,
 )
 from ...errors import Refusal
 from ...geometry import rotations
@@ -28,6 +28,7 @@ from ...solver.gait_curves.procedural import ProceduralGait
 from ...solver.planning.cadence import GaitSettings, natural_speed, stride_duration
 from ...solver.planning.plan import plan_walk
 from ...solver.planning.plan_trajectory import TrajectoryRequest
+from ...solver.posing.clearance import kept_off_ground
 from ...solver.posing.solve import SolvedMotion, solve_motion
 from ...solver.timeline import Timeline
 from ..animation.keys import Channel
@@ -65,13 +66,9 @@ def tried(rig: Rig) -> Placement:
         return read_placement(rig)
     is_edited = bool(saved_bone_map.edited_parts(armature))
     others = () if is_edited else (each for each in detected_rigs(armature) if _is_a_rival(each, rig))
-    trials = []
-    for candidate in islice(chain([replace(rig, bypassed=())], others), _MOST_MAPS):
-        for placement, faults in _with_bypasses(candidate):
-            if not faults:
-                return placement
-            trials.append((placement, faults))
-    placement, faults = min(trials, key=lambda trial: _weight(trial[1]))
+    placement, faults = _best(islice(chain([replace(rig, bypassed=())], others), _MOST_MAPS))
+    if not faults:
+        return placement
     fault, saved = max(faults, key=lambda each: each.is_grave), saved_bone_map.saved_rig(armature)
     if fault.is_grave and not is_edited and not (saved and saved.format and not saved.is_for_walks):
         remedy = "Press Detect Rig in the Rig panel, and then correct the bone map or walk with it as it is"
@@ -82,6 +79,16 @@ def tried(rig: Rig) -> Placement:
     remedy = fault.remedy or "Check its part of the bone map in the Rig panel"
     warning = f"{fault.what[0].upper()}{fault.what[1:]}. {remedy}"
     return replace(placement, warnings=(*placement.warnings, warning))
+
+
+def _best(candidates: Iterable[Rig]) -> tuple[Placement, list[TrialFault]]:
+    """The first that no other map or bypass could better, or else the one with the slightest faults."""
+    trials = []
+    for placement, faults in chain.from_iterable(map(_with_bypasses, candidates)):
+        if all(fault.remedy for fault in faults):
+            return placement, faults
+        trials.append((placement, faults))
+    return min(trials, key=lambda trial: _weight(trial[1]))
 
 
 def _is_a_rival(other: Rig, likeliest: Rig) -> bool:
@@ -124,7 +131,7 @@ def _a_stride(placement: Placement) -> SolvedMotion:
     )
     floor = LevelGround(float(placement.resting.position[2]))
     plan = plan_walk(body, settings, TrajectoryRequest(placement.resting), floor, timeline)
-    return solve_motion(body, ProceduralGait(settings.style), plan, floor, timeline)
+    return kept_off_ground(body, solve_motion(body, ProceduralGait(settings.style), plan, floor, timeline), floor)
 
 
 def _look(placement: Placement, motion: SolvedMotion) -> tuple[list[TrialFault], list[TrialFault]]:
@@ -152,9 +159,9 @@ def _look(placement: Placement, motion: SolvedMotion) -> tuple[list[TrialFault],
     if skin is None or any(len(points) != len(skin.points) for points in skins):
         return strays, []
     heights = np.array(skins)[..., 2] - placement.resting.position[2]
-    tears = unweighted_skin(rig.skeleton, rig.bone_map, np.array(skins))
+    tears = left_behind(rig.skeleton, rig.bone_map, np.array(skins))
     tears += torn_skin(rig.skeleton, rig.bone_map, skin.points, np.array(skins))
-    return strays, [*tears, *sunken_legs(rig.skeleton, rig.bone_map, heights)]
+    return strays, [*tears, *sunken_skin(rig.skeleton, rig.bone_map, heights)]
 
 
 def _put(rig: Rig, channels: list[Channel], row: int, undone: Transaction) -> None:
@@ -162,6 +169,6 @@ def _put(rig: Rig, channels: list[Channel], row: int, undone: Transaction) -> No
         write_property(
             rig.armature, channel.data_path, channel.values[min(row, len(channel.values) - 1)].tolist(), undone
         )
-    for _ in range(_SETTLING_PASSES):
+    for _ in range(_SETTLING_PASSES if any(bone.constraints for bone in rig.armature.pose.bones) else 1):
         rig.armature.update_tag()
         bpy.context.view_layer.update()

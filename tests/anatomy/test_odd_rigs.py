@@ -9,7 +9,6 @@ from biped_rigs import person
 from broken_walks import reweighted
 from mannequin_helpers import assert_skin_holds, places, sample_skin
 from mathutils import Matrix
-from posed_rigs import leg_length
 from rig_builder import build
 from snapshots import snapshot
 
@@ -36,12 +35,12 @@ def assert_walks(armature, first=1):
     ankles = np.array([rig.skeleton.end_of(leg.foot or leg.segments[-1]) for leg in rig.bone_map.legs])
     apart = np.linalg.norm(rest[:, None] - ankles, axis=2)
     for foot in range(len(ankles)):
-        sole = skin[:, (rest[:, 2] < 0.02 * size) & (apart.argmin(axis=1) == foot) & (apart[:, foot] < 0.2 * size)]
+        sole = skin[:, (rest[:, 2] < 0.02 * size) & (apart.argmin(axis=1) == foot) & (apart[:, foot] < 0.3 * size)]
         steps = np.linalg.norm(np.diff(sole, axis=0), axis=2)
         assert 0.4 < np.mean(steps.min(axis=1) < -0.1 * travel[1] / len(steps)) < 0.9
         widths = np.linalg.norm(np.ptp(sole, axis=1), axis=1)
         assert np.ptp(widths) < 0.05 * size
-    assert_skin_holds(armature, leg_length(rig), sink=0.01)
+    assert_skin_holds(armature, size, sink=0.005)
 
 
 @pytest.mark.parametrize("make", [*odd_rigs.BIPEDS, *odd_rigs.QUADRUPEDS])
@@ -61,6 +60,15 @@ def test_a_tail_is_lifted_as_the_body_crouches(scene):
     armature = odd_rigs.dragging_tail()
     api.generate_walk(armature, frame_end=LAST, crouch=0.8)
     assert_walks(armature)
+
+
+def test_a_rest_pose_that_lies_far_from_its_root_walks_from_where_it_is_posed(scene):
+    armature = odd_rigs.far_from_its_root()
+    api.generate_walk(armature, frame_end=LAST)
+    assert len(read_rig(armature).bone_map.legs) == 4
+    start, end = places(armature, "hips", [1, LAST])
+    assert start == pytest.approx((0, 0.4, 0.68), abs=0.06) and end[1] < -1
+    assert api.measure(armature)["faults"] == []
 
 
 def test_a_spine_whose_ik_buckles_it_is_keyed_itself(scene):
@@ -112,6 +120,16 @@ def test_skin_with_no_weights_is_refused(scene):
     head.remove([next(each.index for each in head.id_data.data.vertices if each.groups[0].group == head.index)])
     with pytest.raises(api.Refusal, match="part of 'Skin' follows no bone.*Paint weights"):
         api.generate_walk(armature)
+
+
+def test_skin_that_a_stride_stretches_is_warned_of(scene):
+    armature = build(person())
+    skin = meshes_of(armature)[0]
+    thigh = skin.vertex_groups["thigh.L"]
+    knee = min((each for each in skin.data.vertices if each.groups[0].group == thigh.index), key=lambda each: each.co.z)
+    thigh.remove([knee.index])
+    skin.vertex_groups["hips"].add([knee.index], 1, "REPLACE")
+    assert "The skin stretches at" in api.generate_walk(armature).warnings[-1]
 
 
 def test_a_loose_piece_with_no_weights_is_warned_of(scene):

@@ -7,6 +7,7 @@ import animal_rigs
 import bpy
 import numpy as np
 from biped_rigs import A_POSE, ANKLE, HIP, KNEE, add_fingers, person
+from broken_walks import with_box
 from control_rigs import CONTROL, add_ik, connect, constrain, puppet
 from mathutils import Matrix, Quaternion, Vector
 from rig_builder import Sketch, build
@@ -160,6 +161,29 @@ def thick_footless_legs():
     )
 
 
+def long_boots_on_the_shins():
+    sketch = _block_figure().chain(
+        "body", "thigh.* shin.*", (0.13, 0, 0.6), (0.14, 0, 0.4), (0.14, 0, 0.05), girth=0.07
+    )
+    armature = build(sketch)
+    for side, x in (("L", 0.14), ("R", -0.14)):
+        with_box(armature, f"shin.{side}", (x, -0.17, 0.04), (0.14, 0.5, 0.08))
+    return armature
+
+
+def far_from_its_root():
+    """As Sketchfab exports them: the rest pose lies on its tail a long way off, and the pose brings it back."""
+    away = Matrix.Translation((0, 90, -50)) @ Matrix.Rotation(-np.pi / 2, 4, "X")
+    armature = build(animal_rigs.dog())
+    for data in (armature.data, armature.children[0].data):
+        data.transform(away)
+    bpy.ops.object.mode_set(mode="EDIT")
+    armature.data.edit_bones["root"].head, armature.data.edit_bones["root"].tail = (0, 0, 0), (0, 1, 0)
+    bpy.ops.object.mode_set(mode="OBJECT")
+    armature.pose.bones["hips"].matrix = away.inverted() @ armature.data.bones["hips"].matrix_local
+    return armature
+
+
 def one_bone_legs():
     return build(_block_figure().chain("body", "leg.*", (0.11, 0, 0.6), (0.11, 0, 0.03), girth=0.08))
 
@@ -263,7 +287,13 @@ def with_a_sword_that_a_clip_swings():
     )
 
 
-ON_PEGS = (thick_footless_legs, one_bone_legs, one_bone_legs_on_flat_feet, one_bone_legs_on_connected_hips)
+ON_PEGS = (
+    long_boots_on_the_shins,
+    thick_footless_legs,
+    one_bone_legs,
+    one_bone_legs_on_flat_feet,
+    one_bone_legs_on_connected_hips,
+)
 BIPEDS = (
     *ON_PEGS,
     heels_on_ik_targets,
