@@ -60,6 +60,11 @@ class LegMotion:
         """Whether the foot's shape is its own. A guessed heel or tip rises and falls as the foot rolls."""
         return not self.sole_is_guessed or not self.map.foot
 
+    @property
+    def is_peg(self) -> bool:
+        """Whether it has no foot, and rolls on the skin at the end of its last bone."""
+        return not self.map.foot and len(self.sole.hull) > 1
+
     @cached_property
     def ball(self) -> Floats:
         """(samples, 3): the toes' joint, about which the heel rises, or else the ball's mark on the sole."""

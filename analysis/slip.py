@@ -14,19 +14,15 @@ _PAD = 0.003  # leg lengths; what is this near the lowest point shares the weigh
 
 def slip(leg: LegMotion, ground_steps: Floats | float = 0.0) -> Floats:
     """(samples - 1, 3): the step of the sole's stillest point from sample to sample, less the ground's own."""
-    heel, ball, tip = leg.rest_marks
-    parts = [(leg.foot, heel, ball), (leg.toes, ball, tip)]
     thickness = leg.length * (_GUESSED_THICKNESS if leg.sole_is_guessed else _THICKNESS)
+    heel, ball, tip = leg.rest_marks
     # Rounding must not choose the point: that of one point cancels from step to step, and that of several adds up.
     rounding = _ROUNDING * np.abs(move(leg.foot[1:], ball)).max(axis=1)
+    if leg.is_peg:
+        return _stillest(leg.foot, *_line_on_the_ground(leg, thickness), ground_steps, thickness, rounding)
+    parts = [(leg.foot, heel, ball), (leg.toes, ball, tip)]
     rear, front = (_stillest(*part, ground_steps, thickness, rounding) for part in parts)
-    steps = np.where((length(rear) + rounding < length(front))[:, None], rear, front)
-    if leg.map.foot or len(leg.sole.hull) == 1:
-        return steps
-    rolling = _stillest_on_the_ground(leg.underside(), ground_steps, thickness)
-    # One way for the whole motion, so that a step up and its step down still cancel.
-    is_down = length(rolling) <= np.median(length(rolling))
-    return rolling if 2 * length(rolling[is_down]).sum() < length(steps[is_down]).sum() else steps
+    return np.where((length(rear) + rounding < length(front))[:, None], rear, front)
 
 
 def bearing_steps(leg: LegMotion, ground_steps: Floats | float = 0.0) -> Floats:
@@ -54,19 +50,22 @@ def drift(steps: Floats) -> float:
     return float(length(path_of(steps)).max())
 
 
-def _stillest_on_the_ground(skin: Floats, ground_steps: Floats | float, thickness: float) -> Floats:
-    """The end of a leg with no foot may have any shape, and rolls on whichever of its points is lowest."""
-    steps = np.diff(skin, axis=0) - np.broadcast_to(ground_steps, skin[1:, 0].shape)[:, None]
-    is_down = skin[1:, :, 2] < skin[1:, :, 2].min(axis=1, keepdims=True) + thickness
-    least: Floats = steps[np.arange(len(steps)), np.where(is_down, length(steps), np.inf).argmin(axis=1)]
-    return least
+def _line_on_the_ground(leg: LegMotion, thickness: float) -> Floats:
+    """(2, samples - 1, 3), at rest: the back and the front of the skin that is on the ground during each step.
+
+    The end of a leg with no foot may have any shape, and rolls over one edge after another.
+    """
+    skin, points = leg.underside(), leg.sole.points[leg.sole.hull]
+    is_low = skin[..., 2] < skin[..., 2].min(axis=1, keepdims=True) + thickness / 3
+    along = np.where(is_low[1:] | is_low[:-1], points @ leg.sole.axes[:, 1], np.nan)
+    return points[np.array([np.nanargmin(along, axis=1), np.nanargmax(along, axis=1)]), :]
 
 
 def _stillest(
     deltas: Floats, back: Floats, front: Floats, ground_steps: Floats | float, thickness: float, rounding: Floats
 ) -> Floats:
     """The least step of any point within `thickness` of the line from `back` to `front`."""
-    back_step, front_step = (np.diff(move(deltas, end), axis=0) - ground_steps for end in (back, front))
+    back_step, front_step = (move(deltas[1:], end) - move(deltas[:-1], end) - ground_steps for end in (back, front))
     change = front_step - back_step
     share = np.clip(-dot(back_step, change) / np.maximum(dot(change, change), 1e-30), 0, 1)
     step = back_step + (share * (length(change) > rounding))[:, None] * change

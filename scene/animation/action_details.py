@@ -20,6 +20,7 @@ from . import keys
 _OWN_PREFIX = "footfall_"
 _DISPLAY_SETTINGS = {"name", "active", "show_expanded"}
 _AIMED_REACH_FRAMES = 1 / 3
+_MOVING_HOLD = 4  # the type that Blender 4.3 gave to each lone key of the first release
 
 
 class Kind(Enum):
@@ -66,7 +67,8 @@ def key_details(curve: FCurve) -> Iterator[Detail]:
     handle_types = np.hstack([keys.read_part(curve, f"handle_{side}_type") for side in ("left", "right")])
     if (interpolations != LINEAR).any() or (handle_types != AUTO_CLAMPED).any():
         yield _shape(curve, interpolations, handle_types)
-    if (key_types := keys.read_part(curve, "type")).any():
+    key_types = keys.read_part(curve, "type")
+    if key_types.any() and key_types.tolist() != [[_MOVING_HOLD]]:
         yield Detail(Kind.OTHER, _place(curve, "key types"), key_types.tobytes())
 
 

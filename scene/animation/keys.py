@@ -22,7 +22,6 @@ AT_REST = {
     "scale": (1.0, 1.0, 1.0),
 }
 _STILL = 1e-7
-_AT_ONCE = {"FAST"}
 _KEY_PARTS = {  # all that a key holds: how many numbers, and of what type
     **dict.fromkeys(("co", "handle_left", "handle_right"), (2, np.float32)),
     **dict.fromkeys(("amplitude", "back", "period"), (1, np.float32)),
@@ -83,7 +82,7 @@ def put_keys(curve: FCurve, parts: KeyParts) -> None:
     points: Any = curve.keyframe_points
     count = len(parts["co"])
     if count == 1 and not points and "handle_left" not in parts:  # Twice as quick, and most curves are of this kind.
-        points.insert(*parts["co"][0].tolist(), options=_AT_ONCE)
+        points.insert(*parts["co"][0].tolist())
         return
     if len(points) != count:
         points.clear()

@@ -22,6 +22,8 @@ from ..state.leg_ties import MARK
 from .walk_keys import scale_channel, transform_channels, with_travel
 
 _JUST_OVER = 1.0001
+_PEG_KEYS = 6  # for each sample
+_SAME_KEY = 0.02  # frames; Blender merges keys that are within half of this
 
 
 def target_channels(target: Object, track: FootTrack, timeline: Timeline) -> list[Channel]:
@@ -35,7 +37,9 @@ def helper_channels(
     channels, turns = [], {}
     for number, (leg, track) in enumerate(zip(body.legs, motion.feet, strict=True)):
         keyed = _changes(track, timeline, track.roll[:, None])
-        frames, joints = timeline.frame_at(track.times[keyed]), leg.foot.joints(track.roll[keyed])
+        frames, roll = timeline.frame_at(track.times[keyed]), track.roll[keyed]
+        frames, roll = _with_keys_between(frames, roll) if leg.peg_links else (frames, roll)
+        joints = leg.foot.joints(roll)
         heel, tip, ball = (helper.pose.bones[bone_name(number, part)] for part in ("heel", "tip", "ball"))
         for bone, angle in ((heel, joints.heel), (tip, joints.tip), (ball, joints.ball)):
             channels.append(Channel(bone.path_from_id("rotation_euler"), frames, angle[:, None]))
@@ -52,6 +56,14 @@ def helper_channels(
             channels.append(scale_channel(thigh, timeline.frames, stretch))
         channels += _hock_channels(helper, number, leg, motion, timeline.frames)
     return channels + turn_channels(helper, timeline.frames, turns)
+
+
+def _with_keys_between(frames: Floats, roll: Floats) -> tuple[Floats, Floats]:
+    """A peg rolls from edge to edge without a pause, and straight lines between keys would cut those corners."""
+    is_apart = np.diff(frames) > _PEG_KEYS * _SAME_KEY
+    between = np.linspace(frames[:-1][is_apart], frames[1:][is_apart], _PEG_KEYS, endpoint=False)
+    closer = np.union1d(frames, between)
+    return closer, np.interp(closer, frames, roll)
 
 
 def _hock_channels(helper: Object, number: int, leg: Leg, motion: SolvedMotion, frames: Floats) -> list[Channel]:

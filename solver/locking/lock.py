@@ -22,6 +22,7 @@ from .pelvis import Pelvis
 from .pin_feet import PinnedContact, corrected, pin_of, shifted, steadied
 from .root_offset import lead
 
+_PEG_ROUNDS = 3
 _HOLD_BLUR = 0.04  # of a contact's usual time
 _NEARLY_HELD = 0.7  # a foot that is landing, leaving, or being lifted clear of the floor
 _CLEARLY_LIFTED = 0.01  # leg lengths
@@ -59,8 +60,15 @@ def lock(body: Body, clip: TravellingClip, ground: Ground | None, edits: Sequenc
 
     corrections: dict[str, Floats] = {}
     shortfalls = []
-    for before, after, leg, goal, ankle in zip(motion.legs, feet, legs, goals, ankles, strict=True):
+    for index, (before, after, leg, goal, ankle) in enumerate(zip(motion.legs, feet, legs, goals, ankles, strict=True)):
         segments = leg.solve(trunk, ankle)
+        # With no ankle, a leg's end turns as the leg is corrected, and so it rolls on to another place.
+        for _ in range(_PEG_ROUNDS if before.is_peg else 0):
+            rolled = corrected(before, segments[-1])
+            held = steadied(motion, rolled, [pin.phases for pin in _of_leg(pins, index)], clip.ground_velocity)
+            back = np.column_stack([(held.ankle - rolled.ankle)[:, :2], after.skin_height - rolled.skin_height])
+            goal, ankle = goal + back, ankle + back
+            segments = leg.solve(trunk, ankle)
         shortfalls.append(rotations.move(segments[-1], before.joints[:, -1]) - goal)
         corrections |= dict(zip(before.map.segments, segments, strict=True))
         corrections |= _foot_corrections(before, after, shortfalls[-1])

@@ -148,7 +148,8 @@ def _without_slip(
             between = np.arange(start, end - 1)
             steps = sole_steps[between] * _within(between, [phases.firm], 2 * momentum)
             handover = 1 if leg.has_known_sole else 2 * momentum  # A sole that is known agrees with its pins.
-            for intervals, pin_steps in ((phases.ball, ball_steps), (phases.ankle, ankle_steps)):
+            pivots = (phases.ball, ball_steps), (phases.ankle, ankle_steps)
+            for intervals, pin_steps in () if leg.is_peg else pivots:
                 steps = lerp(steps, pin_steps[between], _within(between, intervals, handover))
             offsets[start + 1 : end] = -np.cumsum(ground_steps[between] + steps, axis=0)
             offsets[start:end] -= offsets[start:end].mean(axis=0)
