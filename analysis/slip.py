@@ -19,7 +19,8 @@ def slip(leg: LegMotion, ground_steps: Floats | float = 0.0) -> Floats:
     # Rounding must not choose the point: that of one point cancels from step to step, and that of several adds up.
     rounding = _ROUNDING * np.abs(move(leg.foot[1:], ball)).max(axis=1)
     if leg.is_peg:
-        return _stillest(leg.foot, *_line_on_the_ground(leg, thickness), ground_steps, thickness, rounding)
+        back, front = _line_on_the_ground(leg, thickness)
+        return _stillest(leg.foot, back, front, ground_steps, thickness, rounding)
     parts = [(leg.foot, heel, ball), (leg.toes, ball, tip)]
     rear, front = (_stillest(*part, ground_steps, thickness, rounding) for part in parts)
     return np.where((length(rear) + rounding < length(front))[:, None], rear, front)
