@@ -37,7 +37,9 @@ def parse_leg(tree: Tree, symmetry: Symmetry, limb: Limb, up: Floats, is_biped: 
     ankle = _ankle(tree, limb, up, is_biped)
     above, foot = limb.joints[:ankle], (*limb.joints, NONE)[ankle]
     if foot == NONE or tree.has_flesh(above) > tree.has_flesh(tree.family(foot)):
-        foot = next(iter(_loose_feet(tree, symmetry, above, up)), foot)
+        foot = next(
+            (bone for bone in _loose_feet(tree, symmetry, above, up) if not _rises(tree, bone, above, up)), foot
+        )
     elif not tree.children[foot] and not tree.has_flesh([foot]):  # It may be only the shin's end bone.
         doubles = (bone for bone in _loose_feet(tree, symmetry, above, up) if tree.meet(tree.at[bone], tree.at[foot]))
         foot = next((bone for bone in doubles if tree.children[bone]), foot)
@@ -143,6 +145,12 @@ def _loose_feet(tree: Tree, symmetry: Symmetry, above: Chain, up: Floats) -> Cha
     return sorted(
         feet, key=lambda bone: (round(float(length(tree.at[bone] - knee)) / thigh, 2), -len(tree.lineage(bone)))
     )
+
+
+def _rises(tree: Tree, bone: int, above: Chain, up: Floats) -> bool:
+    """Whether it leads up towards the knee's height, as the thigh of a spider's next leg does and no foot would."""
+    heights = tree.at[tree.family(bone)] @ up
+    return bool(heights.max() > (heights[0] + tree.at[above[-1]] @ up) / 2 and tree.has_flesh(tree.family(bone)[1:]))
 
 
 def _corners(points: Floats, tolerance: float) -> list[int]:

@@ -144,7 +144,8 @@ def is_erect(tree: Tree, symmetry: Symmetry, leg: Limb, up: Floats) -> bool:
 def _descends(tree: Tree, limb: Limb, up: Floats) -> bool:
     span = tree.span(limb.joints)
     least_drop = (0.15 if limb.sprawls and len(limb.joints) > 2 else 0.45) * span
-    return span > 0.04 * tree.size and (tree.at[limb.joints[:-1]] @ up).max() - bottom(tree, limb, up) > least_drop
+    above_the_end = limb.joints if limb.sprawls else limb.joints[:-1]  # A spider's last joint may be its knee.
+    return span > 0.04 * tree.size and (tree.at[above_the_end] @ up).max() - bottom(tree, limb, up) > least_drop
 
 
 def _stands_beside(tree: Tree, symmetry: Symmetry, limb: Limb, leg: Limb, up: Floats) -> bool:

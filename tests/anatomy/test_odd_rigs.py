@@ -56,6 +56,14 @@ def test_it_walks_with_no_set_up(scene, make):
     assert report["drift"] < (1e-4 if bone_map.legs[0].foot else 3e-3) * report["leg_length"]
 
 
+@pytest.mark.parametrize("make", [odd_rigs.spider_with_end_bones, odd_rigs.spider_on_hip_bones])
+def test_a_spider_walks_on_all_of_its_legs(scene, make):
+    armature = make()
+    api.generate_walk(armature, frame_end=LAST)
+    assert len(read_rig(armature).bone_map.legs) == 8
+    assert api.measure(armature)["faults"] == []
+
+
 def test_a_tail_is_lifted_as_the_body_crouches(scene):
     armature = odd_rigs.dragging_tail()
     api.generate_walk(armature, frame_end=LAST, crouch=0.8)

@@ -117,6 +117,24 @@ def digits_side_by_side():
     return build(sketch)
 
 
+def spider_with_end_bones():
+    """Its knees are so high that each is nearly over the hip of the next leg."""
+    sketch = Sketch().chain("", "body head", (0, 0.1, 0.13), (0, -0.05, 0.15), (0, -0.15, 0.16), girth=0.04)
+    for i, (y, out) in enumerate(((-0.04, -0.04), (0.0, -0.01), (0.05, 0.02), (0.09, 0.04))):
+        points = (0.06, y, 0.12), (0.11, y + out, 0.23), (0.21, y + 2 * out, 0.003)
+        sketch.chain("body", f"femur{i}.* tibia{i}.* end{i}.*", *points, girth=0.008)
+    return build(sketch)
+
+
+def spider_on_hip_bones():
+    """Every leg is extruded from the body's middle, and ends in the bone below its knee."""
+    sketch = Sketch().chain("", "body", (0, 0, 0.5), (0, -0.3, 1), girth=0.3)
+    for i, y in enumerate((-0.37, -0.12, 0.1, 0.35)):
+        points = (0, 0, 0.5), (0.4, y, 0.45), (1.55, 1.5 * y, 1.1), (1.7, 1.6 * y, 0.02)
+        sketch.chain("body", f"hip{i}.* femur{i}.* tibia{i}.*", *points, girth=0.03)
+    return build(sketch)
+
+
 def spine_with_ik():
     """The target rests at the chest's head, so the IK buckles the trunk."""
     sketch = person("hips spine1 spine2 chest", pose=A_POSE)
