@@ -20,7 +20,7 @@ from ..state import nla_stack, other_animation
 from ..state.migration import require_current_format
 from ..state.saved_cycle import active_cycle, leave_cycle
 from .low_parts import low_parts_at_rest
-from .trial import tried
+from .trial import Passed, tried
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ def reading_inputs(armatures: list[Object], change: Transaction) -> Iterator[Rea
         warnings[armature] = nla_stack.shed_strays(armature, change)
         leave_cycle(armature, change)
         nla_stack.set_aside(armature, change)
-    scene, visited = bpy.context.scene, list[float]()
+    scene, visited, passed = bpy.context.scene, list[float](), Passed()
 
     def read(armature: Object, frames: Floats) -> WalkInputs:
         if visited[-1:] != [frames[0]] or scene.frame_current_final != frames[0]:
@@ -68,7 +68,7 @@ def reading_inputs(armatures: list[Object], change: Transaction) -> Iterator[Rea
         rig = read_rig(armature)
         if freed := free_to_slide(rig, change):
             rig, warnings[armature] = read_rig(armature), [*warnings[armature], *freed]
-        placement = tried(rig)
+        placement = tried(rig, passed)
         placement = replace(placement, warnings=(*placement.warnings, *warnings[armature]))
         beneath = nla_stack.paths_beneath(armature)
         static = static_channels(placement.rig, disturbing(placement.rig, beneath), frames)

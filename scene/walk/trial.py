@@ -3,7 +3,7 @@
 Constraints that spoil them are turned off. If that is not enough, the next likeliest map is tried.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import replace
 from itertools import chain, islice
@@ -38,7 +38,7 @@ from ..core.transaction import Transaction
 from ..rig import saved_bone_map
 from ..rig.hocks import aimed_hocks, aiming_passes
 from ..rig.placement import Placement, posed_delta, read_placement
-from ..rig.read_constraints import constraint_owners
+from ..rig.read_constraints import constraint_owners, read_constraints
 from ..rig.read_skin import skin_meshes
 from ..rig.rig import Rig, detected_rigs
 from ..rig.static_channels import static_channels
@@ -50,6 +50,10 @@ _FRAMES_A_POSE = 4
 _SETTLING_PASSES = 3  # Bones in a dependency cycle lag behind a jump in time.
 _MOST_MAPS, _MOST_BYPASSES = 4, 3
 
+# The bones that were bypassed for each kind of character that has passed. To pose one of several linked copies has
+# Blender evaluate them all, so a trial for each would take time by the square of their number.
+Passed = dict[Hashable, tuple[str, ...]]
+
 
 class MapRefusal(Refusal):
     """No bone map walks rightly. It comes with the likeliest, and the bone at fault."""
@@ -59,15 +63,18 @@ class MapRefusal(Refusal):
         self.rig, self.bone = rig, bone
 
 
-def tried(rig: Rig) -> Placement:
+def tried(rig: Rig, passed: Passed) -> Placement:
     """The character's placement with the first rig that passes. One that the user has asked for is only warned of."""
     armature = rig.armature
     if saved_bone_map.is_tried(armature):
         return read_placement(rig)
+    if (kind := _kind_of(rig)) in passed:
+        return read_placement(replace(rig, bypassed=passed[kind]))
     is_edited = bool(saved_bone_map.edited_parts(armature))
     others = () if is_edited else (each for each in detected_rigs(armature) if _is_a_rival(each, rig))
     placement, faults = _best(islice(chain([replace(rig, bypassed=())], others), _MOST_MAPS))
     if not faults:
+        passed[_kind_of(placement.rig)] = placement.rig.bypassed
         return placement
     fault, saved = max(faults, key=lambda each: each.is_grave), saved_bone_map.saved_rig(armature)
     if fault.is_grave and not is_edited and not (saved and saved.format and not saved.is_for_walks):
@@ -79,6 +86,13 @@ def tried(rig: Rig) -> Placement:
     remedy = fault.remedy or "Check its part of the bone map in the Rig panel"
     warning = f"{fault.what[0].upper()}{fault.what[1:]}. {remedy}"
     return replace(placement, warnings=(*placement.warnings, warning))
+
+
+def _kind_of(rig: Rig) -> Hashable:
+    """The same for the linked copies that make up a crowd."""
+    constraints = read_constraints(rig.armature, ()).constraints
+    meshes = tuple((obj.data, *(each.type for each in obj.modifiers)) for obj in skin_meshes(rig.armature))
+    return rig.armature.data, rig.bone_map, tuple(constraints.items()), frozenset(meshes)
 
 
 def _best(candidates: Iterable[Rig]) -> tuple[Placement, list[TrialFault]]:

@@ -70,6 +70,28 @@ def test_a_tail_is_lifted_as_the_body_crouches(scene):
     assert_walks(armature)
 
 
+def test_a_linked_copy_is_mended_as_its_original_is_and_one_with_a_mesh_of_its_own_is_tried_itself(scene):
+    def copy_of(armature):
+        copy, skin = armature.copy(), meshes_of(armature)[0].copy()
+        skin.parent = skin.modifiers[0].object = copy
+        for obj in (copy, skin):
+            scene.collection.objects.link(obj)
+        copy.select_set(True)
+        return copy
+
+    original = odd_rigs.spine_with_ik()
+    copy = copy_of(original)
+    bpy.ops.footfall.generate_walk(selected=True, frame_end=20)
+    assert read_rig(copy).bypassed == read_rig(original).bypassed == ("chest",)
+
+    bpy.ops.object.select_all(action="DESELECT")
+    skin = meshes_of(copy_of(build(person())))[0]
+    skin.data = skin.data.copy()
+    skin.vertex_groups["head"].remove([max(skin.data.vertices, key=lambda each: each.co.z).index])
+    with pytest.raises(RuntimeError, match="follows no bone"):
+        bpy.ops.footfall.generate_walk(selected=True, frame_end=20)
+
+
 def test_a_rest_pose_that_lies_far_from_its_root_walks_from_where_it_is_posed(scene):
     armature = odd_rigs.far_from_its_root()
     api.generate_walk(armature, frame_end=LAST)
