@@ -13,9 +13,7 @@ _LEAST_TRAVEL = 1.0  # leg lengths
 
 
 def turn_to_upright(motion: SampledMotion) -> Floats | None:
-    """(3, 3): the turn that stands up a skinless body which walks on a wall. None for any other, even one that lies."""
-    if motion.skeleton.skin is not None:
-        return None
+    """(3, 3): the turn that stands up a body which walks on a wall. None for any other, even one that lies."""
     ankles = np.array([leg.ankle for leg in motion.legs])
     along = _AXES @ unit(motion.hips - ankles.mean(axis=0)).mean(axis=0)
     up, size = _AXES[along.argmax()], motion.leg_length

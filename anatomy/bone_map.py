@@ -39,9 +39,12 @@ class ArmMap:
     thumb: tuple[str, ...] = ()
 
     @property
+    def digits(self) -> tuple[str, ...]:
+        return tuple(bone for finger in (*self.fingers, self.thumb) for bone in finger)
+
+    @property
     def bones(self) -> tuple[str, ...]:
-        digits = (bone for finger in (*self.fingers, self.thumb) for bone in finger)
-        return tuple(filter(None, (self.clavicle, self.upper_arm, self.forearm, self.hand, *digits)))
+        return tuple(filter(None, (self.clavicle, self.upper_arm, self.forearm, self.hand, *self.digits)))
 
 
 @dataclass(frozen=True)

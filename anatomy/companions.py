@@ -21,19 +21,20 @@ def companions(skeleton: Skeleton, bone_map: BoneMap) -> dict[str, str]:
     of_body = {above for bone in bone_map.bones for above in (bone, *skeleton.ancestors(bone))}
     is_carried = family(skeleton, bone_map.bones) > 0
     feet = {skeleton.index[leg.segments[-1]]: leg.foot for leg in bone_map.legs if leg.foot}
-    digits = {bone for arm in bone_map.arms for digit in (*arm.fingers, arm.thumb) for bone in digit}
+    digits = {bone for arm in bone_map.arms for bone in arm.digits}
     limbs, hosts = (
         tuple(bone for bone in each if bone not in digits) for each in (bone_map.limb_bones, bone_map.bones)
     )
     found: dict[str, str] = {}
     for i in np.flatnonzero(skeleton.deforms & (~is_carried | np.isin(skeleton.parents, list(feet)))):
         bone = skeleton.names[i]
-        if bone in of_body or (skeleton.skin.close_look[1] @ family(skeleton, (bone,))).max() < _SOME:
+        if bone in of_body:
             continue
-        if is_carried[i]:
-            found[bone] = _at_its_joint(skeleton, bone, (feet[skeleton.parents[i]],))
-        else:
-            found[bone] = _at_its_joint(skeleton, bone, limbs) or _touched(skeleton, bone, hosts)
+        host = _at_its_joint(skeleton, bone, (feet[skeleton.parents[i]],) if is_carried[i] else limbs)
+        if is_carried[i] and not host:  # as a shin's twist bone is; weights are slow to read on every update
+            continue
+        if (skeleton.skin.close_look[1] @ family(skeleton, (bone,))).max() >= _SOME:
+            found[bone] = host or _touched(skeleton, bone, hosts)
     return {
         bone: host
         for bone, host in found.items()
@@ -63,4 +64,4 @@ def _touched(skeleton: Skeleton, bone: str, hosts: tuple[str, ...]) -> str:
 
 def _size(skeleton: Skeleton) -> float:
     assert skeleton.skin
-    return float(np.ptp(skeleton.skin.close_look[0], axis=0).max())
+    return float(np.ptp(skeleton.skin.points[skeleton.skin.looked_at], axis=0).max())

@@ -27,10 +27,14 @@ class Skin:
     mesh_starts: Ints  # the first vertex of each mesh
 
     @cached_property
+    def looked_at(self) -> Ints:
+        """The vertices of `close_look`."""
+        return np.linspace(0, len(self.points) - 1, min(_CLOSE_LOOK, len(self.points))).astype(int)
+
+    @cached_property
     def close_look(self) -> tuple[Floats, Floats]:
         """Points from all over, and their weights: slow to read, but enough to show the shape of any part."""
-        vertices = np.linspace(0, len(self.points) - 1, min(_CLOSE_LOOK, len(self.points))).astype(int)
-        return self.points[vertices], self.weights(vertices)
+        return self.points[self.looked_at], self.weights(self.looked_at)
 
     def mesh_of(self, vertex: int) -> str:
         return self.mesh_names[np.searchsorted(self.mesh_starts, vertex, side="right") - 1]

@@ -17,7 +17,8 @@ _ABOUT_A_FOOT = 0.2 * np.vstack([np.zeros(3), np.eye(3)])  # leg lengths from th
 _MOSTLY = 0.9  # of a vertex's weight
 _BONE_ASKEW = np.radians(30)
 # Of the body's size. Coarse skin stretches at a joint, but hardly twice as far as skin that is left behind.
-_STRETCHED, _TORN_FROM_THE_BODY, _TORN_AT_A_JOINT = 0.075, 0.1, 0.2
+_TORN_FROM_THE_BODY, _TORN_AT_A_JOINT = 0.1, 0.2
+STRETCHED = 0.075  # of the body's size; an edge at a joint that bends hard grows by less
 _SUNKEN, _BURIED = 0.01, 0.05  # of the body's size
 _MOST_WEIGHED = 200  # vertices
 
@@ -60,7 +61,7 @@ def torn_skin(skeleton: Skeleton, bone_map: BoneMap, at_rest: Floats, posed: Flo
     first, second = skin.edges.T
     growth = (length(posed[:, first] - posed[:, second]) - length(at_rest[first] - at_rest[second])).max(axis=0)
     torn, ends = growth.max() / np.ptp(at_rest, axis=0).max(), skin.edges[growth.argmax()]
-    if torn < _STRETCHED:
+    if torn < STRETCHED:
         return []
     weights, on_body = skin.weights(ends), family(skeleton, bone_map.bones)
     loose = (weights * (1 - on_body)).max(axis=0)

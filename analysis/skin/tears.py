@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator
 
+from ...anatomy.trial_faults import STRETCHED
 from ..faults import Fault
 from .grounded import GroundedSkin
-
-_TORN = 0.075  # of the body's size; an edge at a joint that bends hard grows by less
 
 
 def torn_skin(grounded: GroundedSkin) -> Iterator[Fault]:
@@ -13,7 +12,7 @@ def torn_skin(grounded: GroundedSkin) -> Iterator[Fault]:
     skin = grounded.skin
     worst = int(skin.readings.longest_tear.argmax())
     growth, frame = float(skin.readings.longest_tear[worst]), float(skin.frames[worst])
-    if growth <= _TORN * skin.probe.body_size:
+    if growth <= STRETCHED * skin.probe.body_size:
         return
     bones = [skin.bone_of(vertex) for vertex in skin.probe.skin.edges[skin.readings.torn_edge[worst]].reshape(2, 1)]
     mapped = skin.motion.bone_map.bones

@@ -11,6 +11,7 @@ from ...geometry.arrays import Floats, Y, length, vector
 from ...solver.body.body import Body
 from ...solver.body.from_skeleton import build_body, height_of
 from ...solver.planning.path import Waypoint
+from ...solver.planning.seams import TOPPLED
 from .rig import Rig, root_of
 
 _GRAVITY_M_S2 = 9.81
@@ -19,7 +20,6 @@ _SMALLEST_PERSON_M, _PERSON_M, _TALLEST_CAPTURE_M = 0.1, 1.75, 3.0
 _IN_CENTIMETRES_FROM_M = 40.0
 _SMALL_ANIMAL_M = 0.3
 _ASKEW, _SQUARE_ENOUGH = np.radians([3.0, 20.0])
-_TOPPLED = np.cos(np.radians(75))
 _NEAR = 0.15  # leg lengths
 
 
@@ -130,7 +130,7 @@ def _start(rig: Rig, body: Body, resting: Waypoint, move: Floats) -> Waypoint:
             resting = _place_of(body, root, raised if is_upstairs else floor)
             break
     posed = _place_of(body, hips, float(resting.position[2]))
-    if hips[2, 2] < _TOPPLED:  # Hips that lie or hang upside down face no way.
+    if hips[2, 2] < TOPPLED:  # Hips that lie or hang upside down face no way.
         posed = Waypoint(posed.position, resting.heading)
     has_left = length(posed.position - resting.position) > 0.5 * body.leg_length
     return posed if has_left or np.cos(posed.heading - resting.heading) < 0.35 else _squared(rig, resting, posed, move)

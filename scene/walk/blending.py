@@ -45,7 +45,7 @@ def blended_at_seams(channels: list[Channel], shot: Shot, solution: Solution, le
 
 
 def _posed_directly(rig: Rig) -> set[str]:
-    digits = {bone for arm in rig.bone_map.arms for digit in (*arm.fingers, arm.thumb) for bone in digit}
+    digits = {bone for arm in rig.bone_map.arms for bone in arm.digits}
     deforming = {name for name, deforms in zip(rig.skeleton.names, rig.skeleton.deforms, strict=True) if deforms}
     return deforming | {control.bone for control in rig.control_map.controls if control.follows in digits}
 

@@ -7,6 +7,7 @@ from ...anatomy.controls.control_map import TRAVEL
 from ...geometry import rotations
 from ...geometry.arrays import Floats, Ints, vector
 from ...solver.body.body import Body, Leg
+from ...solver.posing.between_frames import SAME_KEY
 from ...solver.posing.handover import EndPoses
 from ...solver.posing.riding import SAMPLES_PER_FRAME
 from ...solver.posing.solve import SolvedMotion
@@ -23,7 +24,6 @@ from .walk_keys import scale_channel, transform_channels, with_travel
 
 _JUST_OVER = 1.0001
 _PEG_KEYS = 6  # for each sample
-_SAME_KEY = 0.02  # frames; Blender merges keys that are within half of this
 
 
 def target_channels(target: Object, track: FootTrack, timeline: Timeline) -> list[Channel]:
@@ -60,7 +60,7 @@ def helper_channels(
 
 def _with_keys_between(frames: Floats, roll: Floats) -> tuple[Floats, Floats]:
     """A peg rolls from edge to edge without a pause, and straight lines between keys would cut those corners."""
-    is_apart = np.diff(frames) > _PEG_KEYS * _SAME_KEY
+    is_apart = np.diff(frames) > _PEG_KEYS * SAME_KEY
     between = np.linspace(frames[:-1][is_apart], frames[1:][is_apart], _PEG_KEYS, endpoint=False)
     closer = np.union1d(frames, between)
     return closer, np.interp(closer, frames, roll)

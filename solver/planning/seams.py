@@ -21,7 +21,7 @@ _PASSING = 0.4  # how far through its stance a foot is when the body passes over
 # In leg lengths, and in those a beat: a foot is down if it is this low and not swinging, or a little higher and still.
 _LOW, _SWINGING, _RAISED, _STILL = 0.04, 0.3, 0.15, 0.05
 _MOST_SIDE_TILT = np.radians(30)
-_TOPPLED = np.cos(np.radians(75))
+TOPPLED = np.cos(np.radians(75))  # of the tilt of hips that lie
 _LOWEST_HIPS, _LOWEST_ON_RIGID_LEGS = 0.22, 0.6  # hip heights
 _CLOSABLE_GAP, _CLOSABLE_TURN = 0.5, np.radians(45)  # leg lengths: what the last steps can make up
 _SAME_SPEED = 0.1  # of that at Froude number 1
@@ -78,7 +78,7 @@ def is_off_its_feet(body: Body, pelvis: Floats, place: Waypoint) -> bool:
     """Whether a pose, with this delta of the pelvis, lies or sits lower than the legs can fold to."""
     is_rigid = any(leg.peg_links > 1 for leg in body.legs)
     height = (rotations.move(pelvis, body.hips)[2] - place.position[2]) / body.hip_height
-    return bool(pelvis[2, 2] < _TOPPLED or height < (_LOWEST_ON_RIGID_LEGS if is_rigid else _LOWEST_HIPS))
+    return bool(pelvis[2, 2] < TOPPLED or height < (_LOWEST_ON_RIGID_LEGS if is_rigid else _LOWEST_HIPS))
 
 
 def planted_feet(body: Body, feet: Floats, rolls: Floats, velocities: Floats, place: Waypoint) -> Bools:

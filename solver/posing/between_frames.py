@@ -15,7 +15,7 @@ from .swing import FootTrack
 _KEYS_A_STANCE = 44  # Between straight keys a foot strays by the square of their gap: about 0.05 mm at this rate.
 _LONGEST_STANCE_S = 0.9  # A foot that stands for longer still lands and leaves in about this time.
 _MOST_KEYS_A_SAMPLE = 4
-_SAME_KEY = 0.02  # frames; Blender merges keys that are within half of this
+SAME_KEY = 0.02  # frames; Blender merges keys that are within half of this
 
 
 def key_offsets(track: FootTrack, timeline: Timeline) -> Floats:
@@ -30,8 +30,8 @@ def key_offsets(track: FootTrack, timeline: Timeline) -> Floats:
     per_frame = samples * int(np.clip(np.ceil(_KEYS_A_STANCE / (samples * stance_frames)), 1, _MOST_KEYS_A_SAMPLE))
     down_at = track.times[is_down] * timeline.frames_per_second
     down_at = down_at[(down_at >= 0) & (down_at < frames[-1])]
-    between = np.unique(np.floor(down_at + _SAME_KEY))[:, None] + np.arange(1, per_frame) / per_frame
-    is_apart = np.abs((down_at * per_frame + 0.5) % 1 - 0.5) > _SAME_KEY * per_frame
+    between = np.unique(np.floor(down_at + SAME_KEY))[:, None] + np.arange(1, per_frame) / per_frame
+    is_apart = np.abs((down_at * per_frame + 0.5) % 1 - 0.5) > SAME_KEY * per_frame
     offsets: Floats = np.unique(np.r_[frames, between.ravel(), down_at[is_apart]].clip(max=frames[-1]))
     return offsets
 

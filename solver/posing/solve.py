@@ -119,7 +119,6 @@ def _carry_pelvis(
         hip = resample(stance.times, times, hip)
         roll = _fit_heel(stance, wanted_rolls[number], hip, knees[number].span)
         roll = rock_with_shin(stance, roll, hip) if stance.leg.foot.boot else roll
-        roll = peg_roll(stance, hip) if stance.leg.peg_links else roll
         for handover in handovers:
             roll = handover.rolled_on(number, stance, roll)
         rolls.append(roll)
