@@ -45,6 +45,6 @@ __all__ = [
 def generate_walk(armature: _bpy.types.Object, *, name: str = "", reset: bool = False, **settings: object) -> Outcome:
     """Make the walk of this name, or replace it. A setting that is left out keeps its saved value, unless `reset`.
 
-    `path`, `end_mark`, `ground` and `clip` may be names or the data itself.
+    `path`, `end_mark`, `ground`, `clip` and the actions and objects to walk like may be names or the data itself.
     """
     return _generating.generate_walks([armature], name, reset, settings)

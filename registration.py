@@ -13,12 +13,22 @@ from .scene.core import cache
 from .scene.rig import saved_bone_map
 from .scene.state import migration, saved_walk
 from .scene.walk import live_update
-from .ui import game_panel, lint_panel, lock_panel, measure_panel, menus, review_panel, rig_panel, walk_panel
+from .ui import (
+    game_panel,
+    like_panel,
+    lint_panel,
+    lock_panel,
+    measure_panel,
+    menus,
+    review_panel,
+    rig_panel,
+    walk_panel,
+)
 
 _MODULES: tuple[ModuleType, ...] = (
     *(saved_bone_map, saved_walk, migration, cache, live_update),
     *(mannequin, rig, walk, styles, checks, measure, lint, review, lock, bake, export),
-    *(walk_panel, lock_panel, measure_panel, lint_panel, review_panel, game_panel, rig_panel, menus),
+    *(walk_panel, like_panel, lock_panel, measure_panel, lint_panel, review_panel, game_panel, rig_panel, menus),
     cli,
 )
 

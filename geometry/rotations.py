@@ -31,6 +31,12 @@ def yaw_pitch_roll(yaw: ArrayLike, pitch: ArrayLike = 0.0, roll: ArrayLike = 0.0
     return turn
 
 
+def to_yaw_pitch_roll(rotation: Floats) -> Floats:
+    """(..., 3) the angles that `yaw_pitch_roll` takes."""
+    ahead, up = rotation[..., 1], rotation[..., 2, :]
+    return vector(heading_of(ahead), np.arcsin(np.clip(up[..., 1], -1, 1)), np.arctan2(-up[..., 0], up[..., 2]))
+
+
 def yawed(angle: ArrayLike) -> Floats:
     return _in_plane(0, 1, angle)
 

@@ -1,11 +1,13 @@
 """The gaits. To add one, add a row to `GAITS`."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 
 from ..errors import Refusal
 
 AUTO = "AUTO"
+_CLIP_RANGE = 0.3, 2.6  # times a clip's Froude number, within which it serves: 0.55 to 1.6 times its speed
 _TAKES_OVER_EARLY = 0.8  # of its slowest Froude number, at which a gait that was asked for takes over
 
 
@@ -53,29 +55,53 @@ GAITS = (  # For each number of legs, the first row is the default gait.
 NAMES = tuple(dict.fromkeys(gait.name for gait in GAITS))
 
 
-def gaits_for(legs: int) -> list[Gait]:
-    """The gaits that a body with so many legs can do, its default one first."""
-    gaits = [gait for gait in GAITS if legs in gait.legs]
-    if not gaits:
-        raise Refusal(f"No gait suits {legs} legs. In the Rig panel, give the character its legs in pairs")
-    return gaits
+@dataclass(frozen=True)
+class Repertoire:
+    """The gaits that a body can do, its default one first."""
 
+    legs: int
+    gaits: tuple[Gait, ...]
 
-def named(name: str, legs: int) -> Gait:
-    """The gait of this name, or the default one for AUTO."""
-    gaits = gaits_for(legs)
-    for gait in gaits:
-        if name in (gait.name, AUTO):
-            return gait
-    raise Refusal(f"A body with {legs} legs cannot do {name}. Choose {', '.join(g.name for g in gaits)} or {AUTO}")
+    @classmethod
+    def of(cls, legs: int) -> "Repertoire":
+        gaits = tuple(gait for gait in GAITS if legs in gait.legs)
+        if not gaits:
+            raise Refusal(f"No gait suits {legs} legs. In the Rig panel, give the character its legs in pairs")
+        return cls(legs, gaits)
 
+    def named(self, name: str) -> Gait:
+        """The gait of this name, or the default one for AUTO."""
+        for gait in self.gaits:
+            if name in (gait.name, AUTO):
+                return gait
+        names = ", ".join(gait.name for gait in self.gaits)
+        raise Refusal(f"A body with {self.legs} legs cannot do {name}. Choose {names} or {AUTO}")
 
-def ladder(name: str, legs: int) -> list[tuple[float, Gait]]:
-    """The gaits to pass through, each with the speed at which it takes over. Any start or stop is on the first."""
-    steps = [(gait.auto_from, gait) for gait in gaits_for(legs) if gait.auto_from is not None]
-    steps.sort(key=lambda step: step[0])
-    if name == AUTO:
-        return steps
-    chosen = named(name, legs)
-    takeover = _TAKES_OVER_EARLY * chosen.slowest
-    return [*(step for step in steps if step[0] < takeover), (takeover, chosen)]
+    def ladder(self, name: str) -> list[tuple[float, Gait]]:
+        """The gaits to pass through, each with the speed at which it takes over. Any start or stop is on the first."""
+        steps = [(gait.auto_from, gait) for gait in self.gaits if gait.auto_from is not None]
+        steps.sort(key=lambda step: step[0])
+        if name == AUTO:
+            return steps
+        chosen = self.named(name)
+        takeover = _TAKES_OVER_EARLY * chosen.slowest
+        return [*(step for step in steps if step[0] < takeover), (takeover, chosen)]
+
+    def with_learned(self, learned: Mapping[Gait, float]) -> "Repertoire":
+        """With room for clips of a walk, a run or both, by their Froude numbers.
+
+        Each clip is the only gait of its kind that AUTO chooses, and it is chosen at any speed near its own.
+        """
+        natural = {gait.bounces: froude for gait, froude in learned.items()}
+        walk, (below, above) = natural.get(False, 0.0), _CLIP_RANGE
+
+        def adjusted(gait: Gait) -> Gait:
+            if gait not in learned:
+                is_chosen = gait.auto_from is not None and gait.bounces not in natural
+                return replace(gait, auto_from=max(gait.auto_from or 0, above * walk) if is_chosen else None)
+            own = learned[gait]
+            takeover = gait.bounces * (math.sqrt(walk * own) or min(gait.auto_from or own, below * own))
+            fastest = max(above * own, *(each.fastest for each in self.gaits if each.bounces == gait.bounces))
+            return replace(gait, slowest=min(gait.slowest, takeover), fastest=fastest, auto_from=takeover)
+
+        return replace(self, gaits=tuple(map(adjusted, self.gaits)))

@@ -54,6 +54,9 @@ class Style:
     limp: Amount = _slider(0.0, -1, 1, "Below 0 the left leg is sore, and above 0 the right", moves_footprints=True)
     variation: Amount = _slider(0.0, 0, 1, "How much one step differs from the next", moves_footprints=True)
     seed: int = 0
+    like_amount: Amount = _slider(
+        1.0, 0, 2, "0 is Footfall's own gait and 1 is the clip's. More exaggerates", moves_footprints=True
+    )
 
     def soreness(self, side: int) -> Floats:
         """From 0 to 1, for the left leg (-1) or the right (1)."""

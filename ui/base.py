@@ -1,6 +1,7 @@
 """What all panels share."""
 
 import textwrap
+from typing import Any
 
 import bpy
 from bpy.types import Context, Object, UILayout
@@ -28,3 +29,10 @@ def paragraph(layout: UILayout, context: Context, text: str, icon: str = "NONE")
     column.scale_y = 0.8
     for number, line in enumerate(textwrap.wrap(text, max(16, int(pixels / _PIXELS_PER_LETTER)))):
         column.label(text=line, icon="BLANK1" if number and icon != "NONE" else icon)  # type: ignore[arg-type]
+
+
+def button(layout: UILayout, operator: Any, text: str, icon: Any, **keywords: object) -> None:
+    """One that runs the operator with these keywords."""
+    properties = layout.operator(operator.bl_idname, text=text, icon=icon)
+    for keyword, value in keywords.items():
+        setattr(properties, keyword, value)

@@ -22,7 +22,7 @@ from ..scene.state.walk_settings import SLIDERS
 from ..scene.walk import live_update
 from ..scene.walk.adopt import original_of
 from ..scene.walk.update import other_rate
-from .base import SidebarPanel, active_armature, paragraph
+from .base import SidebarPanel, active_armature, button, paragraph
 
 _NEXT_WALK_FRAMES = 100
 
@@ -50,13 +50,13 @@ class FOOTFALL_PT_walk(SidebarPanel):
         first = layout.column(align=True)
         first.scale_y = 1.5
         whom = {} if armature else {"selected": True}  # A curve that was clicked last is the active object.
-        _button(first, FOOTFALL_OT_generate_walk, FOOTFALL_OT_generate_walk.bl_label, "MOD_DYNAMICPAINT", **whom)
+        button(first, FOOTFALL_OT_generate_walk, FOOTFALL_OT_generate_walk.bl_label, "MOD_DYNAMICPAINT", **whom)
         if crowd > 1 and armature:
-            _button(layout, FOOTFALL_OT_generate_walk, f"Generate for {crowd} Selected", "COMMUNITY", selected=True)
+            button(layout, FOOTFALL_OT_generate_walk, f"Generate for {crowd} Selected", "COMMUNITY", selected=True)
         curves = [obj for obj in context.view_layer.objects.selected if obj.type == "CURVE"]
         if len(curves) == 1:
             path = curves[0].name
-            _button(layout, FOOTFALL_OT_generate_walk, f"Walk Along {path}", "CURVE_DATA", path=path, **whom)
+            button(layout, FOOTFALL_OT_generate_walk, f"Walk Along {path}", "CURVE_DATA", path=path, **whom)
         if armature and (original := original_of(armature)):
             paragraph(layout, context, f"It plays the walk of '{original.name}'. Update Walk gives it its own", "INFO")
             layout.operator(FOOTFALL_OT_update_walk.bl_idname, icon="FILE_REFRESH")
@@ -85,14 +85,8 @@ def _walk_list(layout: UILayout, armature: Object, character: Any) -> None:
         "frame_start": start,
         "frame_end": start + _NEXT_WALK_FRAMES - 1,
     }
-    _button(buttons, FOOTFALL_OT_generate_walk, "", "ADD", **following)
-    _button(buttons, FOOTFALL_OT_remove_walk, "", "REMOVE")
-
-
-def _button(layout: UILayout, operator: Any, text: str, icon: Any, **keywords: object) -> None:
-    properties = layout.operator(operator.bl_idname, text=text, icon=icon)
-    for keyword, value in keywords.items():
-        setattr(properties, keyword, value)
+    button(buttons, FOOTFALL_OT_generate_walk, "", "ADD", **following)
+    button(buttons, FOOTFALL_OT_remove_walk, "", "REMOVE")
 
 
 class _Section(SidebarPanel):
@@ -167,8 +161,8 @@ class FOOTFALL_PT_style(_Section):
         layout.prop(subject, "style")
         presets = layout.row(align=True)
         presets.menu(FOOTFALL_MT_styles.__name__, text=FOOTFALL_MT_styles.bl_label)
-        _button(presets, FOOTFALL_OT_save_style, "", "ADD")
-        _button(presets, FOOTFALL_OT_save_style, "", "REMOVE", remove_active=True)
+        button(presets, FOOTFALL_OT_save_style, "", "ADD")
+        button(presets, FOOTFALL_OT_save_style, "", "REMOVE", remove_active=True)
         _fields(layout, subject, *SLIDERS)
 
 

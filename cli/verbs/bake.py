@@ -9,6 +9,7 @@ from ...errors import Refusal
 from ...scene.game.bake import bake
 from ...scene.state.saved_walk import walks_of
 from ..batch import Source, add_inputs, for_each_input
+from ..like import learned_from_files
 from ..load import is_blend
 from ..outputs import require_savable
 from ..saving import save_generated
@@ -24,12 +25,12 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    keywords = walk_keywords(args)
+    keywords, learned = learned_from_files(args, walk_keywords(args))
 
     def job(source: Source) -> int:
         output = require_savable(source.output(args.output, f"{source.path.stem}_baked.glb"))
         if keywords.keys() - {"name"} or not is_blend(source.path):
-            generate(source, keywords)
+            generate(source, keywords, learned)
         if not walks_of(source.armature):
             raise Refusal(
                 f"'{source.armature.name}' has no walk to bake. To generate one first, add a flag such as --gait AUTO"

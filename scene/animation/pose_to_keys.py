@@ -1,6 +1,7 @@
 """From the motion of a body's bones to keys on the bones that take them."""
 
 from collections.abc import Container, Mapping
+from itertools import compress
 
 import numpy as np
 from bpy.types import Object, PoseBone
@@ -9,7 +10,10 @@ from ...anatomy.controls.control_map import Control, ControlMap
 from ...anatomy.skeleton import Skeleton
 from ...geometry import rotations
 from ...geometry.arrays import Floats
+from ...geometry.loops import as_rotations, basis_parts
 from .keys import OBJECT_GROUP, Channel, rotation_channel
+
+_OFF_REST = 1e-4
 
 
 def control_channels(
@@ -85,6 +89,17 @@ def basis_channels(bone: PoseBone, frames: Floats, basis: Floats, translates: bo
     """Keys for (keys, 4, 4) transforms in the bone's own rest space."""
     rotation = rotation_channel(bone.path_from_id() + ".", bone.rotation_mode, frames, basis[:, :3, :3], bone.name)
     return [rotation, _location_channel(bone, frames, basis)] if translates else [rotation]
+
+
+def posed_channels(bone: PoseBone, frames: Floats, basis: Floats) -> list[Channel]:
+    """Keys for whichever of its rotation, location and scale are ever off rest, in (keys, 4, 4) of `matrix_basis`."""
+    parts, prefix = basis_parts(basis), bone.path_from_id() + "."
+    is_posed = np.abs(parts - basis_parts(np.eye(4))).max(axis=(0, 1)) > _OFF_REST
+    rotation = rotation_channel(prefix, bone.rotation_mode, frames, as_rotations(parts), bone.name)
+    location, scale = (
+        Channel(prefix + name, frames, parts[..., i], bone.name) for i, name in ((2, "location"), (3, "scale"))
+    )
+    return list(compress((rotation, location, scale), (is_posed[:2].any(), *is_posed[2:])))
 
 
 def object_channels(obj: Object, frames: Floats, turns: Floats, places: Floats) -> list[Channel]:

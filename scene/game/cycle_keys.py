@@ -30,7 +30,7 @@ def cycle_action(
 ) -> Action:
     rig, body, frames = placement.rig, placement.body, np.linspace(0, cycle.last_frame, len(cycle.motion.travel))
     motion = (cycle if root_motion else cycle.in_place()).moved(placement.floor_frame).motion
-    motion = kept_off_ground(body, motion, LevelGround(float(placement.floor_frame[2, 3])))
+    motion = kept_off_ground(placement.body_in(motion), motion, LevelGround(float(placement.floor_frame[2, 3])))
     sampled = [*static, *character_channels(rig, body, motion, frames, placement.floor_frame)]
     sampled += hock_channels(
         rig, {bone: move @ body.from_rest for bone, move in motion.deltas.items()}, frames, sampled

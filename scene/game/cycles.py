@@ -15,7 +15,7 @@ from ...solver.body.body import Body
 from ...solver.cycles.cycle import DIRECTIONS, Cycle, running, solve_cycle, steady
 from ...solver.cycles.idle import IDLE, solve_idle
 from ...solver.footfalls import OutOfReach
-from ...solver.gait_curves.procedural import ProceduralGait
+from ...solver.gait_curves.learned import gait_of
 from ...solver.planning.cadence import GaitSettings
 from ..animation.actions import is_edited
 from ..animation.keys import Channel
@@ -25,6 +25,7 @@ from ..core.sampling import frames_per_second
 from ..core.transaction import Transaction, transaction
 from ..core.units import speed_text
 from ..core.versions import playing_curves
+from ..likeness.likeness import gait_settings_for, with_learned
 from ..rig.placement import Placement
 from ..rig.rig import remember_rig, root_of
 from ..rig.root_bone import add_root as add_root_bone
@@ -32,7 +33,7 @@ from ..rig.static_channels import static_channels
 from ..state import saved_cycle, walk_sequence
 from ..state.saved_lock import release_lock
 from ..state.saved_walk import settings_of
-from ..state.walk_settings import WalkSettings, defaults, gait_settings_of, read_settings, with_keywords
+from ..state.walk_settings import WalkSettings, defaults, read_settings, with_keywords
 from ..walk.read_inputs import reading_inputs
 from .cycle_keys import cycle_action
 
@@ -52,6 +53,9 @@ class _CycleContext:
     root_motion: bool
     change: Transaction
     warnings: tuple[str, ...]
+
+    def gait_settings(self, settings: WalkSettings) -> GaitSettings:
+        return gait_settings_for(with_learned(settings, self.placement.rig)[0], self.placement)
 
     def write(self, name: str, cycle: Cycle) -> Action:
         if len(name.encode()) > _LONGEST_NAME_BYTES:
@@ -80,8 +84,8 @@ def make_cycle(
         raise Refusal(f"A cycle cannot have a speed of {speed}. Give one above 0, or 0 for the natural one")
     settings = _timed(_settings(armature, style), gait, speed, direction)
     with _cycle_context(armature, root_motion, add_root) as context:
-        body = context.placement.body
-        cycle = _solve(body, gait_settings_of(settings, len(body.legs)), settings["speed"], direction)
+        gait_settings = context.gait_settings(settings)
+        cycle = _solve(context.placement.body, gait_settings, settings["speed"], direction)
         action = context.write(name or _title(cycle.gait, direction), cycle)
         saved_cycle.enter_cycle(armature, action, context.change)
     pace = f" at {speed_text(cycle.speed)}" if cycle.speed else ""
@@ -107,9 +111,8 @@ def make_locomotion_set(
     settings, set_name = _settings(armature, style), f"{armature.name}/{name}"
     with _cycle_context(armature, root_motion, add_root) as context:
         body = context.placement.body
-        walk = GaitSettings(
-            gaits.named(gaits.AUTO, len(body.legs)).name, style=gait_settings_of(settings, len(body.legs)).style
-        )
+        own = context.gait_settings(settings | {"gait": gaits.AUTO})
+        walk = GaitSettings(own.repertoire(body).named(gaits.AUTO).name, style=own.style, likeness=own.likeness)
         run, natural_run_speed = running(body, walk)
         cycles = {_title(IDLE): _solve(body, replace(walk, gait=IDLE), 0.0, "FORWARD")}
         for label, gait_settings, speed in (("WALK", walk, walk_speed), ("RUN", run, run_speed or natural_run_speed)):
@@ -169,10 +172,10 @@ def _animated_paths(armature: Object) -> set[str]:
 def _solve(
     body: Body, gait_settings: GaitSettings, speed: float, direction: str, speed_is_forwards: bool = False
 ) -> Cycle:
-    style = steady(gait_settings.style)
-    gait_settings, gait = replace(gait_settings, style=style), ProceduralGait(style)
+    gait_settings = replace(gait_settings, style=steady(gait_settings.style))
+    gait = gait_of(gait_settings)
     if gait_settings.gait == IDLE:
-        return solve_idle(body, style, gait, frames_per_second())
+        return solve_idle(body, gait_settings, gait, frames_per_second())
     try:
         return solve_cycle(body, gait_settings, gait, speed, direction, frames_per_second(), speed_is_forwards)
     except OutOfReach:

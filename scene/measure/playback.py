@@ -45,13 +45,13 @@ def playing_span(armature: Object) -> tuple[float, float]:
     Motion that has no end, such as a cycle or a path, lasts as long as the scene does.
     """
     scene = bpy.context.scene
-    movers = _movers(armature)
-    spans = [span for obj in movers if obj.animation_data for span in _spans(obj.animation_data)]
+    moving = movers(armature)
+    spans = [span for obj in moving if obj.animation_data for span in _spans(obj.animation_data)]
     first: float
     last: float
     if walk := walk_range(armature):
         first, last = walk
-    elif not spans or any(map(_is_endless, movers)):
+    elif not spans or any(map(_is_endless, moving)):
         first, last = scene.frame_start, scene.frame_end
     else:
         first, last = min(start for start, _ in spans), max(end for _, end in spans)
@@ -77,8 +77,7 @@ def ground_source(armature: Object, name: str) -> Object | Collection | None:
 
 def sample_motion(rig: Rig, frames: Frames, progress: Progress | None = None) -> SampledMotion:
     """The mapped bones, less the fingers, at evenly spaced frames, three or more."""
-    if rig.armature.data.pose_position == "REST":
-        raise Refusal(f"'{rig.armature.name}' is in Rest Position. Choose Pose Position in the armature's properties")
+    require_posed(rig.armature)
     arms = tuple(replace(arm, fingers=(), thumb=()) for arm in rig.bone_map.arms)
     world = sample_bones(rig.armature, replace(rig.bone_map, arms=arms).bones, frames, progress)
     for bone in (bone for leg in rig.bone_map.legs for bone in leg.bones):
@@ -97,8 +96,17 @@ def sample_playing(
     first, last = frames or playing_span(rig.armature)  # An import at another frame rate ends between frames.
     first = first_real_frame(rig, first, last)
     require_upright(rig)
+    return sample_motion(rig, fine_frames(first, last), progress)
+
+
+def fine_frames(first: float, last: float) -> Floats:
     per_frame = min(math.ceil(_SAMPLES_A_SECOND / frames_per_second()), most_samples_a_frame(last - first))
-    return sample_motion(rig, np.linspace(first, last, round((last - first) * per_frame) + 1), progress)
+    return np.linspace(first, last, round((last - first) * per_frame) + 1)
+
+
+def require_posed(armature: Object) -> None:
+    if armature.data.pose_position == "REST":
+        raise Refusal(f"'{armature.name}' is in Rest Position. Choose Pose Position in the armature's properties")
 
 
 def most_samples_a_frame(frames: float) -> int:
@@ -133,7 +141,7 @@ def require_upright(rig: Rig) -> None:
         )
 
 
-def _movers(armature: Object) -> list[Object]:
+def movers(armature: Object) -> list[Object]:
     """The armature, and the objects that its bones follow: IK targets, or the source of a retarget."""
     constraints = [each for bone in armature.pose.bones for each in bone.constraints if each.enabled]
     targets = (getattr(constraint, "target", None) for constraint in constraints)

@@ -1,6 +1,6 @@
 """A character as it stands on the current frame: its body, its size, its floor, and where a walk would start."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import bpy
 import numpy as np
@@ -8,10 +8,12 @@ import numpy as np
 from ...anatomy.soles import body_axes, is_plantigrade
 from ...geometry import rotations
 from ...geometry.arrays import Floats, Y, length, vector
+from ...solver.body.appendages import appendages_of
 from ...solver.body.body import Body
 from ...solver.body.from_skeleton import build_body, height_of
 from ...solver.planning.path import Waypoint
 from ...solver.planning.seams import TOPPLED
+from ...solver.posing.solve import SolvedMotion
 from .rig import Rig, root_of
 
 _GRAVITY_M_S2 = 9.81
@@ -35,6 +37,13 @@ class Placement:
     def resting(self) -> Waypoint:
         """Where the rest pose stands."""
         return Waypoint(self.floor_frame[:3, 3], float(rotations.heading_of(self.floor_frame[:3, 1])))
+
+    def body_in(self, motion: SolvedMotion) -> Body:
+        """With its appendages in the shape that this motion gives them."""
+        if not motion.bases:
+            return self.body
+        parts = appendages_of(self.rig.skeleton, self.rig.bone_map, self.body.from_rest, motion.bases)
+        return replace(self.body, appendages=tuple(parts))
 
     def place_now(self, move: Floats) -> Waypoint:
         """As `start`, on whatever frame is current, after this (4, 4) move of the whole character."""

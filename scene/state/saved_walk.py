@@ -7,6 +7,7 @@ for a library override, and a duplicate of the character does not think that it 
 from typing import Any
 
 import bpy
+import numpy as np
 from bpy.props import (
     BoolProperty,
     CollectionProperty,
@@ -18,9 +19,11 @@ from bpy.props import (
 )
 from bpy.types import Action, Collection, FCurve, Object
 
+from ...solver.style import SLIDERS
 from ..core.owner import ROLE, SERIAL, armature_of
+from ..core.sampling import MOST_FRAMES
 from ..core.versions import playing_curves
-from .walk_settings import FootfallWalkSettings
+from .walk_settings import KEYED_SLIDERS, FootfallWalkSettings, WalkSettings, read_settings
 
 FORMAT = 2
 IS_LEAVING = "is_leaving"  # on an entry that goes once the job has succeeded
@@ -100,11 +103,31 @@ def settings_of(walk: Walk | None) -> Any:
     return walk.settings.footfall_walk if walk and walk.settings else None
 
 
-def speed_keys(walk: Walk | None) -> FCurve | None:
-    """The curve of the walk's Speed, if it is keyed and not muted."""
+def keys_of(walk: Walk | None, setting: str) -> FCurve | None:
+    """The curve of one of the walk's settings, if it is keyed and not muted."""
     curves = playing_curves(walk.settings.animation_data) if walk and walk.settings else []
-    keyed = (curve for curve in curves if curve.data_path == "footfall_walk.speed" and len(curve.keyframe_points))
+    keyed = (curve for curve in curves if curve.data_path == f"footfall_walk.{setting}" and len(curve.keyframe_points))
     return next((curve for curve in keyed if not curve.mute), None)
+
+
+def speed_keys(walk: Walk | None) -> FCurve | None:
+    return keys_of(walk, "speed")
+
+
+def keyed_sliders(walk: Walk | None, settings: WalkSettings) -> dict[str, list[float]]:
+    """Each slider that has keys, on each frame that these settings span."""
+    frames = range(settings["frame_start"], min(settings["frame_end"], settings["frame_start"] + MOST_FRAMES) + 1)
+    curves = {slider: curve for slider in KEYED_SLIDERS if (curve := keys_of(walk, slider))}
+    return {
+        slider: np.clip([*map(curve.evaluate, frames)], SLIDERS[slider].low, SLIDERS[slider].high).round(5).tolist()
+        for slider, curve in curves.items()
+    }
+
+
+def settings_now(walk: Walk) -> WalkSettings:
+    """As its settings empty has them, keys and all."""
+    settings = read_settings(settings_of(walk))
+    return settings | keyed_sliders(walk, settings)
 
 
 def walk_ground(armature: Object) -> Object | Collection | None:

@@ -17,8 +17,17 @@ from ..core.owner import ROLE
 from ..core.transaction import Transaction
 from ..core.versions import playing_curves
 from .control_objects import store
-from .saved_walk import Walk, settings_of, speed_keys
-from .walk_settings import NAMED, PLAIN, POSE_SETTINGS, POSE_SLIDERS, SLIDERS, WalkSettings, defaults, read_settings
+from .saved_walk import Walk, settings_now, settings_of, speed_keys
+from .walk_settings import (
+    LEARNED,
+    NAMED,
+    PLAIN,
+    POSE_SETTINGS,
+    POSE_SLIDERS,
+    SLIDERS,
+    WalkSettings,
+    defaults,
+)
 
 RECORD = "solved_with"  # on a walk's entry
 _SHAPED = ("speed", "path", "end_mark")  # the settings that have a checksum
@@ -55,7 +64,7 @@ class Record:
 
 def record_of(walk: Walk, settings: WalkSettings) -> Record:
     """Of these settings, with the speed keys that the walk has now. Numbers are rounded as Blender saves them."""
-    values = {key: settings[key] for key in PLAIN}
+    values = {key: settings[key] for key in (*PLAIN, *LEARNED)}
     values |= {key: float(np.float32(value)) for key, value in values.items() if isinstance(value, float)}
     checksums = {key: shape_checksum(settings[key], walk) for key in ("path", "end_mark") if settings[key]}
     if keyed := speed_keys(walk):
@@ -72,7 +81,7 @@ def for_update(walk: Walk) -> tuple[Record, list[str]]:
     solved, saved = last_record(walk), settings_of(walk)
     if saved is None:
         return solved, []
-    wanted = record_of(walk, read_settings(saved))
+    wanted = record_of(walk, settings_now(walk))
     changed = wanted.changes_since(solved)
     applied = [key for key in changed if key in POSE_SETTINGS]
     if any(key in SLIDERS and key not in POSE_SLIDERS for key in changed):
@@ -87,7 +96,8 @@ def left_for_generate(keywords: list[str]) -> list[str]:
     """A warning that names these settings as the panel does, if there are any."""
     if not keywords:
         return []
-    names = ", ".join(NAMED[key][0] if key in NAMED else PLAIN[key].keywords["name"] for key in keywords)
+    titles = {key: name for key, (name, _) in NAMED.items()} | dict.fromkeys(LEARNED, "Walk Like")
+    names = ", ".join(dict.fromkeys(titles.get(key) or PLAIN[key].keywords["name"] for key in keywords))
     whole = ". The style's sliders are applied together" if any(key in POSE_SLIDERS for key in keywords) else ""
     return [f"Left for Generate Walk, which lays new footprints: {names}{whole}"]
 

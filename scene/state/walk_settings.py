@@ -1,26 +1,42 @@
 """A walk's settings: the same table makes `generate_walk`'s keywords and the properties of the settings empty."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, fields
+from dataclasses import fields
 from functools import partial
 from math import isfinite
-from typing import Any
+from typing import Any, NamedTuple
 
 import bpy
+import numpy as np
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, PointerProperty, StringProperty
 from bpy.types import Action, Collection, Object
 
 from ...errors import Refusal
 from ...solver import gaits, style
+from ...solver.likeness import PARTS
 from ...solver.planning.cadence import GaitSettings
-from ...solver.style import PRESETS, Style, StyleTrack
+from ...solver.style import PRESETS, SliderKeys, Style, StyleTrack
 from ..core.owner import ROLE, SERIAL
 from ..core.transaction import Transaction
 from ..world.grounds import find_ground
 
 WalkSettings = dict[str, Any]  # by keyword; those in `NAMED` are Blender data or None
 
-SLIDERS = tuple(field.name for field in fields(Style))
+
+class Like(NamedTuple):
+    """The settings that choose one clip to walk like, by keyword."""
+
+    action: str
+    object: str
+    start: str
+    end: str
+    learned: str  # what the clip taught, as text; it is saved as a setting is, but it is no keyword
+
+
+WALK_LIKE, RUN_LIKE = LIKES = tuple(Like(*(f"{like}_{part}" for part in Like._fields)) for like in ("like", "run_like"))
+LEARNED = tuple(like.learned for like in LIKES)
+SLIDERS = tuple(field.name for field in fields(Style) if field.name != "like_amount")  # those that a style sets
+KEYED_SLIDERS = ("like_amount",)  # The setting of one that has keys is a list: its value on each of the walk's frames.
 POSE_SLIDERS = tuple(key for key, slider in style.SLIDERS.items() if not slider.moves_footprints)
 # All that Update Walk can apply.
 POSE_SETTINGS = (*POSE_SLIDERS, "style", "blend_time", "clip", "clip_part")
@@ -83,6 +99,12 @@ PLAIN: dict[str, Any] = {
     "style": EnumProperty(name="Style", description="Sets all of the style's sliders", items=_items(PRESETS)),
     **{key: _slider(key, slider) for key, slider in style.SLIDERS.items()},
     "seed": IntProperty(name="Seed", description="Another number gives other variations", min=0),
+    "like_part": EnumProperty(name="Like Part", description="What moves as the clip does", items=_items(PARTS)),
+    **{
+        key: IntProperty(name=name, description=f"The clip's {which} frame to learn from. 0 is its own")
+        for like, title in zip(LIKES, ("Like", "Run Like"), strict=True)
+        for key, name, which in ((like.start, f"{title} Start", "first"), (like.end, f"{title} End", "last"))
+    },
 }  # fmt: skip
 
 NAMED = {
@@ -90,6 +112,10 @@ NAMED = {
     "end_mark": ("End Mark", "An object to stop at by the last frame, facing along its -Y"),
     "ground": ("Ground", "A mesh or a collection to walk on. Without one, the level floor"),
     "clip": ("Clip", "An action to play a part of the body, such as the arms, in place of the walk"),
+    "like_action": ("Like Action", "An action to walk like: one of the character's own, or of Like Object"),
+    "like_object": ("Like Object", "An armature to walk like, such as an imported capture"),
+    "run_like_action": ("Run Like Action", "A second action, to run like at higher speeds"),
+    "run_like_object": ("Run Like Object", "A second armature, to run like at higher speeds"),
 }
 
 
@@ -101,8 +127,22 @@ def redefined(definition: Any, **changes: Any) -> Any:
 
 
 def _apply_style(settings: Any, context: Any) -> None:
-    for slider, value in asdict(PRESETS[settings.style]).items():
+    for slider, value in _preset(settings.style).items():
         setattr(settings, slider, value)
+
+
+def _like_properties(like: Like) -> dict[str, Any]:
+    def forget(settings: Any, context: Any) -> None:
+        """Only choosing calls this. A clip that is deleted leaves what it taught."""
+        setattr(settings, like.learned, "")
+
+    return {
+        like.action: redefined(_pointer(like.action, Action, lambda action: not action.get(SERIAL)), update=forget),
+        like.object: redefined(
+            _pointer(like.object, Object, lambda obj: obj.type == "ARMATURE" and not obj.get(ROLE)), update=forget
+        ),
+        like.learned: StringProperty(options={"HIDDEN"}),
+    }
 
 
 def _pointer(key: str, kind: Any, accepts: Any) -> Any:
@@ -111,9 +151,10 @@ def _pointer(key: str, kind: Any, accepts: Any) -> Any:
 
 
 class FootfallWalkSettings(bpy.types.PropertyGroup):
-    # Only the speed is read over time, so only the speed takes keys.
+    # Only what is read over time takes keys.
     __annotations__ = {
-        key: redefined(each, options={"ANIMATABLE"} if key == "speed" else set()) for key, each in PLAIN.items()
+        key: redefined(each, options={"ANIMATABLE"} if key in ("speed", *KEYED_SLIDERS) else set())
+        for key, each in PLAIN.items()
     } | {
         "style": redefined(PLAIN["style"], options=set(), update=_apply_style),
         "path": _pointer("path", Object, lambda obj: not obj.get(ROLE)),
@@ -121,12 +162,30 @@ class FootfallWalkSettings(bpy.types.PropertyGroup):
         "clip": _pointer("clip", Action, lambda action: not action.get(SERIAL)),
         "ground_object": _pointer("ground", Object, lambda obj: obj.type == "MESH" or obj.instance_collection),
         "ground_collection": _pointer("ground", Collection, lambda collection: True),
+        **_like_properties(WALK_LIKE),
+        **_like_properties(RUN_LIKE),
     }
+
+    @property
+    def learned(self) -> tuple[str, ...]:
+        """For presets, which cannot point to a clip."""
+        return tuple(getattr(self, key) for key in LEARNED)
+
+    @learned.setter
+    def learned(self, texts: tuple[str, ...]) -> None:
+        for like, text in zip(LIKES, texts, strict=True):
+            for key, value in _without_clip(like).items():
+                setattr(self, key, value)
+            setattr(self, like.learned, text)
+
+
+def _without_clip(like: Like) -> WalkSettings:
+    return dict(zip(like, (None, None, 0, 0, ""), strict=True))
 
 
 def defaults() -> WalkSettings:
     scene = bpy.context.scene
-    plain = {key: _default(key) for key in PLAIN}
+    plain = {key: _default(key) for key in (*PLAIN, *LEARNED)}
     return plain | dict.fromkeys(NAMED) | {"frame_start": scene.frame_start, "frame_end": scene.frame_end}
 
 
@@ -137,7 +196,7 @@ def _default(key: str) -> Any:
 
 def read_settings(saved: Any) -> WalkSettings:
     ground = saved.ground_object or saved.ground_collection
-    return {key: getattr(saved, key) for key in (*PLAIN, *_POINTERS)} | {"ground": ground}
+    return {key: getattr(saved, key) for key in (*PLAIN, *_POINTERS, *LEARNED)} | {"ground": ground}
 
 
 def write_settings(saved: Any, settings: WalkSettings, change: Transaction) -> None:
@@ -147,19 +206,25 @@ def write_settings(saved: Any, settings: WalkSettings, change: Transaction) -> N
 
 def _write(saved: Any, settings: WalkSettings) -> None:
     ground = settings["ground"]
-    for key in (*PLAIN, *_POINTERS):  # The style comes before its sliders, which it would overwrite.
-        if getattr(saved, key) != settings[key]:
+    for key in (*PLAIN, *_POINTERS, *LEARNED):  # A style would overwrite its sliders, and a clip what was learned.
+        if getattr(saved, key) != settings[key] and not isinstance(settings[key], list):
             setattr(saved, key, settings[key])
     saved.ground_object, saved.ground_collection = (ground, None) if isinstance(ground, Object) else (None, ground)
 
 
 def with_keywords(settings: WalkSettings, keywords: Mapping[str, Any]) -> WalkSettings:
-    """A style sets its sliders, and a slider passed with it wins."""
-    unknown = keywords.keys() - settings.keys()
+    """A style sets its sliders, and a slider passed with it wins. A clip to walk like replaces all of the last one."""
+    unknown = keywords.keys() - PLAIN.keys() - NAMED.keys()
     if unknown:
         raise TypeError(f"A walk has no setting named {', '.join(sorted(unknown))}")
-    merged = settings | (asdict(_preset(keywords["style"])) if "style" in keywords else {})
+    merged = settings | (_preset(keywords["style"]) if "style" in keywords else {})
+    for like in (like for like in LIKES if keywords.keys() & {like.action, like.object}):
+        merged |= _without_clip(like)
     return merged | {key: _checked(key, value) for key, value in keywords.items()}
+
+
+def is_like_a_clip(settings: WalkSettings) -> bool:
+    return any(settings[key] for like in LIKES for key in (like.action, like.object, like.learned))
 
 
 def gait_settings_of(settings: WalkSettings, legs: int) -> GaitSettings:
@@ -168,16 +233,23 @@ def gait_settings_of(settings: WalkSettings, legs: int) -> GaitSettings:
             f"A stance of {settings['stance']:.2f} is too short. "
             f"Use at least {_SHORTEST_STANCE}, or 0 for the gait's own"
         )
-    track = StyleTrack(Style(**{slider: settings[slider] for slider in SLIDERS}))
+    sliders = {field.name: settings[field.name] for field in fields(Style)}
+    frames = partial(np.linspace, settings["frame_start"], settings["frame_end"])
+    keyed = {
+        slider: SliderKeys(tuple(frames(len(values))), tuple(values))
+        for slider, values in sliders.items()
+        if isinstance(values, list)
+    }
+    track = StyleTrack(Style(**{slider: value for slider, value in sliders.items() if slider not in keyed}), keyed)
     return GaitSettings(
         settings["gait"], settings["step_length"], settings["stance"], _phases(settings["phases"], legs), track
     )
 
 
-def _preset(name: str) -> Style:
+def _preset(name: str) -> dict[str, Any]:
     if name not in PRESETS:
         raise Refusal(f"There is no style named '{name}'. Choose one of {', '.join(PRESETS)}")
-    return PRESETS[name]
+    return {slider: getattr(PRESETS[name], slider) for slider in SLIDERS}
 
 
 def _checked(key: str, value: Any) -> Any:

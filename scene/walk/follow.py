@@ -21,7 +21,7 @@ from ..state.footprints import FootprintRefusal, edits_of, laid_footprints, read
 from ..state.other_animation import other_clips
 from ..state.saved_walk import Walk, settings_of, speed_keys
 from ..state.solved_settings import Record, for_update, left_for_generate, save_record, shape_checksum
-from ..state.walk_settings import WalkSettings, write_settings
+from ..state.walk_settings import WalkSettings, is_like_a_clip, write_settings
 from ..world.grounds import read_ground
 from ..world.moving_grounds import may_move
 from ..world.paths import can_move
@@ -119,7 +119,10 @@ def _is_still_plain(known: Shot, walk: Walk, settings: WalkSettings) -> bool:
     armature = known.placement.rig.armature
     walks = walk_sequence.generated_walks(armature)
     may_ride = armature.constraints or can_move(armature.parent) or may_move(settings["ground"], None)
-    may_meet = len(walks) > 1 and (other_clips(armature) or any(for_update(each)[0].data["clip"] for each in walks))
+    others = (for_update(each)[0].settings for each in walks)
+    may_meet = len(walks) > 1 and (
+        other_clips(armature) or any(each["clip"] or is_like_a_clip(each) for each in others)
+    )
     return known.is_plain and known.timeline == saved_plan.load_timeline(walk) and not (may_ride or may_meet)
 
 
@@ -167,7 +170,7 @@ def _make_again(
     route_move = move @ saved_plan.load_placing(walk)[1] if is_as_it_was and settings["path"] != armature else np.eye(4)
     found, laid = read_footprints(walk), laid_footprints(walk)
     keep = partial(kept_edits, laid, edits_of(walk, found), move, bool(route))
-    job = WalkJob(armature, walk.name, walk, settings, True, route_move, shot.timeline.frames_per_second, keep)
+    job = WalkJob(armature, walk.name, walk, settings, (), route_move, shot.timeline.frames_per_second, keep)
     _restore_settings(walk, settings, change)
     with reading_inputs([armature], change) as read:
         givens = read_givens(job, read, next_start, change)

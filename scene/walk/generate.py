@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
+from types import MappingProxyType
 from typing import Any
 
 import bpy
@@ -12,12 +14,13 @@ from ...errors import Refusal
 from ..core.outcome import Outcome
 from ..core.progress import Progress
 from ..core.transaction import Transaction, transaction
+from ..likeness.likeness import with_learned
 from ..state import nla_stack, walk_sequence
 from ..state.control_objects import make_active
 from ..state.footprints import count_edits
-from ..state.saved_walk import settings_of, speed_keys
+from ..state.saved_walk import keyed_sliders, keys_of, settings_of
 from ..state.solved_settings import last_record
-from ..state.walk_settings import defaults, read_settings, with_keywords
+from ..state.walk_settings import KEYED_SLIDERS, defaults, read_settings, with_keywords
 from . import follow
 from .adopt import adopt_edits
 from .make import Givens, WalkJob, make_walk, read_givens
@@ -26,11 +29,20 @@ from .retime import make_way
 
 
 def generate_walks(
-    armatures: list[Object], name: str, reset: bool, keywords: Mapping[str, Any], progress: Progress | None = None
+    armatures: list[Object],
+    name: str,
+    reset: bool,
+    keywords: Mapping[str, Any],
+    progress: Progress | None = None,
+    learned: Mapping[str, str] = MappingProxyType({}),
 ) -> Outcome:
-    """For all of the armatures or for none. All are read before any is written, so Blender evaluates the scene once."""
+    """For all of the armatures or for none. All are read before any is written, so Blender evaluates the scene once.
+
+    `learned` has what was learned from clips in other files, by setting.
+    """
     naming = partial(_naming, len(armatures) > 1)
     jobs, all_givens, outcomes, warnings = list[WalkJob](), list[Givens](), list[Outcome](), list[str]()
+    lessons: dict[str, None] = {}
 
     def report() -> None:
         if progress:
@@ -41,14 +53,16 @@ def generate_walks(
             with naming(armature):
                 require_ready(armature)
                 has_changed = adopt_edits(armature, change)
-                jobs.append(_job(armature, name, reset, keywords))
+                jobs.append(_job(armature, name, reset, keywords, learned))
                 warnings += _prepare(jobs[-1], has_changed, change)
         jobs.sort(key=lambda job: job.settings["frame_start"])
         with reading_inputs(armatures, change) as read:
-            for job in jobs:
+            for number, job in enumerate(jobs):
                 with naming(job.armature):
                     following = walk_sequence.neighbours(job.armature, job.old, job.settings["frame_start"])[1]
                     all_givens.append(read_givens(job, read, following and following.frame_start, change))
+                    settings, news = with_learned(job.settings, all_givens[-1].shot.placement.rig)
+                    jobs[number], lessons = replace(job, settings=settings), lessons | dict.fromkeys(news)
                 report()
         for job, givens in zip(jobs, all_givens, strict=True):
             with naming(job.armature):
@@ -60,6 +74,7 @@ def generate_walks(
             report()
     bpy.context.view_layer.update()
     message = outcomes[0].message if len(outcomes) == 1 else f"Generated {len(outcomes)} walks"
+    message += "".join(f". Learned from {clip}" for clip in lessons)
     return Outcome(message, tuple(dict.fromkeys(warnings)))
 
 
@@ -73,16 +88,18 @@ def _naming(is_one_of_many: bool, armature: Object) -> Iterator[None]:
         raise
 
 
-def _job(armature: Object, name: str, reset: bool, keywords: Mapping[str, Any]) -> WalkJob:
+def _job(armature: Object, name: str, reset: bool, keywords: Mapping[str, Any], learned: Mapping[str, str]) -> WalkJob:
     name, old = walk_sequence.walk_to_replace(armature, name)
     saved = None if reset else settings_of(old)
-    settings = with_keywords(read_settings(saved) if saved else defaults(), keywords)
+    settings = with_keywords(read_settings(saved) if saved else defaults(), keywords) | dict(learned)
     previous = walk_sequence.neighbours(armature, old, settings["frame_start"])[0]
     if previous and not (old or reset or "ground" in keywords):
         settings["ground"] = last_record(previous).data["ground"]
     walk_sequence.require_frames(settings["frame_start"], settings["frame_end"])
     walk_sequence.require_room(armature, old, settings["frame_start"], settings["frame_end"])
-    return WalkJob(armature, name, old, settings, keeps_speed_keys=not reset and "speed" not in keywords)
+    overruled = [key for key in ("speed", *KEYED_SLIDERS) if reset or key in keywords]
+    settings |= {slider: values for slider, values in keyed_sliders(old, settings).items() if slider not in overruled}
+    return WalkJob(armature, name, old, settings, overruled)
 
 
 def _prepare(job: WalkJob, has_changed: bool, change: Transaction) -> list[str]:
@@ -101,11 +118,13 @@ def _prepare(job: WalkJob, has_changed: bool, change: Transaction) -> list[str]:
 
 
 def _overruled(job: WalkJob, change: Transaction) -> list[str]:
-    """Warns of what the animator did to the old walk that this one overrules, and mutes overruled speed keys."""
+    """Warns of what the animator did to the old walk that this one overrules, and mutes overruled keys."""
     warnings = []
     if job.old and (edits := count_edits(job.old)):
         warnings.append(f"Replaced footprints, {edits} of them edited. To keep edits, undo and press Update Walk")
-    if (keyed := speed_keys(job.old)) and not job.keeps_speed_keys:
-        change.set(keyed, "mute", True)
-        warnings.append(f"The speed keys on '{job.old.settings.name}' are muted. Unmute them to use them again")
+    for key in job.overruled:
+        if keyed := keys_of(job.old, key):
+            change.set(keyed, "mute", True)
+            what, empty = key.replace("_", " "), job.old.settings.name
+            warnings.append(f"The {what} keys on '{empty}' are muted. Unmute them to use them again")
     return warnings

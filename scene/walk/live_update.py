@@ -13,9 +13,8 @@ from bpy.types import Object
 from ...errors import Refusal
 from ..animation.actions import checksums_of
 from ..state.footprints import count_edits, footprint_objects, places_of
-from ..state.saved_walk import Walk, settings_of
+from ..state.saved_walk import Walk, settings_now
 from ..state.solved_settings import for_update, record_of, shape_checksum
-from ..state.walk_settings import read_settings
 from .generate import generate_walks
 from .update import update_walk
 
@@ -79,13 +78,13 @@ def _live_characters() -> list[Any]:
 
 
 def _state_of(walk: Walk) -> _State:
-    record, prints = record_of(walk, read_settings(settings_of(walk))), footprint_objects(walk)
+    record, prints = record_of(walk, settings_now(walk)), footprint_objects(walk)
     ground = record.data["ground"]
     ground_place = shape_checksum(ground, walk) if isinstance(ground, Object) else None
     timing = [(obj.footfall_footprint.frame_down, obj.footfall_footprint.frame_up) for obj in prints]
     return _State(
         keys=checksums_of(walk.action),
-        settings=(record.states, clip.session_uid if (clip := record.data["clip"]) else None),
+        settings=(record.states, [data and data.session_uid for data in record.data.values()]),
         ground=(ground.session_uid, ground_place) if ground else None,
         footprints=(timing, places_of(prints).tobytes()),
     )

@@ -1,6 +1,6 @@
 """Makes one walk from its settings: plans it, lays its footprints, solves it, and writes it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -16,13 +16,14 @@ from ..core.outcome import Outcome
 from ..core.sampling import frames_per_second
 from ..core.transaction import Transaction
 from ..core.units import length_text
+from ..likeness.likeness import gait_settings_for
 from ..rig.rig import remember_rig
 from ..state import other_animation, saved_plan, walk_sequence
 from ..state.control_objects import add_walk, ensure_settings, store
 from ..state.footprints import lay_footprints, read_footprints
 from ..state.saved_walk import Walk, speed_keys
 from ..state.solved_settings import record_of, save_record
-from ..state.walk_settings import WalkSettings, gait_settings_of, write_settings
+from ..state.walk_settings import WalkSettings, write_settings
 from ..world.grounds import read_ground
 from .planning import plan_in_shot
 from .read_inputs import ReadInputs
@@ -42,7 +43,7 @@ class WalkJob:
     name: str
     old: Walk | None
     settings: WalkSettings
-    keeps_speed_keys: bool = True
+    overruled: Collection[str] = ()  # the settings whose keys do not count
     route_move: Floats = field(default_factory=lambda: np.eye(4))  # of its path and mark, with the character
     frames_per_second: float = 0.0  # 0 is the scene's
     keep_edits: KeepEdits | None = None  # given for a walk that is made again unasked, whose settings stay as they are
@@ -65,7 +66,7 @@ def read_givens(job: WalkJob, read: ReadInputs, next_start: int | None, change: 
         last = end
     inputs = read(job.armature, np.arange(first, last + 1.0))
     timeline = Timeline.fitting(first, last, job.frames_per_second or frames_per_second(), inputs.placement.body.beat_s)
-    keyed = speed_keys(job.old) if job.keeps_speed_keys else None
+    keyed = None if "speed" in job.overruled else speed_keys(job.old)
     request = read_request(settings, keyed, inputs.placement, timeline, change).with_route_moved(job.route_move)
     ground = read_ground(settings["ground"]) if settings["ground"] else None
     return Givens(read_shot(inputs, timeline, settings, job.old, next_start, change), request, ground)
@@ -73,7 +74,7 @@ def read_givens(job: WalkJob, read: ReadInputs, next_start: int | None, change: 
 
 def make_walk(job: WalkJob, givens: Givens, change: Transaction) -> tuple[Walk, Outcome]:
     shot, settings, placement, timeline = givens.shot, job.settings, givens.shot.placement, givens.shot.timeline
-    planned = plan_in_shot(shot, gait_settings_of(settings, len(placement.body.legs)), givens.request, givens.ground)
+    planned = plan_in_shot(shot, gait_settings_for(settings, placement), givens.request, givens.ground)
     plan, prints = planned.plan, planned.plan.footprints(timeline)
     edits = [edit for edit in job.keep_edits(prints) if not is_a_clips(shot, edit)] if job.keep_edits else []
     solved = None if edits else solve_as_planned(shot, planned, settings)

@@ -18,7 +18,7 @@ from ..state import nla_stack, other_animation, walk_sequence
 from ..state.saved_plan import load_supports
 from ..state.saved_walk import Walk
 from ..state.solved_settings import last_record
-from ..state.walk_settings import WalkSettings
+from ..state.walk_settings import WalkSettings, is_like_a_clip
 from ..world.moving_grounds import Scenery, is_moving, may_move, read_scenery
 from ..world.paths import can_move, sample_object
 from .read_inputs import WalkInputs
@@ -36,6 +36,7 @@ class Shot:
     scenery: Scenery | None = None  # where any of the ground moves, or did under the earlier walk
     first_to_world: Floats | None = None  # (4, 4) from still space on the first frame, with `scenery`
     object_track: Floats | None = None  # (samples, 4, 4) where a parent or a constraint moves the armature
+    changes_gait: bool = False  # whether it or the earlier walk is like a clip, so that their postures may be far apart
 
     @property
     def placement(self) -> Placement:
@@ -68,7 +69,8 @@ def read_shot(
     if settings["hand_over"] and not is_followed:
         has_route = bool(settings["path"] or settings["end_mark"])
         sequel = read_sequel(placement, deck, timeline, settings["frame_end"], has_route)
-    if _meets_something(armature, settings, previous, carries_on):
+    changes_gait = carries_on and any(map(is_like_a_clip, (settings, last_record(previous).settings)))
+    if changes_gait or _meets_something(armature, settings, previous, carries_on):
         with other_animation.walks_before(armature, timeline.first_frame):
             before = read_meeting(placement, deck, timeline.first_frame, -1, timeline, with_legs=not carries_on)
         nla_stack.put_pose_back(armature, change)
@@ -82,6 +84,7 @@ def read_shot(
         scenery,
         first_to_world,
         _object_track(armature, timeline),
+        changes_gait,
     )
 
 

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from bpy.types import Object
+from bpy.types import FCurve, Object
 
 from ...geometry.arrays import Floats
 from ...solver.timeline import Timeline
@@ -17,8 +17,9 @@ from ..core.transaction import Transaction
 from ..state import nla_stack, saved_plan, walk_sequence
 from ..state.control_objects import store, stored
 from ..state.footprints import LAID, as_table, laid_footprints, read_footprints
-from ..state.saved_walk import Walk, settings_of, speed_keys
+from ..state.saved_walk import Walk, keyed_sliders, keys_of, settings_of, speed_keys
 from ..state.solved_settings import last_record, save_record
+from ..state.walk_settings import KEYED_SLIDERS
 from .sequel import discard_sequel
 
 
@@ -107,12 +108,19 @@ def _retime_settings(
     for name, value in (ends | {"speed": saved.speed / slowing}).items() if saved else ():
         change.set(saved, name, value)
     if curve := speed_keys(walk):
-        was_as_solved, parts = checksums.get("speed") == curve_checksum(curve), keys.read_all_parts(curve)
-        change.on_failure(partial(keys.put_keys, curve, parts))
-        points = (name for name in parts if name in ("co", "handle_left", "handle_right"))
-        keys.put_keys(
-            curve,
-            {name: np.column_stack([new_frames(parts[name][:, 0]), parts[name][:, 1] / slowing]) for name in points},
-        )
+        was_as_solved = checksums.get("speed") == curve_checksum(curve)
+        _retime_keys(curve, new_frames, 1 / slowing, change)
         checksums |= {"speed": curve_checksum(curve)} if was_as_solved else {}
+    for curve in filter(None, (keys_of(walk, slider) for slider in KEYED_SLIDERS)):
+        _retime_keys(curve, new_frames, 1, change)
+    values |= {
+        slider: now for slider, now in keyed_sliders(walk, values).items() if isinstance(values.get(slider), list)
+    }
     save_record(walk, replace(record, values=values, checksums=checksums), change)
+
+
+def _retime_keys(curve: FCurve, new_frames: Callable[[Any], Floats], factor: float, change: Transaction) -> None:
+    parts = keys.read_all_parts(curve)
+    change.on_failure(partial(keys.put_keys, curve, parts))
+    points = {name: parts[name].T for name in ("co", "handle_left", "handle_right")}
+    keys.put_keys(curve, {name: np.column_stack([new_frames(x), y * factor]) for name, (x, y) in points.items()})

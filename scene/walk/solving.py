@@ -8,7 +8,7 @@ from ...errors import Refusal
 from ...geometry.arrays import Floats
 from ...solver.footfalls import OutOfReach
 from ...solver.footprints import FootprintEdit
-from ...solver.gait_curves.procedural import ProceduralGait
+from ...solver.gait_curves.learned import gait_of
 from ...solver.planning.apply_edits import EditedFootfalls, edited_footfalls, most_moved, refit
 from ...solver.planning.plan import Plan
 from ...solver.planning.seams import arrival, repinned
@@ -16,11 +16,14 @@ from ...solver.posing.ground_check import InGround
 from ...solver.posing.handover import EndPoses
 from ...solver.posing.incremental import Solution, solve
 from ...solver.timeline import Timeline
+from ..likeness.likeness import gait_settings_for
 from ..state.footprints import FootprintObject, edits_of, require_in_order, singled_out
 from ..state.saved_walk import Walk
-from ..state.walk_settings import WalkSettings, gait_settings_of
+from ..state.walk_settings import WalkSettings
 from .planning import Planned, seam_after, seam_before
 from .read_shot import Shot
+
+_FADE_BEATS = 6  # from one gait into another: a stride or two
 
 
 @dataclass(frozen=True)
@@ -97,8 +100,9 @@ def _solve(shot: Shot, planned: Planned, plan: Plan, settings: WalkSettings, ear
     body, move = shot.placement.body, arrival_of(shot, planned.plan)
     start = shot.before.pose if shot.before and shot.before.pose else shot.earlier_pose
     end = shot.sequel.meeting.pose if shot.sequel else None
-    ends = EndPoses(start, end and end.moved(move), settings["blend_time"])
-    gait = ProceduralGait(gait_settings_of(settings, len(body.legs)).style)
+    blend_s = settings["blend_time"] or shot.changes_gait * _FADE_BEATS * body.beat_s
+    ends = EndPoses(start, end and end.moved(move), blend_s)
+    gait = gait_of(gait_settings_for(settings, shot.placement))
     return Solved(solve(body, gait, plan, planned.ground, shot.timeline, ends, earlier), move)
 
 

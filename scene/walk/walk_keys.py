@@ -15,7 +15,7 @@ from ...solver.posing.handover import EndPoses
 from ...solver.posing.solve import SolvedMotion
 from ...solver.timeline import Timeline
 from ..animation.keys import Channel
-from ..animation.pose_to_keys import control_channels, from_stance, object_channels, turn_channels
+from ..animation.pose_to_keys import control_channels, from_stance, object_channels, posed_channels, turn_channels
 from ..core.cache import Latest
 from ..rig.placement import Placement
 from ..rig.rig import Rig
@@ -37,8 +37,11 @@ def character_channels(
         )
     only = {control.bone for control in rig.control_map.controls} - set(but)
     channels += control_channels(armature, skeleton, rig.control_map, frames, deltas, world, only)
-    held = {bone: bend for bone, bend in motion.bends.items() if len(bend) == 1}
-    moving = {bone: bend for bone, bend in motion.bends.items() if len(bend) > 1}
+    bends = {bone: bend for bone, bend in motion.bends.items() if bone in skeleton.index}
+    for bone in (bone for bone in motion.bases if bone in skeleton.index):
+        channels += posed_channels(armature.pose.bones[bone], frames, bends.pop(bone))
+    held = {bone: bend for bone, bend in bends.items() if len(bend) == 1}
+    moving = {bone: bend for bone, bend in bends.items() if len(bend) > 1}
     # A body is read afresh whenever its rig changes, so it stands for the rest pose and the rotation modes.
     given = body, frames.tobytes(), [(bone, bend.tobytes()) for bone, bend in held.items()], rig.control_map
     channels += _held_channels.get(given, lambda: _bent_channels(rig, skeleton, held, frames))

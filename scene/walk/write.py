@@ -95,7 +95,7 @@ def _cuts(walk: Walk, shot: Shot) -> list[str]:
 def _motions(shot: Shot, planned: Planned, solved: Solved) -> tuple[SolvedMotion, SolvedMotion]:
     """The walk in the world, and as it must be keyed on an armature object that is taken to stand still."""
     body, timeline, plan, motion = shot.placement.body, shot.timeline, solved.solution.plan, solved.solution.motion
-    motion = kept_off_ground(body, motion, planned.ground, timeline.frames_per_second)
+    motion = kept_off_ground(shot.placement.body_in(motion), motion, planned.ground, timeline.frames_per_second)
     if shot.scenery is None and shot.object_track is None:
         return motion, motion
     frames = sample_frames(timeline.first_frame, timeline.last_frame)

@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from ...geometry import rotations
-from ...geometry.arrays import Floats, X, Y, across, cross, dot, unit
+from ...geometry.arrays import Floats, X, Y, Z, across, cross, dot, unit
 from ...geometry.signals import lerp, linearstep
 from .appendages import Appendage
 from .cage import Cage
@@ -19,6 +19,9 @@ from .leg_ik import LegChain
 
 IMAGINARY = "\0"  # in the name of a link that is no bone; no bone's name can have it
 
+HANGING = rotations.basis(X, -Z)  # the axes of a bone that points straight down, with its hinge across the body
+_KNEE_WITH_FOOT = 0.7  # A person's knee points this much where the foot does, and otherwise where the hips do.
+_NECK_BASE = 0.3  # of the way from the chest's turn to the head's, where the neck starts
 _PLAIN_ELBOW_BENDS = 0.15, 0.35  # sines, between which the rest pose comes to say where an elbow's hinge is
 _SPRAWLED_BELOW = 0.75  # of the distance from hip to footprint: the height of hips whose legs stand out to the sides
 _LEAST_TURNING_RADIUS = 0.3  # hip heights
@@ -52,6 +55,11 @@ class Leg:
     # How many of the last links are imaginary, in a leg whose last bone is its own foot: `foot_bone` stands for them.
     peg_links: int = 0
 
+    @cached_property
+    def standing(self) -> Floats:
+        """From the hip to the ankle, with the foot at home."""
+        return self.home + self.foot.ankle - self.links[0].joint
+
 
 @dataclass(frozen=True, eq=False)
 class Arm:
@@ -73,6 +81,12 @@ class Arm:
         seen = cross(upper, fore)
         hinge = unit(lerp(usual, unit(seen), linearstep(dot(seen, usual), *_PLAIN_ELBOW_BENDS)))
         return rotations.basis(hinge, upper), rotations.basis(hinge, fore)
+
+    @cached_property
+    def to_hanging(self) -> tuple[Floats, Floats]:
+        """For the upper arm and the forearm: the turn from rest to pointing straight down, and bending forwards."""
+        upper, fore = self.rest_axes
+        return HANGING @ upper.T, HANGING @ fore.T
 
     @cached_property
     def raised_at_rest(self) -> float:
@@ -109,6 +123,17 @@ class Body:
     def hips(self) -> Floats:
         """Between the hind legs' top joints."""
         return (self.legs[0].links[0].joint + self.legs[1].links[0].joint) / 2
+
+    @cached_property
+    def shoulders(self) -> Floats:
+        """Between the arms' top joints."""
+        middle: Floats = np.mean([arm.upper.joint for arm in self.arms], axis=0)
+        return middle
+
+    @property
+    def has_plain_legs(self) -> bool:
+        """A thigh, a shin and a foot each, as a person has."""
+        return self.plantigrade and all(len(leg.links) == 2 and not leg.peg_links for leg in self.legs)
 
     @property
     def imaginary_links(self) -> list[tuple[Link, str]]:
@@ -151,6 +176,33 @@ class Body:
         width = (self.legs[0].foot.width + self.legs[1].foot.width) / 2
         return _FEET_CLEAR_AT * width + _GAP_BETWEEN_FEET * self.leg_length
 
+    @cached_property
+    def along_the_spine(self) -> list[float]:
+        """How far each of its links is from turning as the pelvis does, to turning as the chest does.
+
+        Some rigs hang the thighs from the first, which then belongs to the pelvis.
+        """
+        carriers = [(leg.blade or leg.links[0]).parent for leg in self.legs[:2]]
+        return [(link.bone not in carriers) * number / len(self.spine) for number, link in enumerate(self.spine, 1)]
+
+    @cached_property
+    def along_the_neck(self) -> list[float]:
+        """Likewise, from the chest to the head."""
+        return np.linspace(_NECK_BASE, 1, len(self.neck) + 1)[1:].tolist()  # type: ignore[no-any-return]
+
+    @cached_property
+    def joints(self) -> dict[str, Floats]:
+        """By bone, where each link starts: from the hips, in leg lengths. A rig is known by these at any size."""
+        limbs = (*(leg.links for leg in self.legs), *((arm.upper, arm.fore) for arm in self.arms))
+        links = (link for chain in (self.spine, self.neck, self.tail, *limbs) for link in chain)
+        return {link.bone: (link.joint - self.hips) / self.leg_length for link in links if IMAGINARY not in link.bone}
+
+    def knee_hinge(self, leg: Leg, foot_right: Floats, carrier: Floats) -> Floats:
+        """Roughly the axis that the knee bends about, from the foot's X axis and the turn of what carries the leg."""
+        if self.plantigrade:
+            return -lerp(carrier[..., 0], foot_right, _KNEE_WITH_FOOT)
+        return rotations.rotate(carrier, leg.chain.hinge)
+
     def speed_at(self, froude: float) -> float:
         return float(np.sqrt(froude * self.gravity * self.hip_height))
 
@@ -169,7 +221,7 @@ class Body:
 
 def _room(leg: Leg, sag: float) -> tuple[float, float]:
     """How far ahead of the hip, or behind it, the ankle can go, and how far it stands."""
-    aside, ahead, below = leg.home + leg.foot.ankle - leg.links[0].joint
+    aside, ahead, below = leg.standing
     return float(np.sqrt(max(leg.chain.reach**2 - (below * (1 - sag)) ** 2 - aside**2, 0))), float(abs(ahead))
 
 

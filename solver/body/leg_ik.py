@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from ...geometry import rotations
 from ...geometry.arrays import Floats, Planar, across, cross, dot, length, unit
+from ...geometry.signals import lerp
 
 STRAIGHTEST = np.radians(7.0)  # Nearer to straight, a knee is too sensitive to move without snapping.
 _TIGHTEST = np.radians(165.0)
@@ -49,6 +50,21 @@ def fold_at(
     return rotations.carrying(turn, joints[:, joint], joints[:, joint])
 
 
+def _folded(bends: Floats, amount: Floats, folds: Floats) -> Floats:
+    amount = amount[..., None]
+    folded: Floats = np.clip(bends + amount * np.where(amount < 0, bends, folds), -_TIGHTEST, _TIGHTEST)
+    return folded
+
+
+@dataclass(frozen=True)
+class LegShape:
+    """How a gait would have a leg lie between its hip and its ankle, at each of some times."""
+
+    knee_turn: Floats  # about the line from the hip to the ankle
+    bends: Floats  # (times, joints) added to those at rest; one joint alone has no choice
+    share: Floats  # from 0 to 1: how far the leg keeps to that shape as it folds
+
+
 @dataclass(frozen=True)
 class LegChain:
     joints: Floats  # (segments + 1, 3) from hip to ankle, at rest, in any space
@@ -84,14 +100,17 @@ class LegChain:
     @cached_property
     def fold(self) -> float:
         """The nearest that the ankle can come to the hip."""
-        return float(abs(self._chain(self._folded(np.array(_FOLDED_UP), self._stance_folds)).sum()))
+        return float(abs(self._chain(_folded(self.bends, np.array(_FOLDED_UP), self._stance_folds)).sum()))
 
-    def solve(self, hip: Floats, ankle: Floats, hinge: Floats, airborne: Floats | None = None) -> list[Floats]:
+    def solve(
+        self, hip: Floats, ankle: Floats, hinge: Floats, airborne: Floats | None = None, shape: LegShape | None = None
+    ) -> list[Floats]:
         """Each segment's delta (n, 4, 4) from rest, so that the leg runs from `hip` towards `ankle`, and ends
         there if it can. `hinge` says roughly where the hinge axis lies; `airborne` is from 0 to 1."""
-        chain = self._chain(self._bends_for(length(ankle - hip), airborne))
+        chain = self._chain(self._bends_for(length(ankle - hip), airborne, shape))
         turns = np.angle(chain / self._segments) - np.angle(chain.sum(axis=1, keepdims=True))
         aim = rotations.basis(hinge, ankle - hip)
+        aim = rotations.about(aim[..., 1], shape.knee_turn) @ aim if shape else aim
         deltas, joint = [], hip
         for i in range(len(self._segments)):
             turn = rotations.after(aim @ rotations.pitched(turns[:, i]), self._plane.T)
@@ -114,7 +133,7 @@ class LegChain:
             joint = rotations.move(deltas[-1], self.joints[i + 1])
         return deltas
 
-    def _bends_for(self, distance: Floats, airborne: Floats | None) -> Floats:
+    def _bends_for(self, distance: Floats, airborne: Floats | None, shape: LegShape | None) -> Floats:
         """All joints fold together, which keeps the leg's shape; the most bent one then closes the gap exactly."""
         if len(self.bends) == 1:
             thigh, shin = np.abs(self._segments)
@@ -122,20 +141,19 @@ class LegChain:
         folds = self._stance_folds
         if airborne is not None and self.swing_folds is not None:
             folds = folds + airborne[:, None] * (self.swing_folds - folds)
+        unfolded = self.bends
+        if shape:  # Each joint then folds on the way that the shape has bent it.
+            unfolded = unfolded + shape.bends
+            folds = lerp(folds, unfolded, shape.share[:, None])
         amount, stride = np.ones_like(distance), 1.0
         for _ in range(_BISECTIONS):
-            too_long = np.abs(self._chain(self._folded(amount, folds)).sum(axis=1)) > distance
+            too_long = np.abs(self._chain(_folded(unfolded, amount, folds)).sum(axis=1)) > distance
             amount, stride = amount + np.where(too_long, stride, -stride), stride / 2
-        bends, main = self._folded(amount, folds), int(np.abs(self._stance_folds).argmax())
+        bends, main = _folded(unfolded, amount, folds), int(np.abs(self._stance_folds).argmax())
         chain = self._chain(bends)
         upper, lower = chain[:, : main + 1].sum(axis=1), chain[:, main + 1 :].sum(axis=1)
         now = np.angle(lower / upper)
         bends[:, main] += np.copysign(two_link_bend(np.abs(upper), np.abs(lower), distance), now) - now
-        return bends
-
-    def _folded(self, amount: Floats, folds: Floats) -> Floats:
-        amount = amount[..., None]
-        bends: Floats = np.clip(self.bends + amount * np.where(amount < 0, self.bends, folds), -_TIGHTEST, _TIGHTEST)
         return bends
 
     def _chain(self, bends: Floats) -> Planar:

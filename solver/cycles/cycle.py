@@ -13,7 +13,6 @@ from ...errors import Refusal
 from ...geometry import rotations
 from ...geometry.arrays import Floats
 from ...geometry.ground import LevelGround
-from .. import gaits
 from ..body.body import Body
 from ..footfalls import Footfalls, OutOfReach
 from ..gait_curves.curves import GaitCurves
@@ -99,7 +98,8 @@ def solve_cycle(
 
 def running(body: Body, walk: GaitSettings) -> tuple[GaitSettings, float]:
     """How this body runs, and how fast. One that has no bouncing gait hurries its walk."""
-    run = next((gait for gait in gaits.gaits_for(len(body.legs)) if gait.bounces), None)
+    known = (*(stride.gait for stride in walk.likeness.stepping), *walk.repertoire(body).gaits)
+    run = next((gait for gait in known if gait.bounces), None)
     settings = replace(walk, gait=run.name) if run else walk
     return settings, _typable(natural_speed(body, settings) * (1 if run else _HURRY))
 
@@ -130,7 +130,7 @@ def _whole_frames(frames: float) -> int:
 
 
 def _gait_at(body: Body, settings: GaitSettings, speed: float) -> str:
-    ladder = gaits.ladder(settings.gait, len(body.legs))
+    ladder = settings.repertoire(body).ladder(settings.gait)
     return [gait.name for takeover, gait in ladder if body.speed_at(takeover) <= speed][-1]
 
 

@@ -13,7 +13,6 @@ from ..planning.cadence import GaitSettings
 from ..planning.plan import plan_walk
 from ..planning.plan_trajectory import TrajectoryRequest
 from ..planning.trajectory import Trajectory
-from ..style import StyleTrack
 from .cycle import START, Cycle, kept_stride, timeline_for
 
 IDLE = "IDLE"  # in place of a gait's name
@@ -26,12 +25,16 @@ _HEAD_AGAINST_BREATH = 0.7
 _FEWEST_FRAMES_A_BREATH = 4
 
 
-def solve_idle(body: Body, style: StyleTrack, gait: GaitCurves, frames_per_second: float) -> Cycle:
+def solve_idle(body: Body, settings: GaitSettings, gait: GaitCurves, frames_per_second: float) -> Cycle:
     """The style must be `steady`, as in `solve_cycle`."""
     frames = 2 * max(_FEWEST_FRAMES_A_BREATH, round(_BREATH_BEATS * body.beat_s * frames_per_second))
     cycle_s, timeline = frames / frames_per_second, timeline_for(body, frames, frames_per_second)
     standing = TrajectoryRequest(START, keyed_speed=np.zeros_like)
-    plan = plan_walk(body, GaitSettings(style=style, stride_s=cycle_s / 4), standing, LevelGround(), timeline)
+    style, settings = (
+        settings.style,
+        GaitSettings(style=settings.style, stride_s=cycle_s / 4, likeness=settings.likeness),
+    )
+    plan = plan_walk(body, settings, standing, LevelGround(), timeline)
 
     # The feet stay where the plan stood them, while the trajectory wanders over them.
     times = plan.trajectory.times

@@ -72,8 +72,7 @@ def arm_swing(signals: GaitSignals, chest: Floats, style: Style) -> ArmSwing:
 def arm_curves(arm: Arm, swing: ArmSwing, style: Style) -> ArmCurves:
     """`style` is on the walk's frames."""
     shoulder, elbow, wrist = (-arm.side * each for each in (swing.shoulder, swing.elbow, swing.wrist))
-    ahead = _SHRUG_FOR_SWING * shoulder + _SHRUG_FOR_SLOUCH * style.slouch
-    shrug = rotations.yaw_pitch_roll(arm.side * ahead, 0.0, arm.side * _SHRUG_FOR_LOWERING * arm.raised_at_rest)
+    shrug = rotations.yawed(arm.side * _SHRUG_FOR_SWING * shoulder) @ slouched(arm, style) @ lowered(arm)
 
     mean_bend = lerp(_ELBOW + _ELBOW_FOR_VIGOUR * swing.vigour, _RUN_ELBOW, swing.run_weight)
     mean_bend += style.elbow_bend * (1 - _BEND_LOST_IN_A_RUN * swing.run_weight)
@@ -87,7 +86,23 @@ def arm_curves(arm: Arm, swing: ArmSwing, style: Style) -> ArmCurves:
     upper = swing.hanging @ rotations.yaw_pitch_roll(0.0, pitch, outwards) @ rotations.yawed(inwards)
 
     flop = lerp(_WRIST_FLOP, _RUN_WRIST_FLOP, swing.run_weight) * (wrist - elbow)
-    return ArmCurves(shrug, upper, bend, rotations.pitched(flop))
+    return ArmCurves(shrug, upper, rotations.pitched(bend), rotations.pitched(flop))
+
+
+def hanging_frame(chest: Floats) -> Floats:
+    """What a learned arm is carried by, for a chest with these angles. It tips less than the chest does."""
+    yaw, pitch, roll = chest.T
+    return rotations.yaw_pitch_roll(yaw, _HANGS_WITH_CHEST * pitch, roll)
+
+
+def slouched(arm: Arm, style: Style) -> Floats:
+    """The clavicle's turn forwards."""
+    return rotations.yawed(arm.side * _SHRUG_FOR_SLOUCH * style.slouch)
+
+
+def lowered(arm: Arm) -> Floats:
+    """The clavicle's turn down, as its arm comes down from rest."""
+    return rotations.yaw_pitch_roll(0.0, 0.0, arm.side * _SHRUG_FOR_LOWERING * arm.raised_at_rest)
 
 
 def relaxed_fingers(signals: GaitSignals) -> dict[str, Floats]:

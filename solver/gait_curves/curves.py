@@ -4,11 +4,12 @@ A gait says how the body would like to move at each moment of the stride. `posin
 the reach of the legs and the ground, so no gait can make a foot slide. Angles are radians.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Protocol
 
 from ...geometry.arrays import Floats
 from ..body.body import Arm
+from ..body.leg_ik import LegShape
 from ..strides.gait_signals import GaitSignals
 from ..strides.stance import Stance
 from ..strides.swing_samples import SwingSamples
@@ -44,22 +45,40 @@ class Bob:
 
 
 @dataclass(frozen=True)
+class Way:
+    """A course for the foot between any two footprints, at a foot's swing samples."""
+
+    share: Floats  # how far it takes the place of the plain curves between them
+    pitch: Floats  # of the foot, from flat
+    offsets: Floats  # (samples, 3) of the ankle from the footprint that it has left: units right, strides on, units up
+
+
+@dataclass(frozen=True)
 class SwingCurves:
     """At a foot's swing samples."""
 
     pitch: Floats  # of the foot, toes up, beyond what turns it from one contact's roll to the next
     knee: Floats  # as it would be with no ground in the way, in a leg of two equal segments
     clearance: Floats  # leg lengths that the sole keeps above the ground
+    tuck: Floats  # 1 where the foot comes up along the leg, towards the seat, and 0 where it keeps to its course
+    way: Way | None = None
 
 
 @dataclass(frozen=True)
 class TrunkCurves:
     """(times, 3), along the trajectory's heading. Angles are yaw, pitch and roll: left, back and right."""
 
-    shift: Floats  # of the hips, to the right and forwards
+    shift: Floats  # of the hips: to the right, forwards, and up as far as the legs allow
     pelvis: Floats
     chest: Floats
     head: Floats
+    # By bone. The links between those three turn evenly from one to the next, and further by these.
+    kinks: dict[str, Floats] = field(default_factory=dict)
+    blades: dict[str, Floats] = field(default_factory=dict)  # (times,) each shoulder blade's swing
+
+    def on_top_of(self, other: "TrunkCurves") -> "TrunkCurves":
+        shift, pelvis = self.shift + other.shift, self.pelvis + other.pelvis
+        return replace(self, shift=shift, pelvis=pelvis, chest=self.chest + other.chest, head=self.head + other.head)
 
 
 @dataclass(frozen=True)
@@ -68,8 +87,9 @@ class ArmCurves:
 
     shrug: Floats  # of the clavicle, against the chest
     upper: Floats  # in world space
-    elbow: Floats  # the angle from straight
+    elbow: Floats  # against the upper arm
     wrist: Floats  # against the forearm
+    allows_for_load: bool = False  # whether they already keep what the hand holds off the ground
 
 
 class GaitCurves(Protocol):
@@ -83,6 +103,10 @@ class GaitCurves(Protocol):
 
     def swing(self, signals: GaitSignals, swings: SwingSamples, planted_knee: Floats) -> SwingCurves:
         """`planted_knee` is at the stance's times. The swing's knee must join it at both ends."""
+        ...
+
+    def leg_shape(self, signals: GaitSignals, leg: int) -> LegShape | None:
+        """On the walk's frames. None leaves the shape to the leg's build."""
         ...
 
     def trunk(self, signals: GaitSignals) -> TrunkCurves: ...
@@ -101,6 +125,7 @@ class GaitCurves(Protocol):
     def other_bones(self, signals: GaitSignals) -> dict[str, Floats]:
         """By name, any other bone's bend against its parent, along the axes of body space.
 
-        It is (frames, 3, 3), or (1, 3, 3) to hold throughout.
+        It is (frames, 3, 3), or (1, 3, 3) to hold throughout. A bone that is no part of the body may have its whole
+        basis instead, as (frames, 4, 4) or (1, 4, 4).
         """
         ...

@@ -22,22 +22,26 @@ class ProceduralGait:
     style: StyleTrack = field(default_factory=StyleTrack)
 
     def foot_roll(self, signals: GaitSignals, stance: Stance) -> FootRoll:
-        return foot_roll.roll_through(signals, stance, self._style_at(signals, stance.footfalls.down))
+        return foot_roll.roll_through(signals, stance, self.style_at(signals, stance.footfalls.down))
 
     def stance_knee(self, signals: GaitSignals, stance: Stance) -> StanceKnee:
-        return knees.stance_knee(signals, stance, self._style_at(signals, stance.times))
+        return knees.stance_knee(signals, stance, self.style_at(signals, stance.times))
 
     def bob(self, signals: GaitSignals) -> Bob:
-        return knees.bob(signals, self._style_at(signals, signals.times))
+        return knees.bob(signals, self.style_at(signals, signals.times))
 
     def swing(self, signals: GaitSignals, swings: SwingSamples, planted_knee: Floats) -> SwingCurves:
-        return swing.swing_curves(signals.body, swings, planted_knee, self._style_at(signals, swings.times))
+        return swing.swing_curves(signals.body, swings, planted_knee, self.style_at(signals, swings.times))
+
+    def leg_shape(self, signals: GaitSignals, leg: int) -> None:
+        return None
 
     def trunk(self, signals: GaitSignals) -> TrunkCurves:
-        return trunk.trunk_curves(signals, self._style_at(signals, signals.times))
+        style = self.style_at(signals, signals.times)
+        return trunk.rhythm(signals, style).on_top_of(trunk.carriage(signals, style))
 
     def arms(self, signals: GaitSignals, chest: Floats) -> dict[Arm, ArmCurves]:
-        throughout, on_frames = self._style_at(signals, signals.times), self.style.at(signals.timeline.frames)
+        throughout, on_frames = self.style_at(signals, signals.times), self.style.at(signals.timeline.frames)
         swinging = arms.arm_swing(signals, chest, throughout)
         return {arm: arms.arm_curves(arm, swinging, on_frames) for arm in signals.body.arms}
 
@@ -47,5 +51,5 @@ class ProceduralGait:
     def other_bones(self, signals: GaitSignals) -> dict[str, Floats]:
         return arms.relaxed_fingers(signals)
 
-    def _style_at(self, signals: GaitSignals, times: Floats) -> Style:
+    def style_at(self, signals: GaitSignals, times: Floats) -> Style:
         return self.style.at(signals.timeline.frame_at(times))

@@ -36,7 +36,11 @@ _FULL_BOUND = 4.0  # the stride from which a running animal has all of its lift
 
 def swing_curves(body: Body, swings: SwingSamples, planted_knee: Floats, style: Style) -> SwingCurves:
     """`style` is at the swings' times."""
-    return SwingCurves(_pitch(body, swings), _knee(body, swings, planted_knee, style), _clearance(body, swings, style))
+    knee, clearance = (
+        _knee(body, swings, planted_knee, style),
+        least_clearance(swings, style) + _lift(body, swings, style),
+    )
+    return SwingCurves(_pitch(body, swings), knee, clearance, tuck=swings.run_weight)
 
 
 def _pitch(body: Body, swings: SwingSamples) -> Floats:
@@ -69,16 +73,19 @@ def _knee(body: Body, swings: SwingSamples, planted: Floats, style: Style) -> Fl
     return knee
 
 
-def _clearance(body: Body, swings: SwingSamples, style: Style) -> Floats:
+def least_clearance(swings: SwingSamples, style: Style) -> Floats:
+    """That of a foot which only skims the ground."""
     u = swings.u
     clear_until = lerp(_CLEAR_UNTIL, _SHUFFLE_CLEAR_UNTIL, linearstep(swings.stride, *_STRIDE_AND_SHUFFLE))
     clear = smoothstep(u, 0, _CLEAR_FROM) * smoothstep(u, 1, clear_until)
     clearance: Floats = _TOE_CLEARANCE * np.clip(style.foot_lift, _LEAST_TOE_LIFT, 1) * clear
+    return clearance
+
+
+def _lift(body: Body, swings: SwingSamples, style: Style) -> Floats | float:
     lift = _LIFT * np.maximum(style.foot_lift - 1, 0)
     if not body.plantigrade:
         is_fore = len(body.legs) == 4 and swings.stance.leg.home[1] > body.span / 2
         bounding = swings.run_weight * linearstep(swings.stride, 0, _FULL_BOUND)
         lift = lift + lerp(*(_FORE_PRANCE if is_fore else _HIND_PRANCE), bounding) * np.minimum(style.foot_lift, 1)
-    if np.any(lift):
-        clearance += lift * linearstep(swings.stride, *_LIFTED_STRIDES) * hump(u, _LIFT_AT)
-    return clearance
+    return lift * linearstep(swings.stride, *_LIFTED_STRIDES) * hump(swings.u, _LIFT_AT) if np.any(lift) else 0.0

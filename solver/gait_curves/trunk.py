@@ -42,6 +42,8 @@ _SHOULDERS_OF_HIPS = 0.5
 _NECK_LOWERED, _LOWERED_BY_SPEED = 1 / 3, 0.3  # of its angle at rest; of the speed at Froude number 1
 _HEAD_HUNG = 0.3  # radians at a Slouch of 1
 _HEAD_INTO_BEND, _HEAD_WITH_SLOPE = 1.3, 0.5
+_BLADE_SWING = 0.45  # radians for each leg length that the foot is ahead
+_MOST_AHEAD, _BLADE_BLUR = 0.7, 0.05  # leg lengths; strides
 
 # The tail's end.
 _TAIL_SWISH, _TAIL_LAG = np.radians(9.0), 0.25
@@ -51,14 +53,22 @@ _RUN_DROOP, _DROOP_POWER = 0.3, 0.6
 _MEAN_BLUR = 0.3  # strides: long enough to take the steps out of a signal
 
 
-def trunk_curves(signals: GaitSignals, style: Style) -> TrunkCurves:
-    """`style` is at the signals' times."""
+def carriage(signals: GaitSignals, style: Style) -> TrunkCurves:
+    """What any gait's trunk does for the style's posture, and for the route. `style` is at the signals' times."""
+    body = signals.body
+    behind = body.plantigrade * _HIPS_BEHIND * body.leg_length * signals.hind.scrambling
+    angles_on = _upright_carriage if len(body.legs) == 2 else _level_carriage
+    return TrunkCurves(vector(0, -behind, 0), *angles_on(signals, style))
+
+
+def rhythm(signals: GaitSignals, style: Style) -> TrunkCurves:
+    """What Footfall's own gait adds to that, step by step."""
     body, cadence, hind = signals.body, signals.cadence, signals.hind
     turn = _HIP_TURN * _MOST_HIP_TURN * np.tanh(hind.lead / _MOST_HIP_TURN) * lerp(_TURN_WITHOUT_SWAY, 1, style.sway)
     roll = -_HIP_ROLL * cadence.delayed(hind.load, _ROLL_LAG) * lerp(_ROLL_WITHOUT_SWAY, 1, style.sway)
-    behind = body.plantigrade * _HIPS_BEHIND * body.leg_length * hind.scrambling
     angles_on = _upright if len(body.legs) == 2 else _level
-    return TrunkCurves(vector(_sway(signals, style), -behind, 0), *angles_on(signals, style, vector(turn, 0, roll)))
+    angles = angles_on(signals, style, vector(turn, 0, roll))
+    return TrunkCurves(vector(_sway(signals, style), 0, 0), *angles, blades=_blade_swings(signals))
 
 
 def tail_turns(signals: GaitSignals, pelvis: Floats, rise: Floats) -> list[Floats]:
@@ -89,53 +99,68 @@ def _sway(signals: GaitSignals, style: Style) -> Floats:
 
 def _upright(signals: GaitSignals, style: Style, hips: Floats) -> tuple[Floats, Floats, Floats]:
     """Pelvis, chest and head on two legs: the shoulders turn against the hips, and the head ignores both."""
-    cadence, legs, lean = signals.cadence, signals.hind, _lean(signals, style)
+    body, cadence, legs = signals.body, signals.cadence, signals.hind
     turn = -_SHOULDER_TURN * cadence.delayed(legs.lead, _SHOULDER_LAG)
     turn *= lerp(_TURN_WITHOUT_ARMS, 1, style.arm_swing) * lerp(1, _RUN_SHOULDER_TURN, cadence.run_weight)
-    # A limp throws the trunk over the sore leg, and a wide walk rocks it over both.
-    on_sore_leg = np.maximum(np.sign(style.limp) * legs.load, 0) * style.limp
     rock = (_ROCK + _WIDE_ROCK * np.maximum(style.step_width - 1, 0)) * style.sway * legs.load
-    rock += _LIMP_ROCK * on_sore_leg
     nod = _NOD * _about_its_mean(cadence, np.abs(legs.lead)) * style.bounce
-    slouch = np.where(np.greater(style.slouch, 0), _SLUMP, _PRIDE) * style.slouch
-
-    pelvis = hips - vector(0, _PELVIS_LEAN * lean + _PELVIS_SLOUCH * slouch, 0)
-    stoop = _CHEST_LEAN * lean + slouch + _CHEST_NOD * nod + _LIMP_STOOP * np.abs(on_sore_leg)
-    head = vector(_HEAD_TURN * turn, -(_HEAD_LEAN * lean + _HEAD_SLOUCH * slouch + nod), _HEAD_ROCK * rock)
-    return pelvis, vector(turn, -stoop, rock), head
+    haste = np.clip(signals.trajectory.velocity[:, 1] / body.speed_at(1), *_HASTE_RANGE)
+    pelvis, chest, head = _leaning(body, lerp(_WALK_LEAN, _RUN_LEAN, cadence.run_weight) * haste)
+    chest += vector(turn, -_CHEST_NOD * nod, rock)
+    return pelvis + hips, chest, head + vector(_HEAD_TURN * turn, -nod, _HEAD_ROCK * rock)
 
 
-def _lean(signals: GaitSignals, style: Style) -> Floats:
-    """Forwards: as the style asks, and further to speed up, to climb, to crouch and to go fast."""
-    body, trajectory, cadence = signals.body, signals.trajectory, signals.cadence
+def _upright_carriage(signals: GaitSignals, style: Style) -> tuple[Floats, Floats, Floats]:
+    """It leans as the style asks, and further to speed up, to climb and to crouch."""
+    body, trajectory = signals.body, signals.trajectory
     rising = np.gradient(signals.hind.ground, trajectory.step_s)
-    climb = cadence.smoothed(rising / np.maximum(trajectory.speed, _SLOWEST_CLIMB * body.speed_at(1)), _CLIMB_BLUR)
-    haste = np.clip(trajectory.velocity[:, 1] / body.speed_at(1), *_HASTE_RANGE)
-    lean: Floats = (
-        style.lean
-        + _LEAN_FOR_PUSH * signals.push[:, 1]
-        + _LEAN_FOR_CLIMB * np.clip(climb, *_CLIMB_RANGE)
-        + _LEAN_FOR_CROUCH * style.crouch
-        + lerp(_WALK_LEAN, _RUN_LEAN, cadence.run_weight) * haste
-    )
-    return lean if body.plantigrade else _BIRD_LEAN * lean
+    climb = rising / np.maximum(trajectory.speed, _SLOWEST_CLIMB * body.speed_at(1))
+    climb = np.clip(signals.cadence.smoothed(climb, _CLIMB_BLUR), *_CLIMB_RANGE)
+    lean = style.lean + _LEAN_FOR_PUSH * signals.push[:, 1] + _LEAN_FOR_CLIMB * climb + _LEAN_FOR_CROUCH * style.crouch
+    pelvis, chest, head = _leaning(body, lean)
+    # A limp throws the trunk over the sore leg.
+    on_sore_leg = np.maximum(np.sign(style.limp) * signals.hind.load, 0) * style.limp
+    slouch, rock = np.where(np.greater(style.slouch, 0), _SLUMP, _PRIDE) * style.slouch, _LIMP_ROCK * on_sore_leg
+    pelvis -= vector(0, _PELVIS_SLOUCH * slouch, 0)
+    chest += vector(0, -slouch - _LIMP_STOOP * np.abs(on_sore_leg), rock)
+    return pelvis, chest, head + vector(0, -_HEAD_SLOUCH * slouch, _HEAD_ROCK * rock)
+
+
+def _leaning(body: Body, lean: Floats) -> tuple[Floats, Floats, Floats]:
+    forwards = vector(0, -lean if body.plantigrade else -_BIRD_LEAN * lean, 0)
+    return _PELVIS_LEAN * forwards, _CHEST_LEAN * forwards, _HEAD_LEAN * forwards
 
 
 def _level(signals: GaitSignals, style: Style, hips: Floats) -> tuple[Floats, Floats, Floats]:
     """The same on more legs: hips and shoulders each answer their own pair, and the back flexes as the pairs gather."""
-    body, cadence, front, slope = signals.body, signals.cadence, signals.front, signals.slope
-    limber, bend = _SPRAWLED_LIMBER if body.sprawls else _LIMBER, signals.trajectory.bend(body)
+    body, cadence, front = signals.body, signals.cadence, signals.front
+    limber = _SPRAWLED_LIMBER if body.sprawls else _LIMBER
     flex = _BACK_FLEX * limber * cadence.run_weight * (signals.hind.reach - front.reach)
     shoulders = _SHOULDERS_OF_HIPS * vector(_HIP_TURN * front.lead, 0, -_HIP_ROLL * front.load)
     # A walking animal's head dips as each forefoot takes the weight.
     nod = _ANIMAL_NOD * limber * cadence.delayed(_about_its_mean(cadence, np.abs(front.lead)), _ANIMAL_NOD_LAG)
     nod *= style.bounce * (1 - cadence.run_weight)
     under_way = linearstep(signals.trajectory.speed, 0, _LOWERED_BY_SPEED * body.speed_at(1))
-    carried_low = _NECK_LOWERED * _neck_raised(body) * under_way + style.lean + _HEAD_HUNG * style.slouch
+    head = vector(0, nod - _NECK_LOWERED * _neck_raised(body) * under_way - flex, 0)
+    return limber * hips + vector(0, flex, 0), limber * shoulders - vector(0, flex, 0), head
 
-    pelvis = limber * hips + vector(0, slope + flex, 0)
-    chest = limber * shoulders + vector(bend, slope - flex, 0)
-    return pelvis, chest, vector(_HEAD_INTO_BEND * bend, _HEAD_WITH_SLOPE * slope + nod - carried_low - flex, 0)
+
+def _level_carriage(signals: GaitSignals, style: Style) -> tuple[Floats, Floats, Floats]:
+    """The back lies along the slope, and bends into a turn."""
+    slope, bend = signals.slope, signals.trajectory.bend(signals.body)
+    head = vector(_HEAD_INTO_BEND * bend, _HEAD_WITH_SLOPE * slope - style.lean - _HEAD_HUNG * style.slouch, 0)
+    return vector(0, slope, 0), vector(bend, slope, 0), head
+
+
+def _blade_swings(signals: GaitSignals) -> dict[str, Floats]:
+    swings: dict[str, Floats] = {}
+    for leg, falls in zip(signals.body.legs, signals.footfalls, strict=True):
+        if leg.blade:
+            from_hips = falls.rough_path(signals.times) - signals.trajectory.position
+            foot = rotations.rotate(rotations.yawed(-signals.trajectory.heading), from_hips)
+            ahead = signals.cadence.smoothed(foot[:, 1] - leg.home[1], _BLADE_BLUR) / leg.chain.length
+            swings[leg.blade.bone] = _BLADE_SWING * np.clip(ahead, -_MOST_AHEAD, _MOST_AHEAD)
+    return swings
 
 
 def _neck_raised(body: Body) -> float:

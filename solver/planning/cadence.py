@@ -11,17 +11,19 @@ from ...geometry.arrays import Floats
 from ...geometry.signals import integral, lerp, linearstep, resample, smooth, smooth_above
 from .. import gaits
 from ..body.body import Body
-from ..style import Amount, Style, StyleTrack
+from ..likeness import FittedStride, Likeness, Mix
+from ..style import Style, StyleTrack
 from .trajectory import Trajectory
 
 # Stride / hip height = 2.46 Fr^0.3: Alexander's law for all walkers, with the factor of an adult's 0.7 m step.
 _STRIDE_FACTOR, _STRIDE_POWER = 2.46, 0.3
 _LONGEST_STRIDE_BEATS = 6.5  # Slower than this, steps get shorter instead of slower.
-_EASY_SAG, _DEEPEST_SAG = 0.13, 0.26  # shares of the hips' height that a long step may cost
+_EASY_SAG, DEEPEST_SAG = 0.13, 0.26  # shares of the hips' height that a long step may cost
 _FASTEST_FOR_A_STEP = 0.7  # of a gait's highest Froude number: no step length asks for more
 _SPEED_TOLERANCE = 0.001  # so that a limit which was rounded for a message is allowed
 _SLOWEST_CRUISE = 1e-6  # of the speed at Froude number 1; it keeps a standing body's stride from being 0
-_CRUISE_BLUR, _FREQUENCY_BLUR = 0.9, 0.5  # beats
+_SLOWEST_OF_A_CLIP = 1.25  # times its own duration, if that is longer
+_CRUISE_BLUR, _FREQUENCY_BLUR, _STAIRS_BLUR = 0.9, 0.5, 2.0  # beats
 
 # What shortens a stride.
 _MOST_TURN_PER_STRIDE = np.radians(105.0)
@@ -34,6 +36,7 @@ _STAIRS_A_STRIDE = 0.42  # of the treads that a level stride would cover: how ma
 _STAIR_STANCE = 0.61
 _STANCE_LOST_TO_HASTE = 0.05  # for each unit of the logarithm of the speed over the natural one
 _HASTE_RANGE = -1.0, 0.5
+_STANCE_RANGE = 0.05, 0.92
 _LIMP_SHIFT = 0.07
 _RUN_SWEEP_USED = 0.92  # of a leg's sweep, by the stance of a run
 _SHORTEST_RUN_STANCE = 0.6  # of the gait's own
@@ -51,6 +54,11 @@ class GaitSettings:
     phases: tuple[float, ...] = ()  # one for each leg, in place of the gait's
     style: StyleTrack = field(default_factory=StyleTrack)
     stride_s: float = 0.0  # a cycle's: each stride takes exactly this long
+    likeness: Likeness = Likeness()
+
+    def repertoire(self, body: Body) -> gaits.Repertoire:
+        learned = {each.gait: float(body.froude_at(np.array(each.speed))) for each in self.likeness.stepping}
+        return gaits.Repertoire.of(len(body.legs)).with_learned(learned)
 
 
 @dataclass(frozen=True)
@@ -102,19 +110,22 @@ class Cadence:
 
 def natural_speed(body: Body, settings: GaitSettings) -> float:
     """How fast this body goes when nobody says, or how fast it goes with the asked step length."""
-    return float(natural_speeds(body, settings, settings.style.usual.pace))
+    return float(natural_speeds(body, settings, settings.style.usual))
 
 
-def natural_speeds(body: Body, settings: GaitSettings, pace: Amount) -> Floats:
-    """As `natural_speed`, for each of these values of the style's pace."""
-    gait = gaits.named(settings.gait, len(body.legs))
+def natural_speeds(body: Body, settings: GaitSettings, style: Style) -> Floats:
+    """As `natural_speed`, at each of the times that the style is given for."""
+    gait, pace = settings.repertoire(body).named(settings.gait), style.pace
+    clip = next((each for each in settings.likeness.stepping if settings.gait in (gaits.AUTO, each.gait.name)), None)
+    mix = Mix({clip: np.minimum(style.like_amount, 1)} if clip else {})
     if settings.step_length:
-        return np.full(np.shape(pace), _speed_for_stride(body, gait, 2 * settings.step_length))
+        own = np.full(np.shape(pace), _speed_for_stride(body, gait, 2 * settings.step_length))
+        return mix(own, lambda stride: 2 * settings.step_length / stride.duration_s)
     speed = np.asarray(body.speed_at(gait.natural) * pace)
     # Legs too short for the usual stride keep the cadence, and give up speed.
     speed = speed * np.minimum(_longest_stride(body, gait.stance, _EASY_SAG) / _usual_stride(body, speed), 1.0)
-    possible: Floats = np.clip(speed, body.speed_at(gait.slowest), body.speed_at(gait.fastest))
-    return possible
+    possible = np.clip(speed, body.speed_at(gait.slowest), body.speed_at(gait.fastest))
+    return mix(possible, lambda stride: stride.speed * pace)
 
 
 def stride_duration(body: Body, settings: GaitSettings, speed: float, direction: float = 0.0) -> float:
@@ -124,10 +135,16 @@ def stride_duration(body: Body, settings: GaitSettings, speed: float, direction:
     return 1 / float(cadence_along(body, settings, settings.style.usual, straight).frequency[1])
 
 
+def usual_duration(body: Body, stride: float) -> float:
+    """Seconds in which a body that is left to itself takes a stride so long. A shuffle counts as a short stride."""
+    stride = max(stride, body.hip_height)
+    return stride / body.speed_at((stride / (_STRIDE_FACTOR * body.hip_height)) ** (1 / _STRIDE_POWER))
+
+
 def require_speed(body: Body, settings: GaitSettings, speed: float, steady: bool = True) -> None:
     """Refuses a speed that the gait cannot do. One that is not `steady` may be too slow: the body walks meanwhile."""
     is_auto = settings.gait == gaits.AUTO
-    top = gaits.ladder(settings.gait, len(body.legs))[-1][1]
+    top = settings.repertoire(body).ladder(settings.gait)[-1][1]
     slowest, fastest = body.speed_at(0 if is_auto else top.slowest), body.speed_at(top.fastest)
     is_too_slow = steady and not settings.stride_s and speed < slowest * (1 - _SPEED_TOLERANCE)
     if is_too_slow or speed > fastest * (1 + _SPEED_TOLERANCE):
@@ -144,7 +161,7 @@ def cadence_along(
     `style` is at the trajectory's times. `treads` is the depth of the stair underfoot at each, and 0 elsewhere.
     """
     beat_samples, effort, legs = body.beat_s / trajectory.step_s, trajectory.effort(body), len(body.legs)
-    ladder = gaits.ladder(settings.gait, legs)
+    ladder = settings.repertoire(body).ladder(settings.gait)
     if settings.stride_s and settings.gait != gaits.AUTO:  # A cycle holds its gait, even in slow side steps.
         ladder = [(0.0, ladder[-1][1])]
     takeovers, rungs = [takeover for takeover, _ in ladder], [gait for _, gait in ladder]
@@ -153,24 +170,40 @@ def cadence_along(
 
     # People set off and pull up at nearly their full cadence; it is the steps that are shorter.
     cruise = np.maximum(smooth_above(effort, _CRUISE_BLUR * beat_samples), _SLOWEST_CRUISE * body.speed_at(1))
-    stance = _stance(body, settings, cruise, shares, rungs)
+    mix, stance = (
+        settings.likeness.footwork(style.like_amount, run_weight),
+        _stance(body, settings, cruise, shares, rungs),
+    )
+    if not settings.stance:
+        stance = mix(stance, lambda clip: _learned_stance(clip, cruise))
     if settings.stride_s:
         stride = cruise * settings.stride_s
     else:
         level_stride = _level_stride(body, settings, style, trajectory, cruise, stance, run_weight)
+        if not settings.step_length:
+            level_stride = mix(level_stride, lambda clip: _learned_stride(body, clip, style, cruise, stance))
         stride = _shortened(body, trajectory, level_stride, cruise, run_weight)
     if treads is not None and legs == 2:
         stride = _stride_on_stairs(stride, treads, cruise, effort)
         if not settings.stance:
             stance = lerp(stance, np.minimum(stance, _STAIR_STANCE), smooth(1.0 * (treads > 0), beat_samples))
     if not settings.stance:
-        stance = lerp(stance, np.minimum(stance, _RUN_SWEEP_USED * body.sweep(_EASY_SAG) / stride), run_weight)
+        sweep = mix(_RUN_SWEEP_USED * body.sweep(_EASY_SAG), lambda clip: _learned_sweep(body, clip))
+        stance = lerp(stance, np.minimum(stance, sweep / stride), run_weight)
 
     for_turns = smooth_above(np.abs(trajectory.turn_rate), beat_samples) / _MOST_TURN_PER_STRIDE
-    frequency = np.maximum(np.maximum(cruise / stride, for_turns), _lowest_frequency(body, settings, cruise))
+    frequency = np.maximum(np.maximum(cruise / stride, for_turns), _lowest_frequency(body, settings, mix, cruise))
     stances, phases = np.repeat(stance[:, None], legs, axis=1), shares @ _phase_table(settings, rungs, legs)
+    _add_unevenness(settings, off_stairs(body, mix, trajectory, treads), stances, phases)
     _add_limp(style, stances, phases)
     return Cadence(trajectory.times, smooth(frequency, _FREQUENCY_BLUR * beat_samples), stances, phases, run_weight)
+
+
+def off_stairs(body: Body, mix: Mix, trajectory: Trajectory, treads: Floats | None) -> Mix:
+    """On stairs it is the treads that say where and when two feet land, and not a clip."""
+    if treads is None or len(body.legs) > 2 or not mix.shares:
+        return mix
+    return mix.scaled(1 - smooth_above(1.0 * (treads > 0), _STAIRS_BLUR * body.beat_s / trajectory.step_s))
 
 
 def _speed_for_stride(body: Body, gait: gaits.Gait, stride: float) -> float:
@@ -213,7 +246,7 @@ def _level_stride(
 ) -> Floats:
     """The stride that was asked for, or else the natural one. Refuses one that the legs cannot reach."""
     if settings.step_length:
-        longest = float(_longest_stride(body, stance[speed.argmax()], _DEEPEST_SAG))
+        longest = float(_longest_stride(body, stance[speed.argmax()], DEEPEST_SAG))
         if 2 * settings.step_length > longest:
             raise Refusal(
                 f"The legs cannot reach a step of {settings.step_length:.3g}. "
@@ -251,8 +284,9 @@ def _stride_on_stairs(stride: Floats, treads: Floats, cruise: Floats, effort: Fl
     return np.where(treads > 0, 2 * treads * stairs_a_step * slowed_by, stride)
 
 
-def _lowest_frequency(body: Body, settings: GaitSettings, cruise: Floats) -> Floats | float:
-    lowest = 1 / (settings.stride_s or _LONGEST_STRIDE_BEATS * body.beat_s)
+def _lowest_frequency(body: Body, settings: GaitSettings, mix: Mix, cruise: Floats) -> Floats | float:
+    usual_s = _LONGEST_STRIDE_BEATS * body.beat_s
+    lowest = 1 / (settings.stride_s or mix(usual_s, lambda clip: max(usual_s, _SLOWEST_OF_A_CLIP * clip.duration_s)))
     if not settings.step_length:
         return lowest
     is_starting_or_stopping = cruise < cruise.max() / 2
@@ -265,6 +299,37 @@ def _usual_stride(body: Body, speed: Floats) -> Floats:
 
 def _longest_stride(body: Body, stance: Floats | float, sag: float) -> Floats:
     return np.asarray(body.sweep(sag) / stance)
+
+
+def _learned_stance(clip: FittedStride, speed: Floats) -> Floats:
+    stance: Floats = clip.stance - _STANCE_LOST_TO_HASTE * np.clip(np.log(speed / clip.speed), *_HASTE_RANGE)
+    return stance
+
+
+def _learned_stride(body: Body, clip: FittedStride, style: Style, speed: Floats, stance: Floats) -> Floats:
+    """It grows with the speed as any stride does. Where the legs would fall short, a run's stance gives way first."""
+    longest = _learned_sweep(body, clip) / (stance * (_SHORTEST_RUN_STANCE if clip.gait.bounces else 1))
+    stride: Floats = np.minimum(clip.length * (speed / clip.speed) ** (2 * _STRIDE_POWER) * style.stride, longest)
+    return stride
+
+
+def _learned_sweep(body: Body, clip: FittedStride) -> float:
+    return max(body.sweep(_EASY_SAG), clip.length * clip.stance)
+
+
+def _add_unevenness(settings: GaitSettings, mix: Mix, stance: Floats, phases: Floats) -> None:
+    """When each of a clip's feet lands, and how much longer than the others it stays, unless the animator has said."""
+
+    def landings(clip: FittedStride) -> Floats:
+        landing = np.array([leg.landing - clip.legs[0].landing for leg in clip.legs])
+        nearest: Floats = landing + np.rint(phases.mean(axis=0) - landing)
+        return nearest
+
+    if not settings.stance:
+        stance += mix(0, lambda clip: np.array([[leg.stance - clip.stance for leg in clip.legs]]))
+        stance.clip(*_STANCE_RANGE, out=stance)
+    if not settings.phases:
+        phases[:] = mix(phases, landings)
 
 
 def _add_limp(style: Style, stance: Floats, phases: Floats) -> None:

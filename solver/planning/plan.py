@@ -11,7 +11,7 @@ from ..footfalls import Footfalls
 from ..footprints import Footprint
 from ..terrain.footholds import find_footholds
 from ..timeline import Timeline
-from .cadence import Cadence, GaitSettings, cadence_along
+from .cadence import Cadence, GaitSettings, cadence_along, off_stairs
 from .path import Waypoint
 from .plan_trajectory import TrajectoryRequest, blocked_way, plan_trajectory
 from .seams import EARLIEST_LIFT_S, SHORTEST_STANCE_BEATS, SHORTEST_SWING_BEATS, Seam, arrival, between_clips
@@ -72,10 +72,10 @@ def plan_walk(
     style = settings.style.at(timeline.frame_at(trajectory.times))
     cadence = cadence_along(body, settings, style, trajectory, stairs.depth)
     _require_frames_enough(cadence, timeline)
-    steps = time_steps(
-        body, trajectory, cadence, _clock_setting(body, cadence, timeline, before, after), stairs.passing
-    )
-    footfalls = place_steps(body, settings.style, timeline, trajectory, cadence, steps)
+    mix = off_stairs(body, settings.likeness.footwork(style.like_amount, cadence.run_weight), trajectory, stairs.depth)
+    setting = _clock_setting(body, cadence, timeline, before, after)
+    steps = time_steps(body, trajectory, cadence, mix, setting, stairs.passing)
+    footfalls = place_steps(body, settings.style, timeline, trajectory, cadence, mix, steps)
     if not isinstance(ground, LevelGround):
         legs = zip(body.legs, footfalls, strict=True)
         footfalls = [_on_ground(body, leg, ground, timeline, falls) for leg, falls in legs]

@@ -223,9 +223,9 @@ def _asked_speed(
     if request.keyed_speed:
         speed: Floats = np.maximum(smooth(request.keyed_speed(times), blur_samples), 0)
         return speed
-    if request.speed or "pace" not in settings.style.keyed:
+    if request.speed or not {"pace", "like_amount"} & settings.style.keyed.keys():
         return np.full(len(times), request.speed or natural_speed(body, settings))
-    return smooth(natural_speeds(body, settings, settings.style.at(timeline.frame_at(times)).pace), blur_samples)
+    return smooth(natural_speeds(body, settings, settings.style.at(timeline.frame_at(times))), blur_samples)
 
 
 def _setting_off(body: Body, request: TrajectoryRequest, times: Floats, speed: Floats, timing: _StartAndStop) -> Floats:

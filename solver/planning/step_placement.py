@@ -7,8 +7,9 @@ import numpy as np
 from ...geometry import rotations
 from ...geometry.arrays import Floats, vector
 from ...geometry.signals import lerp, linearstep
-from ..body.body import Body, Leg
+from ..body.body import Body
 from ..footfalls import Footfalls
+from ..likeness import FittedStride, Mix
 from ..style import Style, StyleTrack
 from ..timeline import Timeline
 from .cadence import Cadence
@@ -32,7 +33,13 @@ _NEARLY_PARALLEL = 0.05  # 1 less the cosine of the angle between the feet
 
 
 def place_steps(
-    body: Body, style: StyleTrack, timeline: Timeline, trajectory: Trajectory, cadence: Cadence, steps: list[StepTimes]
+    body: Body,
+    style: StyleTrack,
+    timeline: Timeline,
+    trajectory: Trajectory,
+    cadence: Cadence,
+    mix: Mix,
+    steps: list[StepTimes],
 ) -> list[Footfalls]:
     """Gives each leg's steps their places. These are level and at the trajectory's height, whatever the ground."""
     times, progress = trajectory.times, trajectory.progress(body)
@@ -44,13 +51,14 @@ def place_steps(
         straying = style_then.variation * np.interp(when, times, _striding(body, trajectory))
         stray_aside, stray_ahead, stray_toe_out, stray_landing = straying * _strays(style_then.seed, number, len(when))
 
-        aside = np.interp(when, times, _track(body, leg, style_throughout, trajectory, cadence))
+        aside = np.interp(when, times, _track(body, number, style_throughout, trajectory, cadence, mix))
         stray = body.leg_length * vector(_STRAY_ASIDE * stray_aside, _STRAY_AHEAD * stray_ahead, 0)
         along_the_back = linearstep(leg.links[0].joint[1], 0, max(body.span, 1e-9))
         bend = np.interp(when, times, trajectory.bend(body)) * along_the_back
         offset = rotations.rotate(rotations.yawed(passing.heading + bend / 2), vector(aside, leg.home[1], 0) + stray)
 
-        toe_out = style_then.toe_out - (0 if body.plantigrade else Style.toe_out) + _STRAY_TOE_OUT * stray_toe_out
+        toe_out = np.interp(when, times, _toe_out(body, number, style_throughout, trajectory, mix))
+        toe_out += _STRAY_TOE_OUT * stray_toe_out
         facing = rotations.yawed(passing.heading + bend - leg.side * toe_out)
         swing_s = np.r_[0, step.down[1:] - step.up[:-1]]
         down = step.down + _STRAY_LANDING * swing_s * stray_landing
@@ -64,12 +72,26 @@ def _striding(body: Body, trajectory: Trajectory) -> Floats:
     return linearstep(trajectory.speed / body.speed_at(1), *_STRIDING_SPEEDS)
 
 
-def _track(body: Body, leg: Leg, style: Style, trajectory: Trajectory, cadence: Cadence) -> Floats:
+def _toe_out(body: Body, number: int, style: Style, trajectory: Trajectory, mix: Mix) -> Floats:
+    """At each time. The slider counts from its default."""
+    own = np.full(len(trajectory.times), Style.toe_out if body.plantigrade else 0)
+    return mix(own, lambda clip: clip.legs[number].toe_out) + (style.toe_out - Style.toe_out)
+
+
+def _track(body: Body, number: int, style: Style, trajectory: Trajectory, cadence: Cadence, mix: Mix) -> Floats:
     """How far to the right of the trajectory this foot would land, at each time."""
-    half_width = np.full(len(trajectory.times), abs(leg.home[0]))
+    leg, striding = body.legs[number], _striding(body, trajectory)
+    half_width: Floats = np.full(len(trajectory.times), abs(leg.home[0]))
     if body.plantigrade:  # Feet stand under the hips, and draw in towards one line with speed.
-        narrowing = lerp(_WALK_NARROWING * _striding(body, trajectory), _RUN_NARROWING, cadence.run_weight)
+        narrowing = lerp(_WALK_NARROWING * striding, _RUN_NARROWING, cadence.run_weight)
         half_width -= body.leg_length * narrowing * (1 - leg.foot.boot)
+
+    def learned(clip: FittedStride) -> Floats:
+        """A wide track stays wide as the body stands, but nobody stands on a tightrope."""
+        walking, under_way = leg.side * clip.legs[number].aside, linearstep(trajectory.speed, 0, clip.speed / 2)
+        return lerp(max(walking, abs(leg.home[0])), walking, under_way)
+
+    half_width = mix(half_width, learned)
     half_width += (style.step_width - 1) * (_SPRAWLED_WIDENING if body.sprawls else _WIDENING) * body.leg_length
     if body.sprawls:
         sprawled: Floats = leg.side * half_width

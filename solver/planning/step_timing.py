@@ -10,6 +10,7 @@ import numpy as np
 from ...geometry.arrays import Floats
 from ...geometry.signals import lerp, linearstep, runs
 from ..body.body import Body
+from ..likeness import Mix
 from .cadence import Cadence
 from .trajectory import Trajectory
 
@@ -55,11 +56,13 @@ class ClockSetting(NamedTuple):
 
 
 def time_steps(
-    body: Body, trajectory: Trajectory, cadence: Cadence, setting: ClockSetting, treads_s: Floats
+    body: Body, trajectory: Trajectory, cadence: Cadence, mix: Mix, setting: ClockSetting, treads_s: Floats
 ) -> list[StepTimes]:
     """For each leg. `treads_s` is when the body passes over each stair."""
     times, progress, steady_clock = trajectory.times, trajectory.progress(body), cadence.clock + setting.phase
     swings: list[list[Floats]] = [[np.empty((0, 3))] for _ in body.legs]
+    own_lead = lerp(_landing_lead(body), _RUN_LEAD, body.plantigrade * cadence.run_weight)
+    leads = mix(np.tile(own_lead, (len(body.legs), 1)).T, lambda clip: [leg.lead for leg in clip.legs])
     for start, end in _bouts(body, trajectory, cadence):
         clock = steady_clock
         if start > 0:
@@ -73,7 +76,7 @@ def time_steps(
                 from_s = own_treads_s.max(initial=max(0.0, times[start]))
                 clock = _ending_in_phase(cadence, clock, from_s, times[end], _HALTING_PHASE, period=0.5)
         for leg, rows in enumerate(swings):
-            rows.append(_swings(body, trajectory, cadence, progress, clock, leg, (start, end)))
+            rows.append(_swings(body, trajectory, cadence, progress, clock, leads[:, leg], leg, (start, end)))
     return [_between_swings(body, trajectory, np.concatenate(rows)) for rows in swings]
 
 
@@ -148,6 +151,7 @@ def _swings(
     cadence: Cadence,
     progress: Floats,
     clock: Floats,
+    leads: Floats,
     leg: int,
     bout: tuple[int, int],
 ) -> Floats:
@@ -161,7 +165,7 @@ def _swings(
     next_lift = np.interp(strides + 1, lifting_clock, times)
 
     forwards = np.interp(land, times, trajectory.velocity[:, 1] / np.maximum(trajectory.effort(body), 1e-9))
-    lead = lerp(_landing_lead(body), _RUN_LEAD, body.plantigrade * cadence.run_weight_at(land))
+    lead = np.interp(land, times, leads)
     arrived, leaving = np.interp(land, times, progress), np.interp(next_lift, times, progress)
     passing = lerp(arrived, leaving, lerp(_SIDE_STEP_LEAD, lead, forwards))
     last = progress[end - 1]

@@ -3,24 +3,23 @@
 import numpy as np
 
 from ...geometry import rotations
-from ...geometry.arrays import Floats, X, Z
+from ...geometry.arrays import Floats
 from ..body.body import Arm, Link
 from ..gait_curves.curves import ArmCurves
 from .pose import Pose
 
-_HANGING = rotations.basis(X, -Z)  # the axes of a bone that points straight down, with its hinge across the body
 _CARRYING_BENDS = np.radians(np.arange(0.0, 61, 5))
 _LOWEST_LOAD = 0.6  # of the way from the elbow down to the ground
 
 
 def pose_arm(arm: Arm, curves: ArmCurves, ground: Floats, pose: Pose) -> None:
     """`ground` is the height under the feet, on each frame."""
-    upper_to_hanging, fore_to_hanging = (_HANGING @ axes.T for axes in arm.rest_axes)
+    upper_to_hanging, fore_to_hanging = arm.to_hanging
     if arm.clavicle:
         pose.turn(arm.clavicle, pose.rotation(arm.clavicle.parent) @ curves.shrug)
     pose.turn(arm.upper, rotations.after(curves.upper, upper_to_hanging))
-    fore: Floats = curves.upper @ rotations.pitched(curves.elbow)
-    if len(arm.load):
+    fore: Floats = curves.upper @ curves.elbow
+    if len(arm.load) and not curves.allows_for_load:
         fore = _lifted(fore, (arm.load - arm.fore.joint) @ fore_to_hanging.T, pose.joint(arm.fore)[:, 2] - ground)
     pose.turn(arm.fore, rotations.after(fore, fore_to_hanging))
     if arm.hand:

@@ -9,7 +9,7 @@ from ...geometry.arrays import Floats, length, vector
 from ...geometry.ground import Ground
 from ...geometry.signals import resample, smoothstep
 from ..body.body import Body, Leg
-from ..body.leg_ik import two_link_bend, unstretched
+from ..body.leg_ik import LegShape, two_link_bend, unstretched
 from ..footfalls import OutOfReach
 from ..gait_curves.curves import FootRoll, GaitCurves
 from ..planning.plan import Plan
@@ -26,8 +26,8 @@ from .swing import FootTrack, swing_through
 from .trunk import Trunk, carry_trunk
 
 _FREE_ENDS = EndPoses()
-_ROUNDS = 4  # Dropping one end of a long body shifts the other, and dropping the hips tips a peg.
-_KNEE_WITH_FOOT = 0.7  # A person's knee points this much where the foot does, and otherwise where the hips do.
+_ROUNDS, _TIPPING_ROUNDS = 6, 3  # Dropping one end of a long body shifts the other, and dropping the hips tips a peg.
+_SETTLED = 1e-4  # leg lengths
 _HELD_BEATS = 0.6  # from a seam, in which the hips come down no sooner than they must
 _CLIP_STRETCH = 0.1  # of a leg; some clips stretch theirs
 _LOWEST_HIP = 0.12  # leg lengths above a planted ankle
@@ -42,6 +42,11 @@ class SolvedMotion:
     deltas: dict[str, Floats]  # (frames, 4, 4) for each bone of the body
     bends: dict[str, Floats]  # for other bones, as `GaitCurves.other_bones` gives them
     feet: list[FootTrack]  # between frames too
+
+    @property
+    def bases(self) -> dict[str, Floats]:
+        """Those of `bends` that are a bone's whole basis."""
+        return {bone: bend for bone, bend in self.bends.items() if bend.shape[-1] == 4}
 
     def last_pose(self, duration_s: float) -> PoseSnapshot:
         ends = [(track, int(np.abs(track.times - duration_s).argmin())) for track in self.feet]
@@ -87,7 +92,7 @@ def _solve_over(signals: GaitSignals, gait: GaitCurves, ground: Ground, ends: En
         for handover in handovers:
             track = handover.swung_on(number, stance.leg, stance.footfalls, track)
         track = hung_from_hip(stance.leg, track, hip) if stance.leg.peg_links else track
-        _solve_leg(body, number, track, pose)
+        _solve_leg(body, number, track, gait.leg_shape(signals, number), pose)
         feet.append(track)
 
     floor = np.column_stack([signals.trajectory.position[frames, :2], signals.hind.ground[frames]])
@@ -127,13 +132,18 @@ def _carry_pelvis(
         freedom *= smoothstep(handover.decay.elapsed_s, 0, _HELD_BEATS * signals.body.beat_s)
 
     has_pegs = any(stance.leg.peg_links for stance in stances)
-    for _ in range(_ROUNDS if has_pegs or len(stances) > 2 else 1):
+    for attempt in range(_ROUNDS if has_pegs or len(stances) > 2 else 1):
         # Blender draws straight lines between the pelvis's keys, and the feet must hold there too.
         hips = [np.stack([hip, signals.timeline.as_played(times, hip)], axis=1) for hip in trunk.hips(rise)]
         for number, stance in (each for each in enumerate(stances) if each[1].leg.peg_links):
             rolls[number] = peg_roll(stance, resample(stance.times, times, hips[number][:, 1]))
         drop = pelvis_height.overreach(signals, stances, rolls, hips, reaches, freedom)
-        rise = rise + pelvis_height.keep_back_level(signals, -drop)
+        # Past a point, tipping the back draws the shoulders away from the feet faster than it lowers them.
+        rise = rise + (
+            pelvis_height.keep_back_level(signals, -drop) if attempt < _TIPPING_ROUNDS else -drop.max(axis=0)
+        )
+        if drop.max() < _SETTLED * signals.body.leg_length:
+            break
     return trunk, rise, rolls
 
 
@@ -175,20 +185,17 @@ def _require_reach(
         raise OutOfReach(number, int(stance.contact[worst]), float(stance.times[worst]))
 
 
-def _solve_leg(body: Body, number: int, track: FootTrack, pose: Pose) -> None:
+def _solve_leg(body: Body, number: int, track: FootTrack, shape: LegShape | None, pose: Pose) -> None:
     """Folds the leg between its hip and its foot, and puts all of its bones in the pose."""
     leg = body.legs[number]
     at, carrier = track.on_grid[pose.samples], pose.rotation(leg.links[0].parent)
     frame = track.frame[at]
     ankle, of_the_foot = foot_deltas(leg, frame, track.roll[at])
-    if body.plantigrade:
-        hinge = -(_KNEE_WITH_FOOT * frame[:, :3, 0] + (1 - _KNEE_WITH_FOOT) * carrier[:, :, 0])
-    else:
-        hinge = rotations.rotate(carrier, leg.chain.hinge)
+    hinge = body.knee_hinge(leg, frame[:, :3, 0], carrier)
     hip, bones = pose.joint(leg.links[0]), [link.bone for link in leg.links]
     if pose.handovers:
         ankle = unstretched(hip, ankle, stretch_between(pose.handovers, number, track.times[at]))
-    segments = leg.chain.solve(hip, ankle, hinge, track.airborne[at])
+    segments = leg.chain.solve(hip, ankle, hinge, track.airborne[at], shape)
     # A clip points its knees and folds its legs in its own way.
     for handover in (each for each in pose.handovers if each.pose.outside):
         turns = [handover.turned(bone, delta[:, :3, :3]) for bone, delta in zip(bones, segments, strict=True)]

@@ -9,22 +9,22 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...geometry import rotations
-from ...geometry.arrays import Floats, Ints, Z, dot, length, unit, vector
+from ...geometry.arrays import Floats, Ints, X, Z, cross, dot, length, unit, vector
 from ...geometry.ground import Ground, LevelGround
 from ...geometry.signals import hermite, lerp, linearstep, smoothstep
 from ..body.body import Body, Leg
 from ..footfalls import Footfalls
-from ..gait_curves.curves import GaitCurves
+from ..gait_curves.curves import GaitCurves, SwingCurves, Way
 from ..strides.gait_signals import GaitSignals
 from ..strides.stance import Stance
-from ..strides.swing_samples import SwingSamples, hump
+from ..strides.swing_samples import SwingSamples, hump, plateau
 from .boots import heel_dip
 
 # Shares of the swing.
 _ROLL_FADE = 0.4  # at each end, in which the foot has some of a contact's roll
 _AIRBORNE_FADE = 0.25
 _STRAIGHT_KNEE_FADE = 0.1  # in which the knee may be as straight as it is on the ground
-_BERTH_FADE = 0.15
+_BERTH_FADE, _ARCH_FADE = 0.15, 0.3
 _TURNING = 0.05, 0.9  # between which the foot turns from one footprint's axes to the next
 
 # Upstairs the foot waits to rise before it goes on: by this share of the stride for each unit of its slope.
@@ -83,35 +83,31 @@ def swing_through(
     if not len(air):
         return FootTrack(stance.times, stance.on_grid, frame, roll, airborne)
     curves = gait.swing(signals, swings, _bend(leg, planted - hips))
-    air_roll, hanging = _hanging_foot(swings, roll, curves.pitch)
+    air_roll, hanging = _hanging_foot(swings, roll, curves)
 
-    hip, knee, ankle = hips[air], curves.knee, _line(swings, planted)
+    hip, knee, ankle = hips[air], curves.knee, _line(swings, planted, curves.way)
     if not body.sprawls:
-        # A runner's foot comes up along the leg, towards the seat.
-        ankle = lerp(ankle, hip + unit(ankle - hip) * _span(leg, knee)[:, None], swings.run_weight[:, None])
+        ankle = lerp(ankle, hip + unit(ankle - hip) * _span(leg, knee)[:, None], curves.tuck[:, None])
         ankle = _hung(leg, hip, ankle + _round_the_other_foot(signals, swings, ankle, other), knee)
     lowest = _lowest_ankle(body, ground, swings, ankle, hanging)
     wanted = lowest + curves.clearance * leg.chain.length
+    # An arch starts level, so it would have to be huge to clear what a drawn course grazes right beside a contact.
+    heeded = lerp(1, plateau(u, _ARCH_FADE), swings.most(curves.way.share)) if curves.way else 1
     if body.sprawls:
-        ankle[:, 2] += swings.arch_over(wanted - ankle[:, 2])
+        ankle[:, 2] += swings.arch_over(heeded * (wanted - ankle[:, 2]))
     else:
         clearing = _bend(leg, np.column_stack([(ankle - hip)[:, :2], np.minimum(wanted - hip[:, 2], 0)]))
-        straightest = np.minimum(_bend(leg, leg.chain.reach * Z), knee + _plateau(u, _STRAIGHT_KNEE_FADE))
-        ankle = _hung(leg, hip, ankle, knee + swings.arch_over(np.maximum(clearing, straightest) - knee))
+        straightest = np.minimum(_bend(leg, leg.chain.reach * Z), knee + plateau(u, _STRAIGHT_KNEE_FADE))
+        ankle = _hung(leg, hip, ankle, knee + swings.arch_over(heeded * (np.maximum(clearing, straightest) - knee)))
     if leg.foot.boot:
         heel_above_sole = hanging.skin[:, leg.foot.skin[:, 1].argmin(), 2] - hanging.skin[..., 2].min(axis=1)
         lowest += np.maximum(heel_dip(leg, hanging.foot, hip - ankle) - heel_above_sole, 0)
-    ankle[:, 2] = np.maximum(ankle[:, 2], lowest)
+    ankle[:, 2] = np.maximum(ankle[:, 2], lowest + (1 - heeded) * curves.clearance * leg.chain.length)
 
     roll = roll.copy()
-    roll[air], airborne[air] = air_roll, _plateau(u, _AIRBORNE_FADE)
+    roll[air], airborne[air] = air_roll, plateau(u, _AIRBORNE_FADE)
     frame[air] = rotations.transform(hanging.frame[:, :3, :3], hanging.frame[:, :3, 3] + ankle)
     return FootTrack(stance.times, stance.on_grid, frame, roll, airborne)
-
-
-def _plateau(u: Floats, fade: float) -> Floats:
-    """0 at both ends of a swing, and 1 from this share of it inwards."""
-    return smoothstep(u, 0, fade) * smoothstep(u, 1, 1 - fade)
 
 
 def _bend(leg: Leg, from_hip: Floats) -> Floats:
@@ -133,12 +129,13 @@ def _hung(leg: Leg, hip: Floats, over: Floats, knee: Floats) -> Floats:
     return hip + unit(vector(x, y, -depth)) * span[:, None]
 
 
-def _hanging_foot(swings: SwingSamples, planted_roll: Floats, pitch: Floats) -> tuple[Floats, _HangingFoot]:
+def _hanging_foot(swings: SwingSamples, planted_roll: Floats, curves: SwingCurves) -> tuple[Floats, _HangingFoot]:
     """The roll in the air, which is what bends the toes, and the foot as a whole."""
     shape, turned = swings.stance.leg.foot, linearstep(swings.u, 0, swings.ready_at)
     roll = planted_roll[swings.left] * smoothstep(turned, _ROLL_FADE, 0)
     roll += planted_roll[swings.landed] * smoothstep(turned, 1 - _ROLL_FADE, 1)
-    turn = _level_axes(swings) @ rotations.pitched(hermite(turned, *swings.ends(planted_roll)) + pitch)
+    pitch = hermite(turned, *swings.ends(planted_roll)) + curves.pitch
+    turn = _level_axes(swings) @ rotations.pitched(lerp(pitch, way.pitch, way.share) if (way := curves.way) else pitch)
     foot, toes = shape.rolled(roll)
     frame = rotations.carrying(turn, shape.ankle, np.zeros(3)) @ rotations.undo_rigid(foot)
     foot, toes = frame @ foot, frame @ toes
@@ -154,13 +151,20 @@ def _level_axes(swings: SwingSamples) -> Floats:
     return rotations.from_rotation_vector(turns * smoothstep(swings.u, *_TURNING)[:, None]) @ source
 
 
-def _line(swings: SwingSamples, planted: Floats) -> Floats:
+def _line(swings: SwingSamples, planted: Floats, way: Way | None) -> Floats:
     """The ankle's way from contact to contact. Upstairs it lags, to rise first; downstairs it leads, to drop last."""
     u, (start, start_slope, end, end_slope) = swings.u, swings.ends(planted)
     slope = np.clip(swings.climb / np.maximum(swings.stride, _SHORTEST_STAIR_STRIDE), 0, _STEEPEST_LAG)
     lag = _STAIR_LAG * slope * hump(u, _STAIR_LAG_AT) + smoothstep(u) - smoothstep(u, 0, swings.ready_at)
     line: Floats = hermite(u[:, None], start, start_slope, end, end_slope) - (end - start) * (1, 1, 0) * lag[:, None]
-    return line
+    if way is None:
+        return line
+    (aside, done, up), source = way.offsets.T, swings.source[:, :3, 3]
+    step = swings.destination[:, :3, 3] - source
+    drawn = (
+        source + step * vector(done, done, smoothstep(u)) + aside[:, None] * unit(cross(step, Z), X) + vector(0, 0, up)
+    )
+    return lerp(line, drawn, way.share[:, None])
 
 
 def _round_the_other_foot(signals: GaitSignals, swings: SwingSamples, ankle: Floats, other: Footfalls) -> Floats:
@@ -185,7 +189,7 @@ def _lowest_ankle(body: Body, ground: Ground, swings: SwingSamples, ankle: Float
         onwards = (unit((destination - source) * (1, 1, 0)) * _LOOK_AHEAD * size * swings.midway[:, None])[:, None]
         sole = leg.foot.with_underside.skinned(hanging.foot, hanging.toes)
         outwards = unit((sole - sole.mean(axis=1, keepdims=True)) * (1, 1, 0), np.zeros(3))
-        berth = _BERTH * size * _plateau(swings.u, _BERTH_FADE)
+        berth = _BERTH * size * plateau(swings.u, _BERTH_FADE)
         points = np.hstack([skin - onwards, skin, skin + onwards, sole + outwards * berth[:, None, None]])
         probes = points + ankle[:, None]
         probes[..., 2] = np.maximum(source[:, 2:], destination[:, 2:])

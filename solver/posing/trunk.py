@@ -8,7 +8,7 @@ import numpy as np
 from ...geometry import rotations
 from ...geometry.arrays import Floats, vector
 from ...geometry.signals import lerp
-from ..body.body import Body
+from ..body.body import Body, Link
 from ..gait_curves.curves import TrunkCurves
 from ..strides.gait_signals import GaitSignals
 from .handover import Handover
@@ -17,9 +17,6 @@ from .pose import Pose
 _BANK, _HEAD_BANK = 0.7, 0.4  # of the lean that would balance a turn; and the head's share of that
 _GLANCE_BEATS, _MOST_GLANCE = 1.6, 0.7  # The head looks where the body will face so much later; radians.
 _STEEPEST_BACK = 0.7  # the sine of the pitch that the two ends' heights can give it
-_NECK_BASE = 0.3  # of the way from the chest's turn to the head's, where the neck starts
-_BLADE_SWING = 0.45  # radians for each leg length that the foot is ahead
-_MOST_AHEAD, _BLADE_BLUR = 0.7, 0.05  # leg lengths; strides
 
 
 @dataclass(frozen=True)
@@ -34,7 +31,8 @@ class Trunk:
     pelvis: Floats  # (times, 3) angles
     chest: Floats
     head: Floats
-    blades: dict[str, Floats]  # each shoulder blade's swing
+    kinks: dict[str, Floats]  # as in `TrunkCurves`
+    blades: dict[str, Floats]
     handovers: tuple[Handover, ...] = ()
 
     def meeting(self, rise: Floats, handover: Handover) -> "Trunk":
@@ -59,17 +57,18 @@ class Trunk:
         hips = self.centre[samples] + vector(0, 0, body.hips[2] + hind_rise)
         pose.put(body.pelvis.bone, _turn(pelvis), body.hips, hips)
         carriers = [(leg.blade or leg.links[0]).parent for leg in body.legs]
-        for number, link in enumerate(body.spine, 1):
+        for link, along in zip(body.spine, body.along_the_spine, strict=True):
             if legs_only and pose.deltas.keys() >= set(carriers):
                 break
-            # Some rigs hang the thighs from the first spine bone, which then belongs to the pelvis.
-            along = 0 if link.bone in carriers[:2] else number / len(body.spine)
-            pose.turn(link, _turn(lerp(pelvis, chest, along)))
+            pose.turn(link, self._kinked(link, lerp(pelvis, chest, along), samples))
         for blade in filter(None, (leg.blade for leg in body.legs)):
             pose.turn(blade, pose.rotation(blade.parent) @ rotations.pitched(self.blades[blade.bone][samples]))
-        for number, link in enumerate(() if legs_only else body.neck, 1):
-            pose.turn(link, _turn(lerp(chest, self.head[samples], lerp(_NECK_BASE, 1, number / len(body.neck)))))
+        for link, along in () if legs_only else zip(body.neck, body.along_the_neck, strict=True):
+            pose.turn(link, self._kinked(link, lerp(chest, self.head[samples], along), samples))
         return pose
+
+    def _kinked(self, link: Link, angles: Floats, samples: slice) -> Floats:
+        return _turn(angles + self.kinks[link.bone][samples] if link.bone in self.kinks else angles)
 
     def _hips(self, rise: Floats) -> list[Floats]:
         pose = self.pose(rise, slice(None), legs_only=True)
@@ -84,23 +83,12 @@ def carry_trunk(signals: GaitSignals, curves: TrunkCurves) -> Trunk:
     """Takes the gait's curves along the trajectory. The body banks into turns, and the head looks ahead into them."""
     body, times, heading = signals.body, signals.times, signals.trajectory.heading
     centre = signals.trajectory.position + rotations.rotate(rotations.yawed(heading), curves.shift)
-    centre[:, 2] = signals.hind.ground
+    centre[:, 2] = signals.hind.ground + curves.shift[:, 2]
     facing = vector(heading, 0, _BANK * signals.push[:, 0])
     coming = np.interp(times + _GLANCE_BEATS * body.beat_s, times, heading)
     looking = facing * (1, 1, _HEAD_BANK) + vector(np.clip(coming - heading, -_MOST_GLANCE, _MOST_GLANCE), 0, 0)
     pelvis, chest, head = facing + curves.pelvis, facing + curves.chest, looking + curves.head
-    return Trunk(body, centre, pelvis, chest, head, _blade_swings(signals))
-
-
-def _blade_swings(signals: GaitSignals) -> dict[str, Floats]:
-    swings: dict[str, Floats] = {}
-    for leg, falls in zip(signals.body.legs, signals.footfalls, strict=True):
-        if leg.blade:
-            from_hips = falls.rough_path(signals.times) - signals.trajectory.position
-            foot = rotations.rotate(rotations.yawed(-signals.trajectory.heading), from_hips)
-            ahead = signals.cadence.smoothed(foot[:, 1] - leg.home[1], _BLADE_BLUR) / leg.chain.length
-            swings[leg.blade.bone] = _BLADE_SWING * np.clip(ahead, -_MOST_AHEAD, _MOST_AHEAD)
-    return swings
+    return Trunk(body, centre, pelvis, chest, head, curves.kinks, curves.blades)
 
 
 def _turn(angles: Floats) -> Floats:

@@ -41,7 +41,7 @@ class PairSignals:
     scrambling: Floats  # as in `Footfalls`
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class GaitSignals:
     """A plan at the solver's times, which are several to a frame and go a little beyond the walk's ends."""
 

@@ -61,7 +61,7 @@ def sample_stance(body: Body, leg: Leg, footfalls: Footfalls, cadence: Cadence, 
     footfalls, times = _with_events(footfalls, cadence.times)
     contact, _, swing = footfalls.locate(times)
     # However long the foot stands, it lands and leaves in the time that a stride would give it.
-    usual_s, planted_s = cadence.stance.mean(axis=1) / cadence.frequency, footfalls.up - footfalls.down
+    usual_s, planted_s = cadence.stance.max(axis=1) / cadence.frequency, footfalls.up - footfalls.down
     landing_s = np.minimum(planted_s, np.interp(footfalls.down, cadence.times, usual_s))
     leaving_s = np.minimum(planted_s, np.interp(footfalls.up, cadence.times, usual_s))
     return Stance(

@@ -6,8 +6,8 @@ from math import comb
 
 import numpy as np
 
-from ...geometry.arrays import Floats, Ints, dot, length
-from ...geometry.signals import linearstep, runs
+from ...geometry.arrays import Floats, Ints, dot, length, unit
+from ...geometry.signals import hermite, linearstep, runs, smoothstep
 from ..planning.cadence import Cadence
 from .stance import Stance
 
@@ -15,6 +15,7 @@ _DEGREE = 11
 _FIRMNESS = 3e6  # how much more an arch minds falling short than bending
 _ROUNDS = 6
 _STAIR_DOWN, _BACK_STEP = (0.03, 0.15), 0.3  # leg lengths
+_SIDE_STEP = 0.75, 0.95  # sines; a splayed foot is well off its own line
 _READY_EARLY = 0.25  # of a swing
 _LONGEST_ORDINARY = 1.5  # times the usual swing's duration
 _HUMP_NARROWNESS = 5
@@ -85,6 +86,11 @@ class SwingSamples:
         return linearstep(-dot(self._move, self.source[:, :3, 1]), 0, _BACK_STEP)
 
     @cached_property
+    def sideways(self) -> Floats:
+        """0 in a step along the foot, and 1 in a step across it."""
+        return linearstep(np.abs(dot(unit(self._move), self.source[:, :3, 0])), *_SIDE_STEP)
+
+    @cached_property
     def ready_at(self) -> Floats:
         """The `u` at which the foot is over its footprint and turned for it. Downstairs, it then drops straight."""
         return 1 - _READY_EARLY * self.descent
@@ -105,20 +111,39 @@ class SwingSamples:
 
     def arch_over(self, needed: Floats) -> Floats:
         """For each swing, the least bent curve that starts and ends at rest at 0, and is all but above `needed`."""
-        firsts, swing = self._numbering
-        column = np.arange(len(swing)) - firsts[swing]
-        # One row for each swing, so that they are all fitted at once.
-        shapes = np.zeros((len(firsts), column.max() + 1, len(_BENDING)))
-        wanted, arch = np.zeros((2, *shapes.shape[:2], 1))
-        shapes[swing, column], wanted[swing, column, 0] = _bumps(self.u), needed
+        firsts, _ = self._numbering
+        shapes, wanted = self._in_rows(_bumps(self.u)), self._in_rows(needed[:, None])
+        arch = np.zeros_like(wanted)
         firmness, short = _FIRMNESS / (self.landed - self.left)[firsts, None, None], arch < wanted
         for _ in range(_ROUNDS):  # Each round rests the curve on the samples that the last one fell short of.
             pulls = (shapes * (firmness * short)).transpose(0, 2, 1)
             arch = shapes @ np.linalg.solve(_BENDING + pulls @ shapes, pulls @ wanted)
             if (short == (short := arch < wanted)).all():
                 break
-        heights: Floats = arch[swing, column, 0]
+        heights: Floats = arch[(*self._cells, 0)]
         return heights
+
+    def eased(self, wanted: Floats, planted: Floats, blur_s: float) -> Floats:
+        """For each swing, a curve near `wanted` that carries on from the planted values with no corner or jolt."""
+        firsts, _ = self._numbering
+        plain, shapes = hermite(self.u, *self.ends(planted)), self._in_rows(_bumps(self.u))
+        duration = (self.stance.times[self.landed] - self.stance.times[self.left])[firsts, None, None]
+        pulls = shapes.transpose(0, 2, 1) * (duration / blur_s) ** 4 / (self.landed - self.left)[firsts, None, None]
+        beyond = shapes @ np.linalg.solve(_BENDING + pulls @ shapes, pulls @ self._in_rows((wanted - plain)[:, None]))
+        curve: Floats = plain + beyond[(*self._cells, 0)]
+        return curve
+
+    def _in_rows(self, values: Floats) -> Floats:
+        """With one row for each swing, so that they can all be fitted at once."""
+        swing, column = self._cells
+        rows = np.zeros((swing[-1] + 1, column.max() + 1, values.shape[1]))
+        rows[swing, column] = values
+        return rows
+
+    @cached_property
+    def _cells(self) -> tuple[Ints, Ints]:
+        firsts, swing = self._numbering
+        return swing, np.arange(len(swing)) - firsts[swing]
 
     @cached_property
     def _move(self) -> Floats:
@@ -149,6 +174,11 @@ def hump(u: Floats, peak: Floats | float) -> Floats:
     rising, falling = (u / peak) ** peak, ((1 - u) / (1 - peak)) ** (1 - peak)
     height: Floats = (rising * falling) ** _HUMP_NARROWNESS
     return height
+
+
+def plateau(u: Floats, fade: float) -> Floats:
+    """0 at both ends of a swing, and 1 from this share of it inwards."""
+    return smoothstep(u, 0, fade) * smoothstep(u, 1, 1 - fade)
 
 
 def _bumps(u: Floats) -> Floats:

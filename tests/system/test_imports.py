@@ -35,12 +35,12 @@ LAYERS = {
     ],
     "solver": [
         {"body", "footfalls", "footprints", "gaits", "style", "timeline"},
-        {"terrain"},
+        {"terrain", "likeness"},
         {"planning"},
         {"strides", "locking"},
         {"gait_curves"},
         {"posing"},
-        {"cycles"},
+        {"cycles", "learning"},
     ],
     "scene": [
         {"core"},
@@ -48,7 +48,7 @@ LAYERS = {
         {"rig"},
         {"state"},
         {"measure"},
-        {"lock", "lint"},
+        {"lock", "lint", "likeness"},
         {"walk", "review"},
         {"game"},
     ],
