@@ -25,7 +25,7 @@ def companions(skeleton: Skeleton, bone_map: BoneMap) -> dict[str, str]:
     limbs, hosts = (
         tuple(bone for bone in each if bone not in digits) for each in (bone_map.limb_bones, bone_map.bones)
     )
-    found: dict[str, str] = {}
+    found, between = dict[str, str](), dict[str, str]()
     for i in np.flatnonzero(skeleton.deforms & (~is_carried | np.isin(skeleton.parents, list(feet)))):
         bone = skeleton.names[i]
         if bone in of_body:
@@ -34,8 +34,11 @@ def companions(skeleton: Skeleton, bone_map: BoneMap) -> dict[str, str]:
         if is_carried[i] and not host:  # as a shin's twist bone is; weights are slow to read on every update
             continue
         if (skeleton.skin.close_look[1] @ family(skeleton, (bone,))).max() >= _SOME:
-            found[bone] = host or _touched(skeleton, bone, hosts)
-    return {
+            touched = host or _touched(skeleton, bone, hosts)
+            found[bone] = touched and next(each for each in (touched, *skeleton.ancestors(touched)) if each in hosts)
+            # The rest of a tail whose tip is on such a bone must not go on playing without it.
+            between |= {touched: found[bone]} if touched != found[bone] else {}
+    return between | {
         bone: host
         for bone, host in found.items()
         if host and not any(found.get(above) == host for above in skeleton.ancestors(bone))
@@ -48,7 +51,7 @@ def _at_its_joint(skeleton: Skeleton, bone: str, hosts: tuple[str, ...]) -> str:
 
 
 def _touched(skeleton: Skeleton, bone: str, hosts: tuple[str, ...]) -> str:
-    """The host whose skin the bone's own shares or adjoins most."""
+    """Of the hosts and all that they carry, the bone whose skin this one's shares or adjoins most."""
     assert skeleton.skin
     points, weights = skeleton.skin.close_look
     on_body = np.flatnonzero(weights @ family(skeleton, hosts) > _MOSTLY)
@@ -58,8 +61,7 @@ def _touched(skeleton: Skeleton, bone: str, hosts: tuple[str, ...]) -> str:
     if not is_touching.any():
         return ""
     shares = weights[on_body[apart[is_touching].argmin(axis=1)]].sum(axis=0) * family(skeleton, hosts)
-    heaviest = skeleton.names[int(shares.argmax())]
-    return next(each for each in (heaviest, *skeleton.ancestors(heaviest)) if each in hosts)
+    return skeleton.names[int(shares.argmax())]
 
 
 def _size(skeleton: Skeleton) -> float:

@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 
 from ..geometry.arrays import Bools, Floats, Ints, length
-from .skeleton import Skeleton, Skin
+from .skeleton import Skeleton, Skin, family
 
 SLICES = 12  # of a patch, from back to front
 
@@ -27,15 +27,20 @@ class Patch:
     is_paired: bool  # whether there is another across the body, as there is for a foot
 
 
-def standing_patches(skeleton: Skeleton, skin: Skin, axes: Floats, ankles: Floats) -> list[Patch]:
+def standing_patches(
+    skeleton: Skeleton, skin: Skin, axes: Floats, ankles: Floats, carried: tuple[str, ...]
+) -> list[Patch]:
     """`axes` has the body's right, forward and up as columns. `ankles` (n, 3) say only where the floor is looked for.
 
     What lies across the midline, as a tail, a belly or the hem of a gown does, is left out: it is meant to trail.
+    So is the skin of the bones that are `carried`.
     """
     middle = ankles.mean(axis=0)
     places = (skin.points - middle) @ axes
     height, heights = float(np.ptp(places[:, 2])), places[:, 2]
     under_the_body = length(places[:, :2]) <= length((ankles - middle) @ axes[:, :2]).max() + _FOOT_REACH * height
+    if carried:
+        heights = np.where(skin.weights(np.arange(len(heights))) @ family(skeleton, carried) > 0.5, np.inf, heights)
     floor = heights[under_the_body].min() if under_the_body.any() else heights.min()  # A tail may hang lower.
     is_low = heights <= floor + _PATCH_HEIGHT * height
     low = np.flatnonzero(is_low)

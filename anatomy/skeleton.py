@@ -108,7 +108,9 @@ class Skeleton:
         if len(own) < 3 or not length(own.mean(axis=0)):
             return tail
         along = unit(own.mean(axis=0))
-        along = unit(tail - head) if unit(tail - head) @ along > _ALONG_THE_BONE else along
+        # Importers invent tails, but not one that leads to an end bone.
+        is_true = (length(self.rest[self.parents == self.index[bone], :3, 3] - tail) < 1e-3 * length(tail - head)).any()
+        along = unit(tail - head) if unit(tail - head) @ along > (0 if is_true else _ALONG_THE_BONE) else along
         end: Floats = head + along * (own @ along).max()
         return end
 

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..geometry import rotations
-from ..geometry.arrays import Floats, length
+from ..geometry.arrays import Floats, Ints, length
 from .bone_map import BoneMap
+from .claws import claws
 from .companions import companions
 from .patches import standing_patches
-from .skeleton import Skeleton, family
+from .skeleton import Skeleton, Skin, family
 from .soles import body_axes, leg_joints
 
 _FOOT_ASTRAY, _JOINT_ASTRAY = 0.002, 0.2  # leg lengths
@@ -19,7 +20,7 @@ _BONE_ASKEW = np.radians(30)
 # Of the body's size. Coarse skin stretches at a joint, but hardly twice as far as skin that is left behind.
 _TORN_FROM_THE_BODY, _TORN_AT_A_JOINT = 0.1, 0.2
 STRETCHED = 0.075  # of the body's size; an edge at a joint that bends hard grows by less
-_SUNKEN, _BURIED = 0.01, 0.05  # of the body's size
+_SUNKEN, _BURIED, _HOVERING = 0.01, 0.05, 0.03  # of the body's size
 _MOST_WEIGHED = 200  # vertices
 
 
@@ -53,14 +54,19 @@ def stray_bones(
     return faults
 
 
-def torn_skin(skeleton: Skeleton, bone_map: BoneMap, at_rest: Floats, posed: Floats) -> list[TrialFault]:
-    """The worst tear, if there is one. `at_rest` (vertices, 3) and `posed` (poses, vertices, 3) are of one mesh."""
-    skin = skeleton.skin
-    if skin is None or not len(skin.edges):
-        return []
+def stretch_of(skin: Skin, posed: Floats) -> tuple[float, Ints]:
+    """How much the worst edge grows, as a share of the body's size, and its ends. `posed` is (poses, vertices, 3)."""
+    if not len(skin.edges):
+        return 0.0, np.zeros(2, int)
     first, second = skin.edges.T
-    growth = (length(posed[:, first] - posed[:, second]) - length(at_rest[first] - at_rest[second])).max(axis=0)
-    torn, ends = growth.max() / np.ptp(at_rest, axis=0).max(), skin.edges[growth.argmax()]
+    growth = (length(posed[:, first] - posed[:, second]) - length(skin.points[first] - skin.points[second])).max(axis=0)
+    return float(growth.max() / np.ptp(skin.points, axis=0).max()), skin.edges[growth.argmax()]
+
+
+def torn_skin(skeleton: Skeleton, bone_map: BoneMap, torn: float, ends: Ints) -> list[TrialFault]:
+    """For the worst edge, as `stretch_of` gives it."""
+    skin = skeleton.skin
+    assert skin
     if torn < STRETCHED:
         return []
     weights, on_body = skin.weights(ends), family(skeleton, bone_map.bones)
@@ -114,6 +120,17 @@ def sunken_skin(skeleton: Skeleton, bone_map: BoneMap, heights: Floats) -> list[
     return [TrialFault(skeleton.names[deepest], what, False, "Take shorter steps, or raise it in the rest pose")]
 
 
+def hovering_feet(skeleton: Skeleton, bone_map: BoneMap, heights: Floats) -> list[TrialFault]:
+    """The first leg whose skin never comes down to the floor. `heights` are as in `sunken_skin`."""
+    assert skeleton.skin
+    lowest, weights = heights.min(axis=0) / np.ptp(skeleton.skin.points, axis=0).max(), skeleton.skin.close_look[1]
+    for leg in bone_map.legs:
+        own = skeleton.skin.looked_at[weights @ family(skeleton, leg.bones) > 0.5]
+        if len(own) and lowest[own].min() > _HOVERING:
+            return [TrialFault(leg.bones[-1], f"the leg with '{leg.segments[0]}' never reaches the floor")]
+    return []
+
+
 def dragged_feet(skeleton: Skeleton, bone_map: BoneMap) -> list[TrialFault]:
     """Pairs of patches that the body stands on, and that no limb of the map carries, or the wrong one does."""
     if (skin := skeleton.skin) is None:
@@ -122,7 +139,7 @@ def dragged_feet(skeleton: Skeleton, bone_map: BoneMap) -> list[TrialFault]:
     on_limbs = family(skeleton, (*bone_map.limb_bones, *bone_map.tail, *companions(skeleton, bone_map)))
     carried_by = np.array([family(skeleton, leg.bones) for leg in bone_map.legs])
     faults = []
-    for patch in standing_patches(skeleton, skin, body_axes(skeleton, bone_map), ankles):
+    for patch in standing_patches(skeleton, skin, body_axes(skeleton, bone_map), ankles, claws(skeleton, bone_map)):
         weights = skin.weights(patch.underside).mean(axis=0)
         bone = skeleton.names[int(weights.argmax())]
         nearest = int(length(ankles - skin.points[patch.underside].mean(axis=0)).argmin())

@@ -9,7 +9,7 @@ from .progress import cursor_progress
 
 KEYWORDS = {
     "ground": ("Ground", "A mesh or a collection to put the contacts on. Without one, each keeps its own height"),
-    "path": ("Path", "A curve to send a cycle along, at the speed that its feet imply"),
+    "path": ("Path", "A curve to repeat a cycle along, as it is. To start, stop and climb with it, use Walk Like"),
 }
 
 

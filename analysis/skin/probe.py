@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...anatomy.claws import claws
 from ...anatomy.patches import SLICES, Patch, standing_patches
 from ...anatomy.skeleton import Skin, family
 from ...anatomy.soles import body_axes
@@ -102,7 +103,7 @@ def probe_for(motion: SampledMotion, skin: Skin | None) -> SkinProbe | None:
     patches: list[Patch] = []
     # The bone map may be wrong about which way is up or forward. Feet come in pairs when the axes are right.
     for guess in (axes, axes[:, [1, 0, 2]], upright, upright[:, [1, 0, 2]]):
-        found = standing_patches(motion.skeleton, skin, guess, ankles)
+        found = standing_patches(motion.skeleton, skin, guess, ankles, claws(motion.skeleton, motion.bone_map))
         patches = max(patches, found, key=lambda each: (sum(patch.is_paired for patch in each), bool(each)))
         if patches and all(patch.is_paired for patch in patches):
             break

@@ -16,7 +16,16 @@ from ..skeleton import Skeleton
 from ..validate_map import require_sound
 from .arms import choose_arms, parse_arm
 from .facing import SURE, central_bones, forward_votes, own_up, possible_ups
-from .legs import LegBones, find_blade, find_toes, knee_direction, parse_leg, with_thigh, without_blade
+from .legs import (
+    LegBones,
+    find_blade,
+    find_toes,
+    knee_direction,
+    parse_leg,
+    with_hips_for_thighs,
+    with_thigh,
+    without_blade,
+)
 from .limbs import Pair, find_legs, find_limbs, is_erect, leg_likeness
 from .pegs import stands_on_pegs, with_pegs_cut, with_pegs_whole, with_stiff_knees
 from .symmetry import Symmetry, find_symmetries
@@ -73,6 +82,7 @@ def likely_maps(skeleton: Skeleton, facing: Floats | None = None) -> Iterator[Bo
                 maps = _sound_map(skeleton, _find_standing_body(cut_tree, plane, facing))
                 yield from (each for each in maps if on_pegs or (each.arms and each.legs == whole[0].legs))
         yield from whole
+        yield from filter(None, (with_hips_for_thighs(tree, each) for each in whole))
         yield from filter(None, map(with_stiff_knees, whole if len(tree.points) else ()))
 
 
@@ -180,9 +190,11 @@ def _map_leg(stance: _StandingBody, number: int) -> LegMap:
     toes = find_toes(tree, leg, stance.forward, stance.up)
     if count > 2:  # a paw or a hoof rolls as one, unless a flat foot has a toe joint of its own
         toes = [toe for toe in toes if tree.parents[toe] == leg.foot and len(toes) == 1]
+    # An exporter's end bone is no shin, however long it is.
+    is_end_bone = leg.foot == NONE and tree.has_flesh(leg.segments) > tree.has_flesh(tree.family(leg.segments[-1]))
     return LegMap(
         side=SIDES[number % 2],
-        segments=tree.names(leg.segments),
+        segments=tree.names(leg.segments[: -1 if is_end_bone else None]),
         foot=tree.name(leg.foot),
         toes=tree.names(toes),
         knee=tree.skeleton.in_armature(knee_direction(tree, leg, usual, count == 2)),

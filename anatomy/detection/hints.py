@@ -8,7 +8,8 @@ _WORDS = {
     "left": "l left",
     "right": "r right",
     "leg": "leg legs thigh shin calf knee foot ankle paw hoof",
-    "arm": "arm upperarm forearm lowerarm elbow hand wrist shldr",
+    "arm": "arm upperarm forearm lowerarm elbow hand wrist shldr pincer",
+    "foot": "foot",
     "heel": "heel",
     "girdle": "pelvis scapula clavicle collar",
     "head": "head",
@@ -16,10 +17,9 @@ _WORDS = {
     "end": "end top nub leaf tip",
     "trimming": "skirt dress robe coat cape cloak cloth hair bust breast ear antenna mandible palp wing feather",
 }
-_MEANINGS = {word: meaning for meaning, words in _WORDS.items() for word in words.split()}
 
 
 @lru_cache(maxsize=4096)
 def meanings(name: str) -> frozenset[str]:
-    words = (word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name))
-    return frozenset(_MEANINGS[word] for word in words if word in _MEANINGS)
+    words = {word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)}
+    return frozenset(meaning for meaning, known in _WORDS.items() if words.intersection(known.split()))

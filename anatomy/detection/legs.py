@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ...geometry.arrays import Floats, across, length, unit
-from ..bone_map import MAX_SEGMENTS
+from ..bone_map import MAX_SEGMENTS, BoneMap
 from .limbs import Limb, bottom
 from .symmetry import Symmetry
 from .tree import NONE, Chain, Tree
@@ -35,6 +35,12 @@ class LegBones:
 
 def parse_leg(tree: Tree, symmetry: Symmetry, limb: Limb, up: Floats, is_biped: bool) -> LegBones:
     ankle = _ankle(tree, limb, up, is_biped)
+    if (
+        ankle > 2
+        and tree.named(limb.joints[ankle : ankle + 1], "heel")
+        and tree.named([limb.joints[ankle - 1]], "foot")
+    ):
+        ankle -= 1
     above, foot = limb.joints[:ankle], (*limb.joints, NONE)[ankle]
     if foot == NONE or tree.has_flesh(above) > tree.has_flesh(tree.family(foot)):
         foot = next(
@@ -67,6 +73,18 @@ def without_blade(tree: Tree, leg: LegBones, forward: Floats) -> LegBones:
     shorter = replace(leg, limb=replace(leg.limb, girdle=leg.segments[:1]), segments=leg.segments[1:])
     has_blade = len(leg.segments) > 2 and leg.bend(tree) @ forward > 0.08 and shorter.bend(tree) @ forward < -0.08
     return shorter if has_blade and not leg.limb.sprawls else leg
+
+
+def with_hips_for_thighs(tree: Tree, bone_map: BoneMap) -> BoneMap | None:
+    """The same legs, read one bone higher. A bird's thigh may pass for a hip bone, and its end bone for a foot."""
+    index, legs = tree.skeleton.index, []
+    for leg in bone_map.legs:
+        above = tree.name(tree.parents[index[leg.segments[0]]])
+        is_bare = leg.foot and not tree.has_flesh(tree.family(index[leg.foot])) and len(tree.points)
+        if not (is_bare and len(leg.segments) == 2 and above) or above in bone_map.bones:
+            return None
+        legs.append(replace(leg, segments=(above, leg.segments[0]), foot=leg.segments[1], toes=()))
+    return replace(bone_map, legs=tuple(legs)) if len({leg.segments[0] for leg in legs}) == len(legs) else None
 
 
 def find_blade(tree: Tree, leg: LegBones, up: Floats) -> int:

@@ -16,6 +16,8 @@ class Limb:
     sprawls: bool  # out to the side, as a spider's leg does
 
 
+_MOST_UNEQUAL = 2.2, 4.0  # how much longer one leg may be than another: of a mammal's, and of a grasshopper's
+
 Pair = tuple[Limb, Limb]  # the one on the side of the symmetry's normal first
 
 
@@ -51,7 +53,7 @@ def _limb(tree: Tree, symmetry: Symmetry, chain: Chain, up: Floats) -> Limb:
     sprawls = bool(aside[-1] - aside[0] > (0.1 if arches else 0.4) * lengths.sum())
     # A hip or a collar bone starts on the spine and goes straight out, even in a limb with no foot or hand.
     is_stub = len(chain) > 2 and aside[0] < 0.3 * aside[1] and aside[1] - aside[0] > 0.8 * lengths[0]
-    start = int(is_stub and lengths[0] < lengths[1] and not arches)
+    start = int(is_stub and lengths[0] < lengths[1] and not arches and (len(chain) > 3 or not sprawls))
     while len(chain) - start > 3:
         is_short = lengths[start] < (0.15 if sprawls else 0.33) * lengths[start:].sum()
         goes_aside = aside[start] < 0.65 * aside[start + 1] or aside[start + 1] - aside[start] > 0.9 * lengths[start]
@@ -153,7 +155,8 @@ def _stands_beside(tree: Tree, symmetry: Symmetry, limb: Limb, leg: Limb, up: Fl
     if limb.joints[0] in leg.joints or leg.joints[0] in limb.joints or tree.named(limb.joints, "trimming"):
         return False
     span, own = tree.span(leg.joints), tree.span(limb.joints)
-    if tree.has_flesh(leg.joints) > tree.has_flesh(limb.joints) or not 0.45 * span < own < 2.2 * span:
+    most = _MOST_UNEQUAL[leg.sprawls or limb.sprawls]
+    if tree.has_flesh(leg.joints) > tree.has_flesh(limb.joints) or not span / most < own < most * span:
         return False
     hips_apart = across(tree.at[limb.joints[0]] - tree.at[leg.joints[0]], symmetry.normal)
     if is_erect(tree, symmetry, leg, up):

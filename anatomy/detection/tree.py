@@ -10,6 +10,7 @@ import numpy as np
 
 from ...geometry.arrays import Bools, Floats, Ints, dot, length, unit
 from ..skeleton import Skeleton, Skin
+from .flat_rigs import joined_by_skin
 from .hints import meanings
 
 NONE = -1
@@ -126,7 +127,7 @@ def grow_tree(skeleton: Skeleton) -> Tree:
     size = _size(skeleton)
     deforms = skeleton.deforms if skeleton.deforms.sum() >= _FEWEST_BONES else np.ones(len(heads), bool)
     points, weights = _sample_skin(skeleton.skin, heads[deforms], len(heads))
-    tree = Tree(skeleton, _body_parents(skeleton, deforms, size), size, points, weights)
+    tree = Tree(skeleton, joined_by_skin(skeleton, _body_parents(skeleton, deforms, size)), size, points, weights)
     tree = replace(tree, parents=_without_strays(tree))
     tree = replace(tree, parents=_rejoined(tree))
     return replace(tree, parents=_with_loose_feet(tree))

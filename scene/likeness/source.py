@@ -46,6 +46,10 @@ class Source:
     start: int = 0  # frames; 0 is the clip's own
     end: int = 0
 
+    def __post_init__(self) -> None:
+        if self.armature.type != "ARMATURE":
+            raise Refusal(f"'{self.armature.name}' is no armature, so it has no walk to learn. Choose an armature")
+
     @property
     def name(self) -> str:
         return (self.action or self.armature).name
@@ -70,8 +74,6 @@ class Source:
 def learn(source: Source, rig: Rig | None = None) -> LearnedStride:
     """`rig` is that of the source's armature, if it has been read. The scene is left as it was."""
     armature, action = source.armature, source.action
-    if armature.type != "ARMATURE":
-        raise Refusal(f"'{armature.name}' is no armature, so there is no walk to learn from it. Choose its armature")
     if action and not moves_bones(action, armature):
         raise Refusal(
             f"The action '{action.name}' moves no bone of '{armature.name}'. "

@@ -14,6 +14,7 @@ from ...solver.body.from_skeleton import build_body, height_of
 from ...solver.planning.path import Waypoint
 from ...solver.planning.seams import TOPPLED
 from ...solver.posing.solve import SolvedMotion
+from .read_skin import meshes_of
 from .rig import Rig, root_of
 
 _GRAVITY_M_S2 = 9.81
@@ -22,7 +23,7 @@ _SMALLEST_PERSON_M, _PERSON_M, _TALLEST_CAPTURE_M = 0.1, 1.75, 3.0
 _IN_CENTIMETRES_FROM_M = 40.0
 _SMALL_ANIMAL_M = 0.3
 _ASKEW, _SQUARE_ENOUGH = np.radians([3.0, 20.0])
-_NEAR = 0.15  # leg lengths
+_NEAR, _MODELLED_WITHIN = 0.15, 1.5  # leg lengths; many a body was modelled a little above or below the floor
 
 
 @dataclass(frozen=True)
@@ -107,7 +108,10 @@ def _cautions(rig: Rig, height_m: float) -> list[str]:
 
 
 def _floor(rig: Rig, body: Body) -> float:
-    """Most rigs have their origin on the floor, whatever their rest pose does; the others have their feet there."""
+    """Most rigs have their origin on the floor, whatever their rest pose does; the others have their feet there.
+
+    One that has neither there, and stands on nothing, is put on it.
+    """
     origin, near = float(rig.skeleton.world[2, 3]), _NEAR * body.leg_length
     rest, posed = _soles_height(rig, body, posed=False), _soles_height(rig, body, posed=True)
     if abs(origin) < 0.05 * near:
@@ -116,7 +120,19 @@ def _floor(rig: Rig, body: Body) -> float:
         return origin
     if min(abs(rest), abs(posed)) < near:
         return 0.0
-    return rest if abs(rest - posed) < near else origin
+    if abs(rest - posed) >= near:
+        return origin
+    return 0.0 if abs(rest) < _MODELLED_WITHIN * body.leg_length and not _stands_on_something(rig, body, rest) else rest
+
+
+def _stands_on_something(rig: Rig, body: Body, soles: float) -> bool:
+    """Whether another mesh is just beneath the point between its feet."""
+    x, y, _ = rotations.move(rotations.undo_rigid(body.from_rest), body.hips)
+    near, scene = _NEAR * body.leg_length, bpy.context.scene
+    hit, *_, obj, _ = scene.ray_cast(
+        bpy.context.evaluated_depsgraph_get(), (x, y, soles + near / 10), (0, 0, -1), distance=near
+    )
+    return bool(hit) and obj not in meshes_of(rig.armature)
 
 
 def _soles_height(rig: Rig, body: Body, posed: bool) -> float:

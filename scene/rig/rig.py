@@ -40,13 +40,17 @@ class Rig:
     bypassed: tuple[str, ...] = ()  # bones whose constraints spoil a walk, and so are turned off for it
 
     @cached_property
+    def companions(self) -> dict[str, str]:
+        return companions(self.skeleton, self.bone_map)
+
+    @cached_property
     def control_map(self) -> ControlMap:
         """Refuses a character that can be looked at but not posed."""
         _require_even_scale(self.armature, self.skeleton)
         hips = (leg.segments[0] for leg in self.bone_map.legs)
         rig_constraints, skeleton = read_constraints(self.armature, hips).without(self.bypassed), self.skeleton
         shape = (each.tobytes() for each in (skeleton.rest, skeleton.tails, skeleton.parents, skeleton.deforms))
-        hosts = companions(skeleton, self.bone_map)
+        hosts = self.companions
         given = self.bone_map, rig_constraints, hosts, skeleton.names, *shape
         return _control_map.get(given, lambda: find_controls(skeleton, self.bone_map, rig_constraints, hosts))
 

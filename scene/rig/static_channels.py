@@ -59,7 +59,7 @@ def shaping_bones(rig: Rig) -> set[str]:
     skeleton, bone_map = rig.skeleton, rig.bone_map
     arms = [skeleton.index[bone] for arm in bone_map.arms for bone in (arm.upper_arm, arm.forearm) if bone]
     on_limbs = (family(skeleton, tuple(leg.segments[0] for leg in bone_map.legs)) > 0) | np.isin(skeleton.parents, arms)
-    controls = (control.bone for control in rig.control_map.controls)
+    controls = (*rig.companions, *(control.bone for control in rig.control_map.controls))
     return with_movers(rig, [*bone_map.bones, *controls, *(skeleton.names[i] for i in np.flatnonzero(on_limbs))])
 
 

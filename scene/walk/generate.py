@@ -91,7 +91,8 @@ def _naming(is_one_of_many: bool, armature: Object) -> Iterator[None]:
 def _job(armature: Object, name: str, reset: bool, keywords: Mapping[str, Any], learned: Mapping[str, str]) -> WalkJob:
     name, old = walk_sequence.walk_to_replace(armature, name)
     saved = None if reset else settings_of(old)
-    settings = with_keywords(read_settings(saved) if saved else defaults(), keywords) | dict(learned)
+    settings = with_keywords(read_settings(saved) if saved else defaults(), keywords)
+    settings |= learned
     previous = walk_sequence.neighbours(armature, old, settings["frame_start"])[0]
     if previous and not (old or reset or "ground" in keywords):
         settings["ground"] = last_record(previous).data["ground"]

@@ -12,11 +12,14 @@ import bpy
 import numpy as np
 
 from ...anatomy.trial_faults import (
+    STRETCHED,
     TrialFault,
     dragged_feet,
+    hovering_feet,
     left_behind,
     missing_legs,
     stray_bones,
+    stretch_of,
     sunken_skin,
     torn_skin,
 )
@@ -47,6 +50,7 @@ from .walk_keys import character_channels
 
 _POSES = 6  # through one stride
 _FRAMES_A_POSE = 4
+_NEARLY = 0.75  # of a stretch that shows; so much in a few poses may be all of it in those between
 _SETTLING_PASSES = 3  # Bones in a dependency cycle lag behind a jump in time.
 _MOST_MAPS, _MOST_BYPASSES = 4, 3
 
@@ -126,7 +130,7 @@ def _with_bypasses(rig: Rig) -> Iterator[tuple[Placement, list[TrialFault]]]:
     of_the_map = [*dragged_feet(rig.skeleton, rig.bone_map), *missing_legs(rig.skeleton, rig.bone_map)]
     everyone = constraint_owners(rig.armature)
     for attempt in range(_MOST_BYPASSES + 2):
-        strays, of_skin = _look(placement, motion)
+        strays, of_skin = _look(placement, motion, _FRAMES_A_POSE)
         yield placement, [*strays, *of_skin, *of_the_map]
         left = [bone for bone in everyone if bone not in rig.bypassed]
         if not (strays and left):
@@ -148,7 +152,7 @@ def _a_stride(placement: Placement) -> SolvedMotion:
     return kept_off_ground(body, solve_motion(body, ProceduralGait(settings.style), plan, floor, timeline), floor)
 
 
-def _look(placement: Placement, motion: SolvedMotion) -> tuple[list[TrialFault], list[TrialFault]]:
+def _look(placement: Placement, motion: SolvedMotion, frames_a_pose: int) -> tuple[list[TrialFault], list[TrialFault]]:
     """The bones that stray, and the skin that tears or sinks."""
     rig, body, frames = placement.rig, placement.body, np.arange(len(motion.travel), dtype=float)
     channels = [
@@ -156,7 +160,7 @@ def _look(placement: Placement, motion: SolvedMotion) -> tuple[list[TrialFault],
         *character_channels(rig, body, motion, frames, placement.floor_frame),
     ]
     from_rest = {bone: rotations.after(deltas, body.from_rest) for bone, deltas in motion.deltas.items()}
-    rows, bones = range(1, len(frames), _FRAMES_A_POSE), [bone for bone in rig.bone_map.bones if bone in motion.deltas]
+    rows, bones = range(1, len(frames), frames_a_pose), [bone for bone in rig.bone_map.bones if bone in motion.deltas]
     meshes, seen, skins = skin_meshes(rig.armature), [], []
     with evaluated([rig.armature, *meshes]), posed(rig.armature), unanimated(rig.armature), ExitStack() as restore:
         restore.callback(bpy.context.view_layer.update)
@@ -172,10 +176,14 @@ def _look(placement: Placement, motion: SolvedMotion) -> tuple[list[TrialFault],
     skin = rig.skeleton.skin
     if skin is None or any(len(points) != len(skin.points) for points in skins):
         return strays, []
+    stretch, edge = stretch_of(skin, np.array(skins))
+    if frames_a_pose > 1 and _NEARLY * STRETCHED < stretch < STRETCHED:
+        return _look(placement, motion, 1)
     heights = np.array(skins)[..., 2] - placement.resting.position[2]
     tears = left_behind(rig.skeleton, rig.bone_map, np.array(skins))
-    tears += torn_skin(rig.skeleton, rig.bone_map, skin.points, np.array(skins))
-    return strays, [*tears, *sunken_skin(rig.skeleton, rig.bone_map, heights)]
+    tears += torn_skin(rig.skeleton, rig.bone_map, stretch, edge)
+    of_the_floor = (check(rig.skeleton, rig.bone_map, heights) for check in (sunken_skin, hovering_feet))
+    return strays, [*tears, *chain.from_iterable(of_the_floor)]
 
 
 def _put(rig: Rig, channels: list[Channel], row: int, undone: Transaction) -> None:

@@ -7,6 +7,7 @@ from itertools import product
 import numpy as np
 
 from ...anatomy.bone_map import BoneMap
+from ...anatomy.claws import claws
 from ...anatomy.skeleton import Skeleton, family
 from ...geometry import rotations
 from ...geometry.arrays import Floats, length
@@ -22,6 +23,7 @@ class Appendage:
     joint: Floats  # that bone's, in body space
     carrier: str  # the mapped bone that takes its skin along
     points: Floats  # (n, 3) its outermost skin, in body space
+    is_held_up: bool = False  # well clear of the ground, where a tail or a cape may trail on it
 
 
 def appendages_of(
@@ -31,6 +33,7 @@ def appendages_of(
 
     `bases` (poses, 4, 4) are for bones that a clip poses. A part that it poses from the root is left to it.
     """
+    held_up = {above for claw in claws(skeleton, bone_map) for above in (claw, *skeleton.ancestors(claw))}
     trunk = {bone_map.pelvis, *bone_map.spine, *bone_map.neck, bone_map.head} - {""}
     of_body = {above for bone in bone_map.bones for above in (bone, *skeleton.ancestors(bone))}
     parents = {
@@ -58,7 +61,8 @@ def appendages_of(
         if len(own) and (
             bone in bone_map.tail or length(own - joint).max() > _LONG_ENOUGH * min(joint[2], own[:, 2].min())
         ):
-            found.append(Appendage(bone, joint, carrier, own[np.unique((own @ _WAYS.T).argmax(axis=0))]))
+            outermost = own[np.unique((own @ _WAYS.T).argmax(axis=0))]
+            found.append(Appendage(bone, joint, carrier, outermost, bone in held_up))
     return found
 
 

@@ -26,7 +26,8 @@ _SHORTEST_STRIDE = 0.15  # leg lengths
 _MOST_SKATE, _LEAST_STANCE_KEPT = 1.1, 0.8  # how much faster than in the clip a foot may go back; of its stance
 _SURGE, _SURGE_BLUR = 0.6, 0.04  # the share of the feet's unevenness that the hips take up; strides
 _FOOTPRINT_SHIFTS = np.linspace(-0.1, 0.1, 21)  # leg lengths
-_STRAIGHTEST_KNEE = np.radians([10.0, 15.0])  # and how gradually it comes to that
+# A boot rocks with its shin whatever the clip does, and the knee needs room to give way to that.
+_STRAIGHTEST_KNEE, _BOOTED_KNEE, _KNEE_EASING = np.radians([10.0, 18.0, 15.0])
 _KNEE_BLUR = 0.07  # beats
 _DIG, _SKIM = 0.015, 0.005  # leg lengths that a foot may be in the floor while it is down, and is above it in the air
 _LIFTING, _PITCH_BLUR = 0.25, 0.025  # of a swing; strides
@@ -159,7 +160,8 @@ def _easy_span(course: _Course, beats: float) -> Floats:
     """From the hip to the ankle, without the snap of a knee that locks."""
     size = course.leg.chain.length
     knee = 2 * np.arccos(np.minimum(length(course.to_ankle) / size, 1))
-    span: Floats = size * np.cos(blurred(soft_max(knee, *_STRAIGHTEST_KNEE), _KNEE_BLUR / beats) / 2)
+    knee = soft_max(knee, _STRAIGHTEST_KNEE + _BOOTED_KNEE * course.leg.foot.boot, _KNEE_EASING)
+    span: Floats = size * np.cos(blurred(knee, _KNEE_BLUR / beats) / 2)
     return span
 
 
@@ -177,7 +179,8 @@ def _footprint(course: _Course, span: Floats, stride: float) -> Floats:
     spans = length(course.from_footprint(places[:, None], stride) - course.leg.foot.rolled_ankle(course.pitch))
     # A leg that is too long at its push-off lifts its heel instead.
     excess = np.where(course.through[is_down] < 0.5, 1, 0.25) * (bend(spans) - bend(span)) ** 2
-    return places[(excess.mean(axis=1) + _FOOTPRINT_SHIFTS**2 / 4).argmin(), :]
+    best: Floats = places[(excess.mean(axis=1) + _FOOTPRINT_SHIFTS**2 / 4).argmin()]
+    return best
 
 
 def _heel_lift(course: _Course, hip: Floats, span: Floats) -> Floats:

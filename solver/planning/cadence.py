@@ -200,8 +200,8 @@ def cadence_along(
 
 
 def off_stairs(body: Body, mix: Mix, trajectory: Trajectory, treads: Floats | None) -> Mix:
-    """On stairs it is the treads that say where and when two feet land, and not a clip."""
-    if treads is None or len(body.legs) > 2 or not mix.shares:
+    """On stairs it is the treads that say where and when the feet land, and not a clip."""
+    if treads is None or not mix.shares:
         return mix
     return mix.scaled(1 - smooth_above(1.0 * (treads > 0), _STAIRS_BLUR * body.beat_s / trajectory.step_s))
 

@@ -13,7 +13,7 @@ from ..body.body import Body
 from .solve import SolvedMotion
 
 _LIFTS = np.radians([0, 1, 2, 4, 6, 9, 12, 16, 20, 25, 30, 40, 50, 65, 80])
-_GIVE = 0.004  # leg lengths that skin may press into the ground
+_GIVE, _HELD_UP = 0.004, 0.04  # leg lengths that skin may press into the ground, and that a claw is above it
 _EASING_BEATS = 0.6
 _HEADROOM = 0.5  # hip heights; what is higher above a part is a bridge
 
@@ -47,7 +47,8 @@ def _lift(
     """(frames, 3, 3) turns in world space. None if the part is clear throughout."""
     points = rotations.move(carried[:, None], part.points)
     under = floor[:, None] if isinstance(ground, LevelGround) else ground.under(points, _HEADROOM * body.hip_height)[0]
-    lowest = np.broadcast_to(np.nan_to_num(under, nan=-np.inf) - _GIVE * body.leg_length, points.shape[:2])
+    gap = (_HELD_UP if part.is_held_up else -_GIVE) * body.leg_length
+    lowest = np.broadcast_to(np.nan_to_num(under, nan=-np.inf) + gap, points.shape[:2])
     depths = np.maximum(lowest - points[..., 2], 0)
     if not depths.any():
         return None

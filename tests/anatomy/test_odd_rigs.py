@@ -10,9 +10,11 @@ from broken_walks import reweighted
 from mannequin_helpers import assert_skin_holds, places, sample_skin
 from mathutils import Matrix
 from rig_builder import build
+from scenery import ribbon
 from snapshots import snapshot
 
 from footfall import api
+from footfall.anatomy.trial_faults import hovering_feet
 from footfall.scene.core.sampling import posed
 from footfall.scene.rig.read_skin import meshes_of
 from footfall.scene.rig.rig import read_rig
@@ -56,12 +58,46 @@ def test_it_walks_with_no_set_up(scene, make):
     assert report["drift"] < (1e-4 if bone_map.legs[0].foot else 3e-3) * report["leg_length"]
 
 
-@pytest.mark.parametrize("make", [odd_rigs.spider_with_end_bones, odd_rigs.spider_on_hip_bones])
-def test_a_spider_walks_on_all_of_its_legs(scene, make):
+@pytest.mark.parametrize(
+    ("make", "legs"),
+    [(odd_rigs.spider_with_end_bones, 8), (odd_rigs.spider_on_hip_bones, 8), (odd_rigs.grasshopper, 6),
+     (odd_rigs.crab_with_its_claws_down, 6), (odd_rigs.wolf_on_stumps, 4)],
+)  # fmt: skip
+def test_a_creature_walks_on_all_of_its_legs_and_on_nothing_else(scene, make, legs):
     armature = make()
     api.generate_walk(armature, frame_end=LAST)
-    assert len(read_rig(armature).bone_map.legs) == 8
-    assert api.measure(armature)["faults"] == []
+    assert len(read_rig(armature).bone_map.legs) == legs
+    report = api.measure(armature)
+    assert report["faults"] == [] and report["speed"] > 0.1
+
+
+def test_a_heel_bone_is_not_taken_for_the_foot(scene):
+    leg = read_rig(odd_rigs.heels_under_high_ankles()).bone_map.legs[0]
+    assert (leg.segments, leg.foot) == (("thigh.L", "shin.L"), "foot.L")
+
+
+def test_a_tail_whose_tip_hangs_from_the_root_stays_in_one_piece(scene):
+    armature = odd_rigs.twin_tails_with_their_tips_on_the_root()
+    api.generate_walk(armature, frame_end=LAST)
+    scene.frame_set(LAST // 2)
+    assert (armature.pose.bones["brush2.L"].tail - armature.pose.bones["tip.L"].head).length < 1e-4
+
+
+@pytest.mark.parametrize("has_platform", [False, True])
+def test_a_body_in_the_air_walks_on_the_floor_unless_it_stands_on_something(scene, has_platform):
+    armature = odd_rigs.modelled_in_the_air()
+    if has_platform:
+        ribbon("Platform", [(-3, 0.3), (9, 0.3)])
+    api.generate_walk(armature, frame_end=LAST)
+    lowest = sample_skin(meshes_of(armature), range(1, LAST, 7), lambda points: points[:, 2].min())
+    assert np.median(lowest) == pytest.approx(0.3 * has_platform, abs=0.02)
+
+
+def test_a_map_whose_leg_never_reaches_the_floor_is_a_fault(scene):
+    rig = read_rig(build(person()))
+    heights = rig.skeleton.skin.points[None, :, 2]
+    assert not hovering_feet(rig.skeleton, rig.bone_map, heights)
+    assert "never reaches" in hovering_feet(rig.skeleton, rig.bone_map, heights + 0.1)[0].what
 
 
 def test_a_tail_is_lifted_as_the_body_crouches(scene):

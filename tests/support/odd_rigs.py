@@ -312,7 +312,73 @@ ON_PEGS = (
     one_bone_legs_on_flat_feet,
     one_bone_legs_on_connected_hips,
 )
+
+
+def side_by_side(sketch):
+    """An export of a control rig's deforming bones, none of which has a parent."""
+    for bone in sketch.bones.values():
+        bone.parent = ""
+    return build(sketch)
+
+
+def flat_person():
+    return side_by_side(person(pose=A_POSE))
+
+
+def heels_under_high_ankles():
+    """A metarig's heel bone has some of the skin, and is lower than the foot on so short a leg."""
+    sketch = person(pose=A_POSE, leg="thigh.* shin.* foot.*")
+    sketch.chain(
+        "hips", "thigh.* shin.* foot.*", HIP, (0.1, -0.03, 0.66), (0.1, 0.02, 0.38), (0.1, -0.3, 0.055), girth=0.055
+    )
+    return build(sketch.chain("foot.*", "heel.*", (0.05, 0.12, 0.04), (0.15, 0.12, 0.04), girth=0.04))
+
+
+def modelled_in_the_air():
+    """Its origin is at its hips, and its soles are well above the floor."""
+    sketch = person(pose=A_POSE, frame=Matrix.Translation((0, 0, 0.97)))
+    armature = build(sketch)
+    armature.location.z += 0.3
+    return armature
+
+
+def wolf_on_stumps():
+    """Each leg is one bone and an end bone, and its skin lies well ahead of that."""
+    sketch = Sketch().chain(
+        "", "hips chest head", (0, 0.5, 0.5), (0, 0, 0.5), (0, -0.45, 0.5), (0, -0.8, 0.55), girth=0.15
+    )
+    for name, parent, y in (("leg", "hips", 0.4), ("arm", "chest", -0.35)):
+        sketch.chain(parent, f"{name}.* {name}_end.*", (0.15, y, 0.3), (0.15, y, 0.02), girth=0.05)
+    return build(sketch)
+
+
+def grasshopper():
+    sketch = Sketch().chain("", "body head", (0, 0.2, 0.2), (0, -0.25, 0.2), (0, -0.35, 0.25), girth=0.05)
+    for name, *points in (
+        ("jump", (0.07, 0, 0.17), (0.17, 0.24, 0.5), (0.21, 0.29, 0.005)),
+        ("middle", (0.06, -0.15, 0.17), (0.14, -0.1, 0.16), (0.18, -0.07, 0.005)),
+        ("front", (0.04, -0.2, 0.17), (0.16, -0.26, 0.16), (0.2, -0.32, 0.005)),
+    ):
+        sketch.chain("body", f"{name}1.* {name}2.* {name}3.*", *points, girth=0.006)
+    return build(sketch)
+
+
+def crab_with_its_claws_down():
+    sketch = animal_rigs.crawler((-50, 0, 50))
+    points = (0.06, -0.1, 0.19), (0.25, -0.3, 0.2), (0.12, -0.5, 0.03), (0.04, -0.55, 0.03)
+    return build(sketch.chain("body0", "upper_arm.* forearm.* hand.*", *points, girth=0.03))
+
+
+def twin_tails_with_their_tips_on_the_root():
+    """The rest of each tail is on the hips, and a clip wags that."""
+    sketch = animal_rigs.dog()
+    sketch.chain("hips", "brush1.* brush2.*", (0.05, 0.5, 0.7), (0.2, 0.7, 0.7), (0.3, 0.9, 0.65), girth=0.03)
+    armature = build(sketch.chain("root", "tip.*", (0.3, 0.9, 0.65), (0.35, 1.05, 0.6), girth=0.03))
+    return key(armature, "brush1.L", "rotation_quaternion", {1: turned(armature, "brush1.L", (0, 0, 1), 60)})
+
+
 BIPEDS = (
+    flat_person,
     *ON_PEGS,
     heels_on_ik_targets,
     heels_on_the_shins,

@@ -6,7 +6,17 @@ import bpy
 from keyed_scenes import dipping_foot
 from scenery import curve
 
-from footfall.ui import game_panel, lint_panel, lock_panel, measure_panel, review_panel, rig_panel, walk_panel
+from footfall import api
+from footfall.ui import (
+    game_panel,
+    like_panel,
+    lint_panel,
+    lock_panel,
+    measure_panel,
+    review_panel,
+    rig_panel,
+    walk_panel,
+)
 
 
 class Layout:
@@ -43,7 +53,9 @@ def drawn(*modules):
 
 
 def assert_buttons_are_sound():
-    buttons = drawn(walk_panel, lock_panel, measure_panel, lint_panel, review_panel, game_panel, rig_panel).buttons
+    buttons = drawn(
+        walk_panel, like_panel, lock_panel, measure_panel, lint_panel, review_panel, game_panel, rig_panel
+    ).buttons
     for name, keywords in buttons:
         group, operator = name.split(".")
         assert set(vars(keywords)) <= set(getattr(getattr(bpy.ops, group), operator).get_rna_type().properties.keys())
@@ -88,3 +100,17 @@ def test_a_walk_that_outlasts_the_scene_says_so(scene):
     for end in (scene.frame_end, scene.frame_end + 1):
         bpy.ops.footfall.generate_walk(frame_end=end)
         assert any("outlasts" in label for label in drawn(walk_panel).labels) == (end > scene.frame_end)
+
+
+def test_walk_like_says_what_it_learned_and_offers_to_forget_a_clip_that_has_gone(scene):
+    source = api.add_mannequin()
+    api.generate_walk(source, frame_end=70)
+    armature = api.add_mannequin()
+    api.generate_walk(armature, frame_end=30)
+    armature.footfall_settings.like_object = source
+    assert "Press Generate Walk to learn it" in drawn(like_panel).labels
+    api.generate_walk(armature)
+    assert any(label.startswith("Learned from 2 strides of 'Mannequin', frames") for label in drawn(like_panel).labels)
+    assert not drawn(like_panel).buttons
+    bpy.data.objects.remove(source)
+    assert [vars(keywords) for _, keywords in drawn(like_panel).buttons] == [{"like_action": ""}]
