@@ -80,6 +80,8 @@ def _leg(skeleton: Skeleton, bone_map: BoneMap, leg: LegMap) -> list[Pin]:
 def _arm(skeleton: Skeleton, arm: ArmMap) -> list[Pin]:
     """The last bone has no joint after it, so it carries on as the one before it runs at rest."""
     pins = _heads(skeleton, arm.upper_arm, arm.forearm, arm.hand)
+    if not arm.forearm:
+        return [*pins, (arm.upper_arm, skeleton.end_of(arm.upper_arm))]
     (_, before), (last, joint) = pins[-2:]
     return [*pins, (last, joint + (joint - before) * (0.4 if arm.hand else 1.0))]
 

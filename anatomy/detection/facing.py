@@ -9,6 +9,7 @@ from .tree import NONE, Tree
 
 SURE = 0.75  # of `forward_votes`
 _UPRIGHT = np.cos(np.radians(14))
+_SHOE_FROM = 0.7  # of the way from the knee down to the lowest skin on the shin
 
 
 def possible_ups(tree: Tree, symmetry: Symmetry) -> list[Floats]:
@@ -49,7 +50,7 @@ def central_bones(tree: Tree, symmetry: Symmetry) -> list[int]:
 def forward_votes(tree: Tree, symmetry: Symmetry, legs: list[LegBones], up: Floats) -> float:
     """Above zero where the side of the symmetry's normal is the left. Legs alternate, that side first."""
     ahead = cross(symmetry.normal, up)
-    feet = np.mean([_foot_vote(tree, leg, ahead) for leg in legs])
+    feet = np.mean([_foot_vote(tree, leg, ahead, up) for leg in legs])
     knees = np.mean([_vote(leg.bend(tree) @ ahead, 0.03) for leg in legs]) if len(legs) == 2 else 0.0
     first = legs[0].segments
     names = tree.named(first, "left") - tree.named(first, "right")
@@ -58,10 +59,16 @@ def forward_votes(tree: Tree, symmetry: Symmetry, legs: list[LegBones], up: Floa
     return float(feet + knees + body + 0.4 * names + 0.2 * custom)
 
 
-def _foot_vote(tree: Tree, leg: LegBones, ahead: Floats) -> float:
+def _foot_vote(tree: Tree, leg: LegBones, ahead: Floats, up: Floats) -> float:
     """Feet reach further ahead of the ankle than behind it. Toe bones say so more surely than a shoe does."""
-    if leg.foot == NONE or leg.limb.sprawls:
+    if leg.limb.sprawls:
         return 0.0
+    if leg.foot == NONE:  # Its shoe is the lowest skin on the shin. A shin that slants back would mislead.
+        skin, knee = tree.skin_of(leg.segments[-1:]), tree.at[leg.segments[-1]]
+        drop = (knee - skin) @ up
+        reach = (skin[drop > _SHOE_FROM * drop.max(initial=0)] - knee) @ ahead
+        is_upright = len(reach) and unit(knee - leg.end) @ up > _UPRIGHT
+        return 1.2 * _vote(reach.max() + reach.min(), 0.2 * leg.span(tree)) if is_upright else 0.0
     family = tree.family(leg.foot)
     points = np.concatenate([tree.at[family], tree.skin_of(family)])
     if len(points) == 1 and tree.has_true_tails:

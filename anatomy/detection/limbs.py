@@ -49,11 +49,14 @@ def _limb(tree: Tree, symmetry: Symmetry, chain: Chain, up: Floats) -> Limb:
     lengths = length(steps)
     # A spider's front legs reach forwards more than sideways, but they arch as the others do.
     heights = at @ up
-    arches = heights.max() - max(heights[0], heights[-1]) > 0.12 * lengths.sum()
+    ends_in_a_shin = len(chain) == 3 and tree.has_flesh(chain[-1:])  # It then goes on well beyond its last joint.
+    arches = heights.max() - max(heights[0], heights[-1]) > 0.12 * (lengths.sum() + ends_in_a_shin * lengths[-1])
     sprawls = bool(aside[-1] - aside[0] > (0.1 if arches else 0.4) * lengths.sum())
     # A hip or a collar bone starts on the spine and goes straight out, even in a limb with no foot or hand.
     is_stub = len(chain) > 2 and aside[0] < 0.3 * aside[1] and aside[1] - aside[0] > 0.8 * lengths[0]
-    start = int(is_stub and lengths[0] < lengths[1] and not arches and (len(chain) > 3 or not sprawls))
+    start = int(
+        is_stub and lengths[0] < lengths[1] and not arches and (len(chain) > 3 or ends_in_a_shin or not sprawls)
+    )
     while len(chain) - start > 3:
         is_short = lengths[start] < (0.15 if sprawls else 0.33) * lengths[start:].sum()
         goes_aside = aside[start] < 0.65 * aside[start + 1] or aside[start + 1] - aside[start] > 0.9 * lengths[start]

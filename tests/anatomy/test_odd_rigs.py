@@ -6,7 +6,7 @@ import numpy as np
 import odd_rigs
 import pytest
 from biped_rigs import person
-from broken_walks import reweighted
+from broken_walks import reweighted, with_box
 from mannequin_helpers import assert_skin_holds, places, sample_skin
 from mathutils import Matrix
 from rig_builder import build
@@ -74,6 +74,20 @@ def test_a_creature_walks_on_all_of_its_legs_and_on_nothing_else(scene, make, le
 def test_a_heel_bone_is_not_taken_for_the_foot(scene):
     leg = read_rig(odd_rigs.heels_under_high_ankles()).bone_map.legs[0]
     assert (leg.segments, leg.foot) == (("thigh.L", "shin.L"), "foot.L")
+
+
+@pytest.mark.parametrize("joints", [(), ((0.1, 0, 0.56), (0.3, 0, 0.4))], ids=["slanting up", "bow-legged"])
+def test_a_hip_bone_is_not_taken_for_the_thigh_of_a_leg_with_no_foot(scene, joints):
+    leg = read_rig(odd_rigs.footless_on_hip_bones(*joints)).bone_map.legs[0]
+    assert leg.segments == ("b.L", "c.L")
+
+
+@pytest.mark.parametrize("ahead", [-1, 1])
+def test_shoes_on_the_shins_say_which_way_it_faces(scene, ahead):
+    armature = odd_rigs.footless_on_hip_bones()
+    for side, x in (("L", 0.16), ("R", -0.16)):
+        with_box(armature, f"c.{side}", (x, 0.08 * ahead, 0.03), (0.1, 0.24, 0.06))
+    assert read_rig(armature).bone_map.forward == (0, ahead, 0)
 
 
 def test_a_tail_whose_tip_hangs_from_the_root_stays_in_one_piece(scene):

@@ -9,6 +9,7 @@ import pytest
 from keyed_scenes import dipping_foot, even_cycle
 from PIL import Image, ImageSequence
 from review_strip import strip_of
+from rig_builder import Sketch, build
 from sine_walk import PERIOD, sine_walk
 
 from footfall.cli.main import main
@@ -100,6 +101,16 @@ def test_a_long_skirt_does_not_hide_the_legs(scene):
     upper, _ = np.vsplit(strip_of(armature, read_take(armature), size=80), 2)
     for shins in np.hsplit(upper[52:66], 8):
         assert coloured(shins, "LEFT").any() and coloured(shins, "RIGHT").any()
+
+
+def test_limbs_of_one_bone_are_drawn(scene):
+    sketch = Sketch().chain("", "body head", (0, 0, 0.6), (0, 0, 1.15), (0, -0.02, 1.45), girth=0.16)
+    sketch.chain("body", "arm.*", (0.26, 0, 1.1), (0.3, 0, 0.6), girth=0.06)
+    armature = build(sketch.chain("body", "leg.*", (0.11, 0, 0.6), (0.11, 0, 0.03), girth=0.08))
+    bpy.ops.footfall.generate_walk(frame_end=60)
+    take = read_take(armature)
+    assert not take.motion.bone_map.arms[0].forearm
+    assert sum(stroke.side is not None for stroke in take.figure.strokes) == 4
 
 
 def test_sides_follow_the_body_and_not_its_names(scene):

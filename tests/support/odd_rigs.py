@@ -377,6 +377,13 @@ def twin_tails_with_their_tips_on_the_root():
     return key(armature, "brush1.L", "rotation_quaternion", {1: turned(armature, "brush1.L", (0, 0, 1), 60)})
 
 
+def footless_on_hip_bones(hip=(0.17, 0, 0.66), knee=(0.16, 0, 0.33)):
+    """A mole's hip bones slant upwards, as a spider's thighs do. Each leg is a thigh and a shin beyond that."""
+    sketch = Sketch().chain("", "hips chest head", (0, 0, 0.6), (0, 0, 0.85), (0, 0, 1.1), (0, 0, 1.4), girth=0.1)
+    sketch.chain("chest", "upper.* lower.* hand.*", *((x, 0, 1.05) for x in (0.15, 0.4, 0.6, 0.7)), girth=0.04)
+    return build(sketch.chain("hips", "a.* b.* c.*", (0.01, 0, 0.6), hip, knee, (knee[0], 0, 0.03), girth=0.05))
+
+
 BIPEDS = (
     flat_person,
     *ON_PEGS,
