@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from bpy.types import Action, AnimData, NlaStrip, NlaTrack
+from bpy.types import Action, AnimData, NlaStrip, NlaTrack, Object
 
 from ..core import versions
 from ..core.transaction import Transaction
@@ -146,3 +146,9 @@ def _remove_track(track: Any) -> None:
     if track.is_solo:  # Or nothing at all would play once it has gone.
         track.is_solo = False
     track.id_data.animation_data.nla_tracks.remove(track)
+
+
+def notice_unmuting(obj: Object) -> None:
+    """Blender does not play a track that was muted when it last worked out what depends on what, until it does so
+    again. Python has no call for that, but setting this property asks for it."""
+    obj.instance_type = obj.instance_type

@@ -15,7 +15,7 @@ from bpy.types import Action, NlaTrack, Object
 
 from ...errors import Refusal
 from ..animation.actions import ensure_animation, retire
-from ..animation.nla import add_strip, add_track, has_room, refill_strip, remove_strip, set_on_strip
+from ..animation.nla import add_strip, add_track, has_room, notice_unmuting, refill_strip, remove_strip, set_on_strip
 from ..animation.playback_snapshot import PlaybackSnapshot
 from ..core import versions
 from ..core.owner import CLOCK, OWNER, SEQUEL_OF, SERIAL, TIE_PREFIX
@@ -74,6 +74,7 @@ def sequel_strips(armature: Object) -> list[tuple[NlaTrack, Any]]:
 
 def set_aside(armature: Object, change: Transaction) -> None:
     """Mutes the walks until `bring_back`, and puts back the pose that they overwrote."""
+    change.on_failure(partial(notice_unmuting, armature))
     for track in _tracks(armature):
         if track.name in (WALKS, SEQUELS):
             change.set(track, "mute", True)
@@ -101,6 +102,7 @@ def bring_back(armature: Object, change: Transaction) -> None:
     for track in _tracks(armature):
         if track.name in (WALKS, SEQUELS) and track.mute:
             change.set(track, "mute", False)
+            notice_unmuting(armature)
 
 
 def plays(armature: Object, walk: Walk, span: tuple[int, float]) -> bool:

@@ -10,7 +10,7 @@ import numpy as np
 from bpy.types import FCurve, NlaStrip, NlaTrack, Object
 
 from ..animation import keys
-from ..animation.nla import playing_strips
+from ..animation.nla import notice_unmuting, playing_strips
 from ..core import versions
 from ..core.owner import SERIAL
 from .earlier_animation import BAKED_UNKEYED, BENEATH, UNKEYED
@@ -103,6 +103,7 @@ def walks_before(armature: Object, frame: float) -> Iterator[None]:
                 _set(strip, "mute", True, restore)
         for _, strip in sequel_strips(armature):
             _set(strip, "extrapolation", "HOLD_FORWARD", restore)
+        notice_unmuting(armature)
         yield
 
 

@@ -1,14 +1,27 @@
 """A first walk: what it leaves in the scene, what it keeps, and what it refuses."""
 
+from contextlib import suppress
+
 import bpy
 import numpy as np
 import pytest
 from mannequin_helpers import controls, hips, joints, key_bone, mannequin, places, planted, walk
-from scenery import added, curve, mark, mesh
+from scenery import added, curve, leader, mark, mesh
 from snapshots import keys_of, snapshot
 
 from footfall import api
 from footfall.scene.core.versions import curve_maker
+
+
+@pytest.mark.parametrize("is_refused", [False, True])
+def test_a_walk_still_plays_after_blender_rebuilt_its_graph_while_the_walk_was_set_aside(scene, is_refused):
+    armature, guide = mannequin(), leader({1: (0, 0, 0), 40: (0, -2, 0)})
+    api.generate_walk(armature, frame_end=40, path=guide)
+    played, guide.hide_viewport = hips(armature, [40])[0], True  # Reading it shows it for a while.
+    with suppress(api.Refusal):
+        api.generate_walk(armature, step_length=9 * is_refused)
+    scene.frame_set(40)
+    assert armature.pose.bones["pelvis"].head.y == pytest.approx(played[1], abs=0.05)
 
 
 def test_a_walk_goes_straight_ahead_at_the_asked_speed_on_planted_feet(scene):
