@@ -26,13 +26,13 @@ _ENOUGH, _MOST_STRIDES = 4, 24
 
 
 @dataclass(frozen=True)
-class Stride:
+class ClipStride:
     start: float  # samples
     end: float
     travel: Floats  # (3,) of the hips over the ground, level
 
 
-def steady_strides(motion: SampledMotion, pattern: ContactPattern, takes_all: bool = False) -> list[Stride]:
+def steady_strides(motion: SampledMotion, pattern: ContactPattern, takes_all: bool = False) -> list[ClipStride]:
     """In order of time, and all starting at the same phase. Refuses a motion that has none.
 
     With `takes_all`, as for frames that an animator chose, any stride will do that goes forwards.
@@ -61,7 +61,7 @@ def steady_strides(motion: SampledMotion, pattern: ContactPattern, takes_all: bo
     unsteady = np.maximum(apart[usual], astray - astray[usual])
     count = max((unsteady < (np.inf if takes_all else 1)).sum(), min((unsteady < _AT_A_PINCH).sum(), _ENOUGH))
     chosen = np.sort(usable[np.argsort(unsteady)[: min(count, _MOST_STRIDES)]])
-    return [Stride(float(spans[i, 0]), float(spans[i, 1]), level[i]) for i in chosen]
+    return [ClipStride(float(spans[i, 0]), float(spans[i, 1]), level[i]) for i in chosen]
 
 
 def _spans(motion: SampledMotion, pattern: ContactPattern) -> list[tuple[float, float]]:

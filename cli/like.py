@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import Refusal
-from ..scene.likeness.source import Source, learn
+from ..scene.likeness.source import SourceClip, learn
 from ..scene.state.walk_settings import LIKES, Like
 from .load import open_character
 from .terminal import note
@@ -32,7 +32,7 @@ def learned_from_files(args: Namespace, keywords: dict[str, Any]) -> tuple[dict[
 def _learn(path: Path, like: Like, keywords: dict[str, Any]) -> str:
     try:
         armature = open_character(path, keywords.get(like.object), keywords.get(like.action))
-        stride = learn(Source(armature, None, keywords.get(like.start, 0), keywords.get(like.end, 0)))
+        stride = learn(SourceClip(armature, None, keywords.get(like.start, 0), keywords.get(like.end, 0)))
     except Refusal as refusal:
         raise Refusal(f"{path}: {refusal}") from None
     note(f"{path}: learned from {stride.source}")

@@ -11,6 +11,7 @@ import numpy as np
 from bpy.types import Object
 
 import footfall
+from footfall import api
 from footfall.analysis.contacts.records import without_glimpses
 from footfall.geometry.arrays import Floats, Z, cross, vector
 from footfall.review import theme
@@ -30,6 +31,16 @@ from footfall.scene.world.grounds import read_ground
 
 IMAGES = Path(__file__).resolve().parent / "images"
 STYLES = ("NEUTRAL", "BRISK", "TIRED", "SNEAK", "MARCH", "STRUT", "HEAVY", "LIMP")
+CLIPS = IMAGES.parents[2] / "shared" / "data" / "clips"
+CAPTURES = {
+    "Zombie": "cmu_104_41_zombie",
+    "March": "cmu_138_01_march",
+    "Old": "cmu24_137_33_old",
+    "Crouch": "cmu24_136_09_crouch",
+    "Depressed": "cmu24_105_14_depressed",
+    "Chicken": "cmu24_137_08_chicken",
+    "Tiptoe": "cmu24_136_27_tiptoe",
+}
 STEPS, RISE, GOING, LANDING = 6, 0.17, 0.3, 1.7
 
 blender: Any = bpy
@@ -46,18 +57,33 @@ def walk() -> None:
 
 
 def styles() -> None:
-    """Each style just after its left foot has landed and as its right foot passes, all to one scale."""
     columns = []
     for style in STYLES:
         armature = mannequin()
         blender.ops.footfall.generate_walk(frame_end=160, style=style)
-        take = read_take(armature)
-        room = take.track.start + np.array([(0, -0.55, 0), (0, 0.6, 1.85)])
-        with shooting(armature, take, "SIDE", 260) as shoot:
-            shoot.camera = take.camera("SIDE", 260, {0: room})
-            landing, passing = (shoot.render(take.panels[panel]) for panel in (0, 2))
-        columns.append(np.vstack([labelled(landing, style.title(), outline), labelled(passing, "", outline)]))
+        columns.append(two_poses(armature, style.title()))
     save("styles.png", np.hstack(columns))
+
+
+def like() -> None:
+    """Needs the captures, which are not in this repository."""
+    columns = []
+    for title, clip in CAPTURES.items():
+        armature = mannequin()
+        blender.ops.import_anim.bvh(filepath=str(CLIPS / f"{clip}.bvh"), use_fps_scale=True)
+        api.generate_walk(armature, frame_end=160, like_object=clip)
+        columns.append(two_poses(armature, title))
+    save("like.png", np.hstack(columns))
+
+
+def two_poses(armature: Object, label: str) -> Pixels:
+    """Just after the left foot has landed, and as the right foot passes. All walks come out at one scale."""
+    take = read_take(armature)
+    room = take.track.start + np.array([(0, -0.65, 0), (0, 0.6, 1.85)])
+    with shooting(armature, take, "SIDE", 260) as shoot:
+        shoot.camera = take.camera("SIDE", 260, {0: room})
+        landing, passing = (shoot.render(take.panels[panel]) for panel in (0, 2))
+    return np.vstack([labelled(landing, label, outline), labelled(passing, "", outline)])
 
 
 def stairs() -> None:
@@ -165,7 +191,7 @@ def save(name: str, picture: Pixels) -> None:
 
 
 def main(names: list[str]) -> None:
-    pictures = {make.__name__: make for make in (walk, styles, stairs, animals, lock)}
+    pictures = {make.__name__: make for make in (walk, styles, like, stairs, animals, lock)}
     if set(names) - set(pictures):
         sys.exit(f"The pictures are: {', '.join(pictures)}")
     IMAGES.mkdir(exist_ok=True)

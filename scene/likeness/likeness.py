@@ -10,7 +10,7 @@ from ..core.cache import Latest
 from ..rig.placement import Placement
 from ..rig.rig import Rig
 from ..state.walk_settings import LIKES, Like, WalkSettings, gait_settings_of
-from .source import Source, learn
+from .source import SourceClip, learn
 
 _learned, _fitted = {like: Latest() for like in LIKES}, Latest()
 
@@ -40,17 +40,17 @@ def gait_settings_for(settings: WalkSettings, placement: Placement) -> GaitSetti
     return replace(own, likeness=Likeness(strides, settings["like_part"], settings["gait"]))
 
 
-def _source_to_learn(like: Like, settings: WalkSettings, rig: Rig) -> Source | None:
+def _source_to_learn(like: Like, settings: WalkSettings, rig: Rig) -> SourceClip | None:
     """None if there is none, or if it has nothing new."""
     obj, action, text = settings[like.object], settings[like.action], settings[like.learned]
     if not (obj or action):
         return None
-    source = Source(obj or rig.armature, action, settings[like.start], settings[like.end])
+    source = SourceClip(obj or rig.armature, action, settings[like.start], settings[like.end])
     is_known = text and (not source.curves or LearnedStride.from_text(text).checksum == source.checksum)
     return None if is_known else source
 
 
-def _learn_once(like: Like, source: Source, rig: Rig) -> LearnedStride:
+def _learn_once(like: Like, source: SourceClip, rig: Rig) -> LearnedStride:
     """A crowd may all walk like one clip."""
     if source.armature == rig.armature:
         return learn(source, rig)

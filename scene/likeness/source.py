@@ -13,7 +13,7 @@ from ...analysis.contacts.detect import detect_contacts
 from ...analysis.contacts.records import ContactPattern
 from ...analysis.flipped_feet import without_flipped_feet
 from ...analysis.sampled_motion import SampledMotion
-from ...analysis.steady_strides import Stride, steady_strides
+from ...analysis.steady_strides import ClipStride, steady_strides
 from ...anatomy.skeleton import family
 from ...errors import Refusal
 from ...geometry import rotations
@@ -40,7 +40,7 @@ _RANGES_NAMED = 3
 
 
 @dataclass(frozen=True)
-class Source:
+class SourceClip:
     armature: Object
     action: Action | None  # None is whatever the armature plays
     start: int = 0  # frames; 0 is the clip's own
@@ -71,7 +71,7 @@ class Source:
         return checksum
 
 
-def learn(source: Source, rig: Rig | None = None) -> LearnedStride:
+def learn(source: SourceClip, rig: Rig | None = None) -> LearnedStride:
     """`rig` is that of the source's armature, if it has been read. The scene is left as it was."""
     armature, action = source.armature, source.action
     if action and not moves_bones(action, armature):
@@ -99,7 +99,7 @@ def moves_bones(action: Action, armature: Object) -> bool:
     return any(curve.data_path.startswith("pose.") for curve in versions.fitting_curves(action, armature))
 
 
-def _strides_of(motion: SampledMotion, source: Source) -> tuple[ContactPattern, list[Stride]]:
+def _strides_of(motion: SampledMotion, source: SourceClip) -> tuple[ContactPattern, list[ClipStride]]:
     pattern = detect_contacts(motion)
     return pattern, steady_strides(motion, pattern, takes_all=bool(source.start and source.end))
 
@@ -113,7 +113,7 @@ def _extras(rig: Rig) -> list[str]:
     return [bone for bone in skeleton.names if bone not in taken]
 
 
-def _sample(rig: Rig, source: Source, extras: list[str]) -> tuple[SampledMotion, dict[str, Floats]]:
+def _sample(rig: Rig, source: SourceClip, extras: list[str]) -> tuple[SampledMotion, dict[str, Floats]]:
     """Standing up, and with each of the extras' bases."""
     first, last = source.action.frame_range[:] if source.action else playing_span(rig.armature)
     first, last = max(first, source.start or first), min(last, source.end or last)
@@ -135,7 +135,7 @@ def _sample(rig: Rig, source: Source, extras: list[str]) -> tuple[SampledMotion,
     return motion, dict(zip(extras, bases.transpose(1, 0, 3, 2), strict=True))
 
 
-def _told(source: Source, motion: SampledMotion, strides: list[Stride]) -> str:
+def _told(source: SourceClip, motion: SampledMotion, strides: list[ClipStride]) -> str:
     """Such as "3 strides of 'Take 1', frames 20 to 75 and 130 to 158"."""
     ranges: list[list[float]] = []
     for stride in strides:
@@ -151,11 +151,11 @@ def _told(source: Source, motion: SampledMotion, strides: list[Stride]) -> str:
     return f"{len(strides)} stride{'s' * (len(strides) > 1)} of '{source.name}', {frames}{rate}"
 
 
-def _has_a_key_a_frame(source: Source) -> bool:
+def _has_a_key_a_frame(source: SourceClip) -> bool:
     return all((np.diff(pairs_of(curve).reshape(-1, 2)[:, 0]) == 1).all() for curve in source.curves[:1])
 
 
-def _true_rate(motion: SampledMotion, body: Body, strides: list[Stride]) -> float:
+def _true_rate(motion: SampledMotion, body: Body, strides: list[ClipStride]) -> float:
     """Frames a second. If nobody could take so long over such strides, the capture was made at a higher rate."""
     duration_s = np.median([each.end - each.start for each in strides]) / motion.rate
     slowness = duration_s / usual_duration(body, float(np.median([length(each.travel) for each in strides])))

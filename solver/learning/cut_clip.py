@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from ...analysis.sampled_motion import SampledMotion
-from ...analysis.steady_strides import Stride
+from ...analysis.steady_strides import ClipStride
 from ...geometry import rotations
 from ...geometry.arrays import Floats
 from ...geometry.loops import PHASES, SAMPLES, as_rotations, blurred, per_row
@@ -22,7 +22,7 @@ class CutClip:
 
     body: Body
     motion: SampledMotion
-    strides: list[Stride]
+    strides: list[ClipStride]
 
     def cut(self, values: Floats, count: int = SAMPLES) -> Floats:
         """(count + 1, strides, ...): values for each sample, from the start of each stride to its end."""

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...analysis.contacts.records import ContactPattern
 from ...analysis.sampled_motion import SampledMotion
-from ...analysis.steady_strides import Stride
+from ...analysis.steady_strides import ClipStride
 from ...anatomy.bone_map import MAX_SEGMENTS
 from ...geometry import rotations
 from ...geometry.arrays import Floats, across, cross, dot, length, unit
@@ -29,7 +29,7 @@ def learn_stride(
     body: Body,
     motion: SampledMotion,
     pattern: ContactPattern,
-    strides: list[Stride],
+    strides: list[ClipStride],
     bases: dict[str, Floats],
     source: str,
     checksum: int,

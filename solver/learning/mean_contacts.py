@@ -17,10 +17,11 @@ _COUNT = 4 * SAMPLES
 _PHASES = np.arange(_COUNT) / _COUNT
 _CONTACT_BLUR = 0.025  # strides
 _LEAST_CONTRAST = 0.25  # between how often a foot is down at one phase and at another
+_LEAST_SUSPENSION = 0.05  # of the stride
 _GOING_BACK = 0.3  # of a planted foot's pace
 _STANCE_RANGE, _LONGEST_RUN_STANCE, _SHORTEST_WALK_STANCE = (0.15, 0.88), 0.46, 0.52
 # In leg lengths: how high a foot may be and still be down, and how high all feet fly or how far the hips sink in a run.
-_LOW_IN_A_RUN, _LOW_IN_A_WALK, _FLIGHT, _DIP = 0.02, 0.1, 0.06, 0.006
+_LOW_IN_A_RUN, _LOW_IN_A_WALK, _FLIGHT, _DIP = 0.01, 0.1, 0.06, 0.006
 
 
 def mean_contacts(clip: CutClip, pattern: ContactPattern) -> tuple[Floats, Floats, bool]:
@@ -33,7 +34,9 @@ def mean_contacts(clip: CutClip, pattern: ContactPattern) -> tuple[Floats, Float
     # A walk vaults over its leg, and a run sinks into it.
     hips = _height(clip, motion.legs[0].joints[:, 0, 2] + motion.legs[1].joints[:, 0, 2]) / 2
     sinks = hips.mean() - hips[held[:2].any(axis=0)].mean() > _DIP
-    is_run = bool(held.mean() < _LONGEST_RUN_STANCE and soles.min(axis=0).max() > _FLIGHT * (0.3 if sinks else 1))
+    flies = soles.min(axis=0).max() > _FLIGHT * (0.3 if sinks else 1)
+    trots = len(legs) > 2 and (~held.any(axis=0)).mean() > _LEAST_SUSPENSION  # Its feet may only skim the floor.
+    is_run = bool(held.mean() < _LONGEST_RUN_STANCE and (flies or trots))
 
     is_low = soles < (_LOW_IN_A_RUN if is_run else _LOW_IN_A_WALK)
     landing, stance = np.array([_stretch(clip, leg, held[leg], is_low[leg], soles[leg]) for leg in legs]).T

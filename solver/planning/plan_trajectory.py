@@ -225,7 +225,8 @@ def _asked_speed(
         return speed
     if request.speed or not {"pace", "like_amount"} & settings.style.keyed.keys():
         return np.full(len(times), request.speed or natural_speed(body, settings))
-    return smooth(natural_speeds(body, settings, settings.style.at(timeline.frame_at(times))), blur_samples)
+    speed = natural_speeds(body, settings, settings.style.at(timeline.frame_at(times)))
+    return smooth(np.broadcast_to(speed, times.shape), blur_samples)
 
 
 def _setting_off(body: Body, request: TrajectoryRequest, times: Floats, speed: Floats, timing: _StartAndStop) -> Floats:

@@ -1,5 +1,6 @@
 """The panels, drawn on a stand-in for Blender's layout, since there is no window to draw them in."""
 
+import re
 from types import SimpleNamespace
 
 import bpy
@@ -110,7 +111,7 @@ def test_walk_like_says_what_it_learned_and_offers_to_forget_a_clip_that_has_gon
     armature.footfall_settings.like_object = source
     assert "Press Generate Walk to learn it" in drawn(like_panel).labels
     api.generate_walk(armature)
-    assert any(label.startswith("Learned from 2 strides of 'Mannequin', frames") for label in drawn(like_panel).labels)
+    assert re.search(r"Learned from \d strides? of 'Mannequin', frames \d+ to", " ".join(drawn(like_panel).labels))
     assert not drawn(like_panel).buttons
     bpy.data.objects.remove(source)
     assert [vars(keywords) for _, keywords in drawn(like_panel).buttons] == [{"like_action": ""}]

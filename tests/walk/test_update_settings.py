@@ -24,10 +24,11 @@ OTHER_VALUES = {
     "arm_swing": 2, "elbow_bend": 0.8,
 }  # fmt: skip
 OF_OTHER_ANIMATION = "hand_over", "blend_time", "clip", "clip_part"  # tested in a shot that has some
+NEED_A_SCENE = *OF_OTHER_ANIMATION, *(key for key in (*PLAIN, *NAMED) if "like" in key)
 CHANGES = [
-    *((key, OTHER_VALUES[key]) for key in PLAIN if key not in ("style", *OF_OTHER_ANIMATION)),
+    *((key, OTHER_VALUES[key]) for key in PLAIN if key not in ("style", *NEED_A_SCENE)),
     *(("style", preset) for preset in PRESETS if preset != "NEUTRAL"),
-    *((key, None) for key in NAMED if key not in OF_OTHER_ANIMATION),
+    *((key, None) for key in NAMED if key not in NEED_A_SCENE),
 ]
 
 

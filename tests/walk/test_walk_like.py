@@ -82,7 +82,7 @@ def walker(kind="BIPED", **settings):
     ids=["sneak", "limp", "march", "run", "pace", "ant"],
 )  # fmt: skip
 def test_a_body_walks_like_its_twin_and_as_fast(scene, kind, settings):
-    source = actor(kind, **settings)
+    source = walker(kind, **settings)
     armature = walker(kind, like_object=source)
     assert max(apart(looks(source), looks(armature)).values()) < 5
     ours, theirs = planted(armature), api.measure(source)
