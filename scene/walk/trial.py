@@ -46,6 +46,7 @@ from ..rig.read_skin import skin_meshes
 from ..rig.rig import Rig, detected_rigs
 from ..rig.static_channels import static_channels
 from ..state.other_animation import unanimated
+from .low_parts import low_parts_at_rest
 from .walk_keys import character_channels
 
 _POSES = 6  # through one stride
@@ -157,6 +158,7 @@ def _look(placement: Placement, motion: SolvedMotion, frames_a_pose: int) -> tup
     rig, body, frames = placement.rig, placement.body, np.arange(len(motion.travel), dtype=float)
     channels = [
         *static_channels(rig, set(), frames),
+        *low_parts_at_rest(placement, set(), np.array([bpy.context.scene.frame_current_final])),
         *character_channels(rig, body, motion, frames, placement.floor_frame),
     ]
     from_rest = {bone: rotations.after(deltas, body.from_rest) for bone, deltas in motion.deltas.items()}
