@@ -18,12 +18,19 @@ from .scene.measure.measure import measure
 from .scene.review.review import review
 from .scene.rig.mannequin import add_mannequin
 from .scene.walk import generate as _generating
+from .scene.walk.add_mark import add_mark
+from .scene.walk.change_timing import pause_walk, retime_walk
 from .scene.walk.update import keep_seconds, remove_walk, update_walk
+from .scene.walk.vary import vary_walks
 
 __all__ = [
     "Outcome",
     "Refusal",
     "add_mannequin",
+    "add_mark",
+    "pause_walk",
+    "retime_walk",
+    "vary_walks",
     "bake",
     "export",
     "fix_curves",
@@ -45,6 +52,6 @@ __all__ = [
 def generate_walk(armature: _bpy.types.Object, *, name: str = "", reset: bool = False, **settings: object) -> Outcome:
     """Make the walk of this name, or replace it. A setting that is left out keeps its saved value, unless `reset`.
 
-    `path`, `end_mark`, `ground`, `clip` and the actions and objects to walk like may be names or the data itself.
+    An object, a collection or an action may be given by its name, or as itself.
     """
     return _generating.generate_walks([armature], name, reset, settings)

@@ -9,8 +9,9 @@ from bpy.types import Context, Object
 
 from ..errors import Refusal
 from ..scene.core.outcome import Outcome
-from ..scene.core.owner import NO_ARMATURE, armature_of, require_armature
+from ..scene.core.owner import NO_ARMATURE, require_armature
 from ..scene.core.versions import PATH_OPTIONS
+from ..scene.state.saved_walk import character_for
 
 
 def path_keyword(name: str, description: str, subtype: Any = "FILE_PATH") -> Any:
@@ -60,12 +61,12 @@ class Job(bpy.types.Operator):
 
 
 class CharacterJob(Job):
-    """A job on the active armature, or on the one that the active mesh or footprint belongs to."""
+    """A job on the active armature, or on the one that the active mesh, footprint, path or mark belongs to."""
 
     @classmethod
     def obstacle(cls, context: Context) -> str | None:
-        return super().obstacle(context) or (None if armature_of(context.view_layer.objects.active) else NO_ARMATURE)
+        return super().obstacle(context) or (None if character_for(context.view_layer.objects.active) else NO_ARMATURE)
 
     @staticmethod
     def armature(context: Context) -> Object:
-        return require_armature(context.view_layer.objects.active)
+        return require_armature(character_for(context.view_layer.objects.active))

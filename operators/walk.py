@@ -23,8 +23,8 @@ from ..scene.walk.update import keep_seconds, remove_walk, update_walk
 from .base import CharacterJob, Job
 from .progress import cursor_progress
 
-_ONCE: set[Any] = {"SKIP_SAVE"}  # A keyword that is left out keeps the walk's saved value, not the last call's.
-_NAME: Any = StringProperty(name="Name", description="Which walk. Empty is the active one", options=_ONCE)
+ONCE: set[Any] = {"SKIP_SAVE"}  # A keyword that is left out keeps the walk's saved value, not the last call's.
+NAME: Any = StringProperty(name="Name", description="Which walk. Empty is the active one", options=ONCE)
 
 
 class _OnWalk(CharacterJob):
@@ -34,7 +34,7 @@ class _OnWalk(CharacterJob):
         name: str
 
 
-class _OnSavedWalk(_OnWalk):
+class OnSavedWalk(_OnWalk):
     @classmethod
     def obstacle(cls, context: Context) -> str | None:
         no_walk = "This character has no walk. Press Generate Walk or Lock Feet first"
@@ -50,11 +50,11 @@ class FOOTFALL_OT_generate_walk(_OnWalk):
     bl_label = "Generate Walk"
 
     __annotations__ = {
-        "name": _NAME,
-        **{key: redefined(definition, options=_ONCE) for key, definition in PLAIN.items()},
-        **{key: StringProperty(name=name, description=about, options=_ONCE) for key, (name, about) in NAMED.items()},
-        "reset": BoolProperty(name="Reset", description="Forget the walk's saved settings", options=_ONCE),
-        "selected": BoolProperty(name="Selected", description="Generate for every selected character", options=_ONCE),
+        "name": NAME,
+        **{key: redefined(definition, options=ONCE) for key, definition in PLAIN.items()},
+        **{key: StringProperty(name=name, description=about, options=ONCE) for key, (name, about) in NAMED.items()},
+        "reset": BoolProperty(name="Reset", description="Forget the walk's saved settings", options=ONCE),
+        "selected": BoolProperty(name="Selected", description="Generate for every selected character", options=ONCE),
     }
 
     if TYPE_CHECKING:
@@ -68,17 +68,7 @@ class FOOTFALL_OT_generate_walk(_OnWalk):
 
     def invoke(self, context: Context | None, event: Event | None) -> set[Any]:
         assert context
-        try:
-            walks = (walk_sequence.walk_to_replace(armature, self.name)[1] for armature in self._armatures(context))
-            edits = sum(count_edits(walk) for walk in walks if walk)
-        except Refusal:
-            edits = 0  # Running it reports the refusal.
-        if not edits:
-            return self.execute(context)
-        question = f"Replace the footprints? You have edited {edits}; Update Walk keeps them."
-        return context.window_manager.invoke_confirm(
-            self, event, message=question, confirm_text="Replace", icon="WARNING"
-        )
+        return asking_about_edits(self, context, event, self._armatures(context), self.name)
 
     def run(self, context: Context) -> str:
         keywords = self.given((*PLAIN, *NAMED))
@@ -91,20 +81,20 @@ class FOOTFALL_OT_generate_walk(_OnWalk):
         return (selected_armatures(context) if self.selected else []) or [self.armature(context)]
 
 
-class FOOTFALL_OT_update_walk(_OnSavedWalk):
+class FOOTFALL_OT_update_walk(OnSavedWalk):
     """Solve the walk again from its footprints as they now stand"""
 
     bl_idname = "footfall.update_walk"
     bl_label = "Update Walk"
 
-    __annotations__ = {"name": _NAME}
+    __annotations__ = {"name": NAME}
 
     def run(self, context: Context) -> str:
         with _showing_the_culprit():
             return self.report_outcome(update_walk(self.armature(context), self.name))
 
 
-class FOOTFALL_OT_keep_seconds(_OnSavedWalk):
+class FOOTFALL_OT_keep_seconds(OnSavedWalk):
     """After a change of frame rate, give the character's walks the frames that last as long as theirs did"""
 
     bl_idname = "footfall.keep_seconds"
@@ -114,16 +104,33 @@ class FOOTFALL_OT_keep_seconds(_OnSavedWalk):
         return self.report_outcome(keep_seconds(self.armature(context)))
 
 
-class FOOTFALL_OT_remove_walk(_OnSavedWalk):
+class FOOTFALL_OT_remove_walk(OnSavedWalk):
     """Remove the walk and its controls. Your own keys are kept"""
 
     bl_idname = "footfall.remove_walk"
     bl_label = "Remove Walk"
 
-    __annotations__ = {"name": _NAME}
+    __annotations__ = {"name": NAME}
 
     def run(self, context: Context) -> str:
         return self.report_outcome(remove_walk(self.armature(context), self.name))
+
+
+def asking_about_edits(
+    operator: Job, context: Context, event: Event | None, armatures: list[Object], name: str
+) -> set[Any]:
+    """Runs an operator that lays new footprints, after a question if any of the old ones were edited."""
+    try:
+        walks = (walk_sequence.walk_to_replace(armature, name)[1] for armature in armatures)
+        edits = sum(count_edits(walk) for walk in walks if walk)
+    except Refusal:
+        edits = 0  # Running it reports the refusal.
+    if not edits:
+        return operator.execute(context)
+    question = f"Replace the footprints? You have edited {edits}; Update Walk keeps them."
+    return context.window_manager.invoke_confirm(
+        operator, event, message=question, confirm_text="Replace", icon="WARNING"
+    )
 
 
 def selected_armatures(context: Context) -> list[Object]:

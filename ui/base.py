@@ -6,7 +6,7 @@ from typing import Any
 import bpy
 from bpy.types import Context, Object, UILayout
 
-from ..scene.core.owner import armature_of
+from ..scene.state.saved_walk import character_for
 
 _PIXELS_PER_LETTER = 6.4
 _MARGIN_PIXELS = 75
@@ -19,7 +19,7 @@ class SidebarPanel(bpy.types.Panel):
 
 
 def active_armature(context: Context) -> Object | None:
-    return armature_of(context.view_layer.objects.active)
+    return character_for(context.view_layer.objects.active)
 
 
 def paragraph(layout: UILayout, context: Context, text: str, icon: str = "NONE") -> None:

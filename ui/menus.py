@@ -3,9 +3,9 @@
 import bpy
 from bpy.types import Context, Menu
 
-from ..operators import bake, export, lint, lock, mannequin, measure, review, rig, walk
+from ..operators import bake, directing, export, lint, lock, mannequin, measure, review, rig, walk
 
-_GROUPS = ((mannequin, rig), (walk, lock), (measure, review), (lint,), (bake, export))
+_GROUPS = ((mannequin, rig), (walk, directing, lock), (measure, review), (lint,), (bake, export))
 _HOSTS = (bpy.types.VIEW3D_MT_object, bpy.types.VIEW3D_MT_pose)
 
 

@@ -5,6 +5,12 @@ from typing import Any
 import bpy
 from bpy.types import Context, Object, UILayout
 
+from ..operators.directing import (
+    FOOTFALL_OT_add_mark,
+    FOOTFALL_OT_pause_walk,
+    FOOTFALL_OT_retime_walk,
+    FOOTFALL_OT_vary_walks,
+)
 from ..operators.mannequin import FOOTFALL_OT_add_mannequin
 from ..operators.styles import FOOTFALL_MT_styles, FOOTFALL_OT_save_style
 from ..operators.walk import (
@@ -17,10 +23,12 @@ from ..operators.walk import (
 from ..scene.core.owner import NO_ARMATURE, ROLE
 from ..scene.core.versions import playing_curves
 from ..scene.state import walk_sequence
+from ..scene.state.marks import marks_in
 from ..scene.state.saved_walk import active_walk, character_of, settings_of
 from ..scene.state.walk_settings import SLIDERS
 from ..scene.walk import live_update
 from ..scene.walk.adopt import original_of
+from ..scene.walk.fit_to_path import FITS
 from ..scene.walk.update import other_rate
 from .base import SidebarPanel, active_armature, button, paragraph
 
@@ -53,10 +61,14 @@ class FOOTFALL_PT_walk(SidebarPanel):
         button(first, FOOTFALL_OT_generate_walk, FOOTFALL_OT_generate_walk.bl_label, "MOD_DYNAMICPAINT", **whom)
         if crowd > 1 and armature:
             button(layout, FOOTFALL_OT_generate_walk, f"Generate for {crowd} Selected", "COMMUNITY", selected=True)
+        if crowd > 1:
+            button(layout, FOOTFALL_OT_vary_walks, f"Vary {crowd} Selected", "RNDCURVE")
         curves = [obj for obj in context.view_layer.objects.selected if obj.type == "CURVE"]
-        if len(curves) == 1:
-            path = curves[0].name
-            button(layout, FOOTFALL_OT_generate_walk, f"Walk Along {path}", "CURVE_DATA", path=path, **whom)
+        if len(curves) == 1 and (path := curves[0].name) and crowd:
+            operator, keywords = (
+                (FOOTFALL_OT_vary_walks, {}) if crowd > 1 else (FOOTFALL_OT_generate_walk, {"selected": True})
+            )
+            button(layout, operator, f"Walk Along {path}", "CURVE_DATA", path=path, **keywords)
         if armature and (original := original_of(armature)):
             paragraph(layout, context, f"It plays the walk of '{original.name}'. Update Walk gives it its own", "INFO")
             layout.operator(FOOTFALL_OT_update_walk.bl_idname, icon="FILE_REFRESH")
@@ -71,9 +83,24 @@ class FOOTFALL_PT_walk(SidebarPanel):
             if too_fast := other_rate(walk):
                 paragraph(layout, context, too_fast, "ERROR")
                 layout.operator(FOOTFALL_OT_keep_seconds.bl_idname, icon="TIME")
+            if fits := walk.get(FITS):
+                _fits(layout, context, fits.to_dict())
             if walk.frame_end > context.scene.frame_end:
                 paragraph(layout, context, "The walk outlasts the scene", "INFO")
                 layout.prop(context.scene, "frame_end", text="Scene End")
+
+
+def _fits(layout: UILayout, context: Context, fits: dict[str, float]) -> None:
+    paragraph(layout, context, "It stops short of the path's end", "INFO")
+    row = layout.row(align=True)
+    for keyword, value in fits.items():
+        button(
+            row,
+            FOOTFALL_OT_generate_walk,
+            "Fit Speed" if keyword == "speed" else "Fit Frames",
+            "NONE",
+            **{keyword: value},
+        )
 
 
 def _walk_list(layout: UILayout, armature: Object, character: Any) -> None:
@@ -89,7 +116,7 @@ def _walk_list(layout: UILayout, armature: Object, character: Any) -> None:
     button(buttons, FOOTFALL_OT_remove_walk, "", "REMOVE")
 
 
-class _Section(SidebarPanel):
+class Section(SidebarPanel):
     bl_parent_id = FOOTFALL_PT_walk.__name__
 
     @staticmethod
@@ -111,13 +138,19 @@ class _Section(SidebarPanel):
         raise NotImplementedError
 
 
-def _fields(layout: UILayout, subject: Any, *names: str) -> None:
+def fields(layout: UILayout, subject: Any, *names: str) -> None:
     column = layout.column(align=True)
     for name in names:
         column.prop(subject, name)
 
 
-class FOOTFALL_PT_footprint(_Section):
+def hint(layout: UILayout, text: str) -> None:
+    row = layout.row()
+    row.alignment, row.active, row.scale_y = "RIGHT", False, 0.6
+    row.label(text=text)
+
+
+class FOOTFALL_PT_footprint(Section):
     bl_label = "Footprint"
 
     @staticmethod
@@ -127,66 +160,97 @@ class FOOTFALL_PT_footprint(_Section):
 
     def fill(self, layout: UILayout, subject: Any) -> None:
         layout.use_property_decorate = False
-        _fields(layout, subject, "frame_down", "frame_up")
+        fields(layout, subject, "frame_down", "frame_up")
         height = layout.row(align=True)
         height.prop(subject.id_data, "location", index=2, text="Height")
         height.prop(subject.id_data, "lock_location", index=2, text="", icon="DECORATE_UNLOCKED")
 
 
-class FOOTFALL_PT_route(_Section):
+class FOOTFALL_PT_mark(Section):
+    bl_label = "Mark"
+
+    @staticmethod
+    def subject(context: Context) -> Any:
+        obj, settings = context.view_layer.objects.active, Section.subject(context)
+        return obj.footfall_mark if settings and obj in marks_in(settings.marks) else None
+
+    def fill(self, layout: UILayout, subject: Any) -> None:
+        layout.use_property_decorate = False
+        fields(layout, subject, "frame")
+        if not subject.frame:
+            hint(layout, "0 is whenever it gets here")
+        fields(layout, subject, "wait", "foot")
+
+
+class FOOTFALL_PT_route(Section):
     bl_label = "Route"
 
     def fill(self, layout: UILayout, subject: Any) -> None:
-        _fields(layout, subject, "frame_start", "frame_end")
-        _fields(layout, subject, "speed")
-        if not subject.speed and not playing_curves(subject.id_data.animation_data):
-            hint = layout.row()
-            hint.alignment, hint.active, hint.scale_y = "RIGHT", False, 0.6
-            hint.label(text="0 is the natural pace")
-        _fields(layout, subject, "path", "end_mark")
+        fields(layout, subject, "frame_start", "frame_end")
+        fields(layout, subject, "speed")
+        if not subject.speed and not any(
+            curve.data_path.endswith(".speed") for curve in playing_curves(subject.id_data.animation_data)
+        ):
+            hint(layout, "0 is the natural pace")
+        fields(layout, subject, "path", *["path_offset"] * bool(subject.path))
+        fields(layout, subject, "end_mark")
         grounds = layout.column(align=True)
         if not subject.ground_collection or subject.ground_object:
             grounds.prop(subject, "ground_object")
         if not subject.ground_object:
             grounds.prop(subject, "ground_collection", text="Ground" if subject.ground_collection else " ")
-        _fields(layout, subject, "from_standing", "to_standing")
+        fields(layout, subject, "from_standing", "to_standing")
 
 
-class FOOTFALL_PT_style(_Section):
-    bl_label = "Style"
+class FOOTFALL_PT_timing(Section):
+    bl_label = "Marks and Timing"
     bl_options = {"DEFAULT_CLOSED"}
 
     def fill(self, layout: UILayout, subject: Any) -> None:
         layout.use_property_decorate = False
+        layout.operator(FOOTFALL_OT_add_mark.bl_idname, icon="ADD")
+        fields(layout, subject, "marks")
+        row = layout.row(align=True)
+        row.operator(FOOTFALL_OT_pause_walk.bl_idname, text="Pause Here", icon="PAUSE")
+        row.operator(FOOTFALL_OT_retime_walk.bl_idname, text="Retime", icon="TIME")
+        fields(layout, subject, *["pauses"] * bool(subject.pauses), "footfall_markers")
+
+
+class FOOTFALL_PT_style(Section):
+    bl_label = "Style"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def fill(self, layout: UILayout, subject: Any) -> None:
         layout.prop(subject, "style")
         presets = layout.row(align=True)
         presets.menu(FOOTFALL_MT_styles.__name__, text=FOOTFALL_MT_styles.bl_label)
         button(presets, FOOTFALL_OT_save_style, "", "ADD")
         button(presets, FOOTFALL_OT_save_style, "", "REMOVE", remove_active=True)
-        _fields(layout, subject, *SLIDERS)
+        fields(layout, subject, *SLIDERS)
 
 
-class FOOTFALL_PT_clips(_Section):
+class FOOTFALL_PT_clips(Section):
     bl_label = "Other Animation"
     bl_options = {"DEFAULT_CLOSED"}
 
     def fill(self, layout: UILayout, subject: Any) -> None:
         layout.use_property_decorate = False
-        _fields(layout, subject, "hand_over", "blend_time")
-        _fields(layout, subject, "clip", *(["clip_part"] if subject.clip else []))
+        fields(layout, subject, "hand_over", "blend_time")
+        fields(layout, subject, "clip", *(["clip_part"] if subject.clip else []))
 
 
-class FOOTFALL_PT_gait(_Section):
+class FOOTFALL_PT_gait(Section):
     bl_label = "Gait"
     bl_options = {"DEFAULT_CLOSED"}
 
     def fill(self, layout: UILayout, subject: Any) -> None:
         layout.use_property_decorate = False
-        _fields(layout, subject, "gait")
-        _fields(layout, subject, "step_length", "stance", "phases")
+        fields(layout, subject, "gait")
+        fields(layout, subject, "step_length", "stance", "phases")
 
 
 CLASSES = (
     *(FOOTFALL_UL_walks, FOOTFALL_PT_walk),
-    *(FOOTFALL_PT_footprint, FOOTFALL_PT_route, FOOTFALL_PT_style, FOOTFALL_PT_gait, FOOTFALL_PT_clips),
+    *(FOOTFALL_PT_footprint, FOOTFALL_PT_mark, FOOTFALL_PT_route, FOOTFALL_PT_timing),
+    *(FOOTFALL_PT_style, FOOTFALL_PT_gait, FOOTFALL_PT_clips),
 )

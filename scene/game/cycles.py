@@ -173,9 +173,9 @@ def _solve(
     body: Body, gait_settings: GaitSettings, speed: float, direction: str, speed_is_forwards: bool = False
 ) -> Cycle:
     gait_settings = replace(gait_settings, style=steady(gait_settings.style))
-    gait = gait_of(gait_settings)
     if gait_settings.gait == IDLE:
-        return solve_idle(body, gait_settings, gait, frames_per_second())
+        return solve_idle(body, gait_settings, frames_per_second())
+    gait = gait_of(gait_settings)
     try:
         return solve_cycle(body, gait_settings, gait, speed, direction, frames_per_second(), speed_is_forwards)
     except OutOfReach:

@@ -42,10 +42,12 @@ def save_edited(walk: Walk, plan: Plan, change: Transaction) -> None:
 
 
 def plan_fields(plan: Plan) -> dict[str, Any]:
+    stalled = () if plan.cadence.stalled is None else ("stalled",)
     return {
         "trajectory": _flat(plan.trajectory, "times", "position", "heading"),
-        "cadence": _flat(plan.cadence, "frequency", "stance", "phases", "run_weight"),
+        "cadence": _flat(plan.cadence, "frequency", "stance", "phases", "run_weight", *stalled),
         "footfalls": [_flat(falls, "down", "up", "place") for falls in plan.footfalls],
+        **(_flat(plan, "marks_s") if len(plan.marks_s) else {}),
     }
 
 
@@ -54,13 +56,17 @@ def load_plan(walk: Walk, as_edited: bool = False) -> Plan:
     trajectory, cadence, legs = saved["trajectory"], saved["cadence"], len(saved["footfalls"])
     times = np.array(trajectory["times"])
     stance, phases = (np.reshape(cadence[name], (-1, legs)) for name in ("stance", "phases"))
+    stalled = np.array(cadence["stalled"]) if "stalled" in cadence else None
     return Plan(
         Trajectory(times, np.reshape(trajectory["position"], (-1, 3)), np.array(trajectory["heading"])),
-        Cadence(times, np.array(cadence["frequency"]), stance, phases, np.array(cadence["run_weight"])),
+        Cadence(
+            times, np.array(cadence["frequency"]), stance, phases, np.array(cadence["run_weight"]), stalled=stalled
+        ),
         [
             Footfalls(np.array(each["down"]), np.array(each["up"]), _matrices(each["place"]))
             for each in saved["footfalls"]
         ],
+        np.array(saved.get("marks_s", ())),
     )
 
 

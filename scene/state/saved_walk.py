@@ -23,7 +23,7 @@ from ...solver.style import SLIDERS
 from ..core.owner import ROLE, SERIAL, armature_of
 from ..core.sampling import MOST_FRAMES
 from ..core.versions import playing_curves
-from .walk_settings import KEYED_SLIDERS, FootfallWalkSettings, WalkSettings, read_settings
+from .walk_settings import KEYED_SLIDERS, ROUTE, TARGETS, FootfallWalkSettings, WalkSettings, read_settings
 
 FORMAT = 2
 IS_LEAVING = "is_leaving"  # on an entry that goes once the job has succeeded
@@ -103,21 +103,21 @@ def settings_of(walk: Walk | None) -> Any:
     return walk.settings.footfall_walk if walk and walk.settings else None
 
 
-def keys_of(walk: Walk | None, setting: str) -> FCurve | None:
-    """The curve of one of the walk's settings, if it is keyed and not muted."""
+def setting_keys(walk: Walk | None) -> dict[str, FCurve]:
+    """By keyword, the curves of those of the walk's settings that are keyed and not muted."""
     curves = playing_curves(walk.settings.animation_data) if walk and walk.settings else []
-    keyed = (curve for curve in curves if curve.data_path == f"footfall_walk.{setting}" and len(curve.keyframe_points))
-    return next((curve for curve in keyed if not curve.mute), None)
+    keyed = (curve for curve in curves if len(curve.keyframe_points) and not curve.mute)
+    return {curve.data_path.removeprefix("footfall_walk."): curve for curve in keyed}
 
 
 def speed_keys(walk: Walk | None) -> FCurve | None:
-    return keys_of(walk, "speed")
+    return setting_keys(walk).get("speed")
 
 
 def keyed_sliders(walk: Walk | None, settings: WalkSettings) -> dict[str, list[float]]:
     """Each slider that has keys, on each frame that these settings span."""
     frames = range(settings["frame_start"], min(settings["frame_end"], settings["frame_start"] + MOST_FRAMES) + 1)
-    curves = {slider: curve for slider in KEYED_SLIDERS if (curve := keys_of(walk, slider))}
+    curves = {key: curve for key, curve in setting_keys(walk).items() if key in KEYED_SLIDERS}
     return {
         slider: np.clip([*map(curve.evaluate, frames)], SLIDERS[slider].low, SLIDERS[slider].high).round(5).tolist()
         for slider, curve in curves.items()
@@ -136,8 +136,26 @@ def walk_ground(armature: Object) -> Object | Collection | None:
     return (settings.ground_object or settings.ground_collection) if settings else None
 
 
-def _active_settings(obj: Object) -> Any:
+def character_for(obj: Object | None) -> Object | None:
+    """As `armature_of`, or else the one character that follows, looks at or holds this object."""
     armature = armature_of(obj)
+    if armature or obj is None:
+        return armature
+    collections: Any = bpy.data.collections
+    characters = (each.footfall for each in collections if each.is_property_set("footfall") and each.footfall.armature)
+    users = [each.armature for each in characters if any(_uses(settings_of(walk), obj) for walk in each.walks)]
+    return users[0] if len(users) == 1 and users[0].name in bpy.context.view_layer.objects else None
+
+
+def _uses(settings: Any, obj: Object) -> bool:
+    if settings is None:
+        return False
+    is_a_mark = settings.marks is not None and settings.marks.all_objects.get(obj.name) == obj
+    return is_a_mark or any(getattr(settings, key) == obj for key in (*ROUTE, *TARGETS))
+
+
+def _active_settings(obj: Object) -> Any:
+    armature = character_for(obj)
     return settings_of(active_walk(armature)) if armature else None
 
 

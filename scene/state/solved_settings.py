@@ -17,6 +17,7 @@ from ..core.owner import ROLE
 from ..core.transaction import Transaction
 from ..core.versions import playing_curves
 from .control_objects import store
+from .marks import marks_between
 from .saved_walk import Walk, settings_now, settings_of, speed_keys
 from .walk_settings import (
     LEARNED,
@@ -24,13 +25,14 @@ from .walk_settings import (
     PLAIN,
     POSE_SETTINGS,
     POSE_SLIDERS,
+    ROUTE,
     SLIDERS,
     WalkSettings,
     defaults,
 )
 
 RECORD = "solved_with"  # on a walk's entry
-_SHAPED = ("speed", "path", "end_mark")  # the settings that have a checksum
+_SHAPED = ("speed", *ROUTE)  # the settings that have a checksum
 _KEPT = tuple(key for key in NAMED if key not in _SHAPED)
 
 
@@ -39,12 +41,12 @@ class Record:
     """A walk's settings in a form that can be saved and compared."""
 
     values: dict[str, Any]  # of the plain settings, by keyword
-    checksums: dict[str, int]  # of the path, the end mark and the speed's keys, for those that there are
+    checksums: dict[str, int]  # of the route and the speed's keys, for those that there are
     data: dict[str, Any]  # the Blender data of the other settings, by keyword
 
     @property
     def settings(self) -> WalkSettings:
-        """Without the path and the end mark, which only laying footprints needs."""
+        """Without the route, which only laying footprints needs."""
         return defaults() | self.values | self.data
 
     @property
@@ -57,8 +59,8 @@ class Record:
 
     def changes_since(self, earlier: "Record") -> list[str]:
         """Keywords, in the order of the table of settings."""
-        before = earlier.states
-        keywords = [key for key, state in self.states.items() if state != before.get(key, state)]
+        before = defaults() | earlier.states  # A walk may be older than a setting.
+        keywords = [key for key, state in self.states.items() if state != before[key]]
         return keywords + [key for key in _KEPT if self.data[key] != earlier.data[key]]
 
 
@@ -66,7 +68,7 @@ def record_of(walk: Walk, settings: WalkSettings) -> Record:
     """Of these settings, with the speed keys that the walk has now. Numbers are rounded as Blender saves them."""
     values = {key: settings[key] for key in (*PLAIN, *LEARNED)}
     values |= {key: float(np.float32(value)) for key, value in values.items() if isinstance(value, float)}
-    checksums = {key: shape_checksum(settings[key], walk) for key in ("path", "end_mark") if settings[key]}
+    checksums = route_checksums(walk, settings)
     if keyed := speed_keys(walk):
         checksums["speed"] = curve_checksum(keyed)
     return Record(values, checksums, {key: settings[key] for key in _KEPT})
@@ -100,6 +102,16 @@ def left_for_generate(keywords: list[str]) -> list[str]:
     names = ", ".join(dict.fromkeys(titles.get(key) or PLAIN[key].keywords["name"] for key in keywords))
     whole = ". The style's sliders are applied together" if any(key in POSE_SLIDERS for key in keywords) else ""
     return [f"Left for Generate Walk, which lays new footprints: {names}{whole}"]
+
+
+def route_checksums(walk: Walk, settings: WalkSettings) -> dict[str, int]:
+    """By keyword, for those of the path, the marks and the end mark that there are."""
+    checksums = {key: shape_checksum(settings[key], walk) for key in ("path", "end_mark") if settings[key]}
+    if settings["marks"]:
+        marks = marks_between(settings["marks"], settings["frame_start"], settings["frame_end"])
+        timings = ((each.footfall_mark.frame, each.footfall_mark.wait, each.footfall_mark.foot) for each in marks)
+        checksums["marks"] = zlib.crc32(repr([*(shape_checksum(each, walk) for each in marks), *timings]).encode())
+    return checksums
 
 
 def shape_checksum(obj: Object, walk: Walk) -> int:

@@ -1,7 +1,7 @@
 """A walk's settings: the same table makes `generate_walk`'s keywords and the properties of the settings empty."""
 
+import re
 from collections.abc import Mapping
-from dataclasses import fields
 from functools import partial
 from math import isfinite
 from typing import Any, NamedTuple
@@ -35,11 +35,16 @@ class Like(NamedTuple):
 
 WALK_LIKE, RUN_LIKE = LIKES = tuple(Like(*(f"{like}_{part}" for part in Like._fields)) for like in ("like", "run_like"))
 LEARNED = tuple(like.learned for like in LIKES)
-SLIDERS = tuple(field.name for field in fields(Style) if field.name != "like_amount")  # those that a style sets
-KEYED_SLIDERS = ("like_amount",)  # The setting of one that has keys is a list: its value on each of the walk's frames.
+SLIDERS = (*(key for key, slider in style.SLIDERS.items() if slider.is_in_presets), "seed")  # those that a style sets
+KEYED_SLIDERS = tuple(
+    style.SLIDERS
+)  # The setting of one that has keys is a list: its value on each of the walk's frames.
 POSE_SLIDERS = tuple(key for key, slider in style.SLIDERS.items() if not slider.moves_footprints)
+ROUTE = "path", "marks", "end_mark"
+HANDS = {-1: "hand_left", 1: "hand_right"}
+TARGETS = "look_at", *HANDS.values()
 # All that Update Walk can apply.
-POSE_SETTINGS = (*POSE_SLIDERS, "style", "blend_time", "clip", "clip_part")
+POSE_SETTINGS = (*POSE_SLIDERS, *TARGETS, "style", "blend_time", "clip", "clip_part", "footfall_markers")
 _SHORTEST_STANCE = 0.15
 
 
@@ -82,6 +87,13 @@ PLAIN: dict[str, Any] = {
         description="When in the stride each foot lands, from 0 to 1, in pairs from back to front, left first: "
         "0, 0.5, 0.25, 0.75. Empty is the gait's own",
     ),
+    "path_offset": FloatProperty(
+        name="Path Offset", unit="LENGTH", description="How far to the right of its curve the character walks"
+    ),
+    "pauses": StringProperty(
+        name="Pauses", description="Stops between two steps, each as its frame and how many it lasts: 60:24, 130:10"
+    ),
+    "footfall_markers": BoolProperty(name="Footfall Markers", description="Show each landing on the timeline"),
     "from_standing": BoolProperty(name="From Standing", description="Start from rest, instead of in mid-stride"),
     "to_standing": BoolProperty(name="To Standing", description="Come to rest by the last frame"),
     "hand_over": BoolProperty(
@@ -109,9 +121,13 @@ PLAIN: dict[str, Any] = {
 
 NAMED = {
     "path": ("Path", "A curve to follow, or an animated object to keep up with. Without one, straight ahead"),
+    "marks": ("Marks", "A collection of places to reach, each facing along its -Y, with its frame, wait and foot"),
     "end_mark": ("End Mark", "An object to stop at by the last frame, facing along its -Y"),
     "ground": ("Ground", "A mesh or a collection to walk on. Without one, the level floor"),
     "clip": ("Clip", "An action to play a part of the body, such as the arms, in place of the walk"),
+    "look_at": ("Look At", "An object or another character for the head to turn to"),
+    "hand_left": ("Hand Left", "An object for the left wrist to hold, or a curve for it to slide along"),
+    "hand_right": ("Hand Right", "An object for the right wrist to hold, or a curve for it to slide along"),
     "like_action": ("Like Action", "An action to walk like: one of the character's own, or of Like Object"),
     "like_object": ("Like Object", "An armature to walk like, such as an imported capture"),
     "run_like_action": ("Run Like Action", "A second action, to run like at higher speeds"),
@@ -157,8 +173,8 @@ class FootfallWalkSettings(bpy.types.PropertyGroup):
         for key, each in PLAIN.items()
     } | {
         "style": redefined(PLAIN["style"], options=set(), update=_apply_style),
-        "path": _pointer("path", Object, lambda obj: not obj.get(ROLE)),
-        "end_mark": _pointer("end_mark", Object, lambda obj: not obj.get(ROLE)),
+        **{key: _pointer(key, Object, lambda obj: not obj.get(ROLE)) for key in ("path", "end_mark", *TARGETS)},
+        "marks": _pointer("marks", Collection, lambda collection: not collection.is_property_set("footfall")),
         "clip": _pointer("clip", Action, lambda action: not action.get(SERIAL)),
         "ground_object": _pointer("ground", Object, lambda obj: obj.type == "MESH" or obj.instance_collection),
         "ground_collection": _pointer("ground", Collection, lambda collection: True),
@@ -233,7 +249,7 @@ def gait_settings_of(settings: WalkSettings, legs: int) -> GaitSettings:
             f"A stance of {settings['stance']:.2f} is too short. "
             f"Use at least {_SHORTEST_STANCE}, or 0 for the gait's own"
         )
-    sliders = {field.name: settings[field.name] for field in fields(Style)}
+    sliders = {key: settings[key] for key in (*KEYED_SLIDERS, "seed")}
     frames = partial(np.linspace, settings["frame_start"], settings["frame_end"])
     keyed = {
         slider: SliderKeys(tuple(frames(len(values))), tuple(values))
@@ -244,6 +260,22 @@ def gait_settings_of(settings: WalkSettings, legs: int) -> GaitSettings:
     return GaitSettings(
         settings["gait"], settings["step_length"], settings["stance"], _phases(settings["phases"], legs), track
     )
+
+
+def pauses_in(text: str) -> list[tuple[int, int]]:
+    """The frame and the length of each, in order."""
+    pairs = [
+        re.fullmatch(r"(-?\d+):([1-9]\d*)", word) for word in re.sub(r"\s*:\s*", ":", text).replace(",", " ").split()
+    ]
+    if not all(pairs):
+        raise Refusal(
+            f"The pauses '{text}' cannot be read. Give each as its frame and how many it lasts: 60:24, 130:10"
+        )
+    return sorted((int(pair[1]), int(pair[2])) for pair in pairs if pair)
+
+
+def pauses_text(pauses: list[tuple[int, int]]) -> str:
+    return ", ".join(f"{frame}:{frames}" for frame, frames in sorted(pauses))
 
 
 def _preset(name: str) -> dict[str, Any]:
@@ -259,8 +291,8 @@ def _checked(key: str, value: Any) -> Any:
             return value
         if key == "ground" or not value:
             return find_ground(value)
-        is_action = FootfallWalkSettings.__annotations__[key].keywords["type"] is Action
-        kind, shelf = ("action", bpy.data.actions) if is_action else ("object", bpy.data.objects)
+        kind = FootfallWalkSettings.__annotations__[key].keywords["type"].__name__.lower()
+        shelf = getattr(bpy.data, f"{kind}s")
         if value not in shelf:
             raise Refusal(
                 f"There is no {kind} named '{value}' to be the {NAMED[key][0].lower()}. Check its name in the Outliner"

@@ -14,13 +14,14 @@ from ..state.control_objects import add_walk, adopt, control_name, discard_contr
 from ..state.migration import require_current_format
 from ..state.saved_walk import Walk, character_of, settings_of, walks_of
 from ..state.walk_settings import read_settings, write_settings
+from .markers import MARK_NAMES
 from .retime import retime_walks
 from .write import STOPS_FOR_CLIP
 
 _COPIED = (
     *("frame_start", "frame_end", footprints.LAID, solved_settings.RECORD, nla_stack.HANDS_OVER, STOPS_FOR_CLIP),
     *(saved_plan.TIMELINE, saved_plan.PLAN, saved_plan.EDITED_PLAN, saved_plan.LAST_POSE),
-    *(saved_plan.PLACING, saved_plan.SUPPORTS, saved_plan.GROUND_HEIGHTS),
+    *(saved_plan.PLACING, saved_plan.SUPPORTS, saved_plan.GROUND_HEIGHTS, MARK_NAMES),
 )
 
 

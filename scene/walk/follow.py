@@ -20,8 +20,8 @@ from ..state.control_objects import ensure_settings
 from ..state.footprints import FootprintRefusal, edits_of, laid_footprints, read_footprints, singled_out
 from ..state.other_animation import other_clips
 from ..state.saved_walk import Walk, settings_of, speed_keys
-from ..state.solved_settings import Record, for_update, left_for_generate, save_record, shape_checksum
-from ..state.walk_settings import WalkSettings, is_like_a_clip, write_settings
+from ..state.solved_settings import Record, for_update, left_for_generate, route_checksums, save_record
+from ..state.walk_settings import ROUTE, WalkSettings, is_like_a_clip, write_settings
 from ..world.grounds import read_ground
 from ..world.moving_grounds import may_move
 from ..world.paths import can_move
@@ -44,7 +44,7 @@ def solve_again(walk: Walk, next_start: int | None, change: Transaction) -> list
     planned = _saved_plan(walk, shot, ground, settings)
     if planned is None:
         warnings = _make_again(walk, shot, record, settings, next_start, change)
-        return left_for_generate([key for key in left if key not in ("path", "end_mark")]) + warnings
+        return left_for_generate([key for key in left if key not in ROUTE]) + warnings
     found = read_footprints(walk)
     if off_ground := saved_plan.stranded(walk, found, planned.plan, planned.ground, shot.placement.body):
         raise singled_out(
@@ -92,11 +92,9 @@ def _move_since_solved(walk: Walk, world: Floats) -> Floats | None:
 
 
 def _with_route(walk: Walk, record: Record) -> WalkSettings:
-    """The record has only checksums of the path and the mark."""
+    """The record has only checksums of the route."""
     saved = settings_of(walk)
-    return record.settings | {
-        key: getattr(saved, key) for key in ("path", "end_mark") if saved and key in record.checksums
-    }
+    return record.settings | {key: getattr(saved, key) for key in ROUTE if saved and key in record.checksums}
 
 
 def _read(
@@ -164,9 +162,9 @@ def _make_again(
 ) -> list[str]:
     armature, move = shot.placement.rig.armature, _move_since_solved(walk, shot.placement.rig.skeleton.world)
     move = np.eye(4) if move is None else move
-    route = [key for key in ("path", "end_mark") if settings[key]]
+    route = [key for key in ROUTE if settings[key]]
     # A route goes along with the character, unless the animator has moved it too.
-    is_as_it_was = all(shape_checksum(settings[key], walk) == record.checksums[key] for key in route)
+    is_as_it_was = route_checksums(walk, settings).items() <= record.checksums.items()
     route_move = move @ saved_plan.load_placing(walk)[1] if is_as_it_was and settings["path"] != armature else np.eye(4)
     found, laid = read_footprints(walk), laid_footprints(walk)
     keep = partial(kept_edits, laid, edits_of(walk, found), move, bool(route))

@@ -18,9 +18,9 @@ from ..likeness.likeness import with_learned
 from ..state import nla_stack, walk_sequence
 from ..state.control_objects import make_active
 from ..state.footprints import count_edits
-from ..state.saved_walk import keyed_sliders, keys_of, settings_of
+from ..state.saved_walk import keyed_sliders, setting_keys, settings_of
 from ..state.solved_settings import last_record
-from ..state.walk_settings import KEYED_SLIDERS, defaults, read_settings, with_keywords
+from ..state.walk_settings import KEYED_SLIDERS, SLIDERS, defaults, read_settings, with_keywords
 from . import follow
 from .adopt import adopt_edits
 from .make import Givens, WalkJob, make_walk, read_givens
@@ -35,10 +35,11 @@ def generate_walks(
     keywords: Mapping[str, Any],
     progress: Progress | None = None,
     learned: Mapping[str, str] = MappingProxyType({}),
+    own_keywords: Mapping[Object, Mapping[str, Any]] = MappingProxyType({}),
 ) -> Outcome:
     """For all of the armatures or for none. All are read before any is written, so Blender evaluates the scene once.
 
-    `learned` has what was learned from clips in other files, by setting.
+    `learned` has what was learned from clips in other files, by setting. `own_keywords` has more keywords, by armature.
     """
     naming = partial(_naming, len(armatures) > 1)
     jobs, all_givens, outcomes, warnings = list[WalkJob](), list[Givens](), list[Outcome](), list[str]()
@@ -53,7 +54,7 @@ def generate_walks(
             with naming(armature):
                 require_ready(armature)
                 has_changed = adopt_edits(armature, change)
-                jobs.append(_job(armature, name, reset, keywords, learned))
+                jobs.append(_job(armature, name, reset, {**keywords, **own_keywords.get(armature, {})}, learned))
                 warnings += _prepare(jobs[-1], has_changed, change)
         jobs.sort(key=lambda job: job.settings["frame_start"])
         with reading_inputs(armatures, change) as read:
@@ -98,7 +99,8 @@ def _job(armature: Object, name: str, reset: bool, keywords: Mapping[str, Any], 
         settings["ground"] = last_record(previous).data["ground"]
     walk_sequence.require_frames(settings["frame_start"], settings["frame_end"])
     walk_sequence.require_room(armature, old, settings["frame_start"], settings["frame_end"])
-    overruled = [key for key in ("speed", *KEYED_SLIDERS) if reset or key in keywords]
+    given = {*keywords, *(SLIDERS if "style" in keywords else ())}
+    overruled = [key for key in ("speed", *KEYED_SLIDERS) if reset or key in given]
     settings |= {slider: values for slider, values in keyed_sliders(old, settings).items() if slider not in overruled}
     return WalkJob(armature, name, old, settings, overruled)
 
@@ -124,7 +126,7 @@ def _overruled(job: WalkJob, change: Transaction) -> list[str]:
     if job.old and (edits := count_edits(job.old)):
         warnings.append(f"Replaced footprints, {edits} of them edited. To keep edits, undo and press Update Walk")
     for key in job.overruled:
-        if keyed := keys_of(job.old, key):
+        if keyed := setting_keys(job.old).get(key):
             change.set(keyed, "mute", True)
             what, empty = key.replace("_", " "), job.old.settings.name
             warnings.append(f"The {what} keys on '{empty}' are muted. Unmute them to use them again")

@@ -15,6 +15,7 @@ from ..animation.actions import checksums_of
 from ..state.footprints import count_edits, footprint_objects, places_of
 from ..state.saved_walk import Walk, settings_now
 from ..state.solved_settings import for_update, record_of, shape_checksum
+from ..state.walk_settings import TARGETS
 from .generate import generate_walks
 from .update import update_walk
 
@@ -82,9 +83,10 @@ def _state_of(walk: Walk) -> _State:
     ground = record.data["ground"]
     ground_place = shape_checksum(ground, walk) if isinstance(ground, Object) else None
     timing = [(obj.footfall_footprint.frame_down, obj.footfall_footprint.frame_up) for obj in prints]
+    targets = [shape_checksum(obj, walk) for key in TARGETS if (obj := record.data[key])]
     return _State(
         keys=checksums_of(walk.action),
-        settings=(record.states, [data and data.session_uid for data in record.data.values()]),
+        settings=(record.states, [data and data.session_uid for data in record.data.values()], targets),
         ground=(ground.session_uid, ground_place) if ground else None,
         footprints=(timing, places_of(prints).tobytes()),
     )

@@ -1,5 +1,6 @@
 """Makes one walk from its settings: plans it, lays its footprints, solves it, and writes it."""
 
+import json
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -10,7 +11,7 @@ from bpy.types import Object
 from ...geometry.arrays import Floats
 from ...geometry.ground import Ground
 from ...solver.footprints import Footprint, FootprintEdit
-from ...solver.planning.plan_trajectory import TrajectoryRequest
+from ...solver.planning.request import TrajectoryRequest
 from ...solver.timeline import Timeline
 from ..core.outcome import Outcome
 from ..core.sampling import frames_per_second
@@ -21,10 +22,13 @@ from ..rig.rig import remember_rig
 from ..state import other_animation, saved_plan, walk_sequence
 from ..state.control_objects import add_walk, ensure_settings, store
 from ..state.footprints import lay_footprints, read_footprints
+from ..state.marks import marks_in
 from ..state.saved_walk import Walk, speed_keys
 from ..state.solved_settings import record_of, save_record
 from ..state.walk_settings import WalkSettings, write_settings
 from ..world.grounds import read_ground
+from .fit_to_path import offer_fits
+from .markers import MARK_NAMES
 from .planning import plan_in_shot
 from .read_inputs import ReadInputs
 from .read_request import read_request
@@ -74,7 +78,8 @@ def read_givens(job: WalkJob, read: ReadInputs, next_start: int | None, change: 
 
 def make_walk(job: WalkJob, givens: Givens, change: Transaction) -> tuple[Walk, Outcome]:
     shot, settings, placement, timeline = givens.shot, job.settings, givens.shot.placement, givens.shot.timeline
-    planned = plan_in_shot(shot, gait_settings_for(settings, placement), givens.request, givens.ground)
+    gait_settings = gait_settings_for(settings, placement)
+    planned = plan_in_shot(shot, gait_settings, givens.request, givens.ground)
     plan, prints = planned.plan, planned.plan.footprints(timeline)
     edits = [edit for edit in job.keep_edits(prints) if not is_a_clips(shot, edit)] if job.keep_edits else []
     solved = None if edits else solve_as_planned(shot, planned, settings)
@@ -82,6 +87,7 @@ def make_walk(job: WalkJob, givens: Givens, change: Transaction) -> tuple[Walk, 
     walk = job.old or add_walk(job.armature, job.name, "WALK", change)
     empty: Any = ensure_settings(walk, change)
     store(walk, {end: settings[end] for end in ("frame_start", "frame_end")}, change)
+    store(walk, {MARK_NAMES: json.dumps([mark.name for mark in givens.request.marks])}, change)
     if job.keep_edits is None:
         write_settings(empty.footfall_walk, settings, change)
     remember_rig(job.armature, placement.rig, change, is_tried=True)
@@ -95,5 +101,16 @@ def make_walk(job: WalkJob, givens: Givens, change: Transaction) -> tuple[Walk, 
         solved = solve_as_edited(shot, planned, walk, read_footprints(walk), settings, None)
         saved_plan.save_edited(walk, solved.solution.plan, change)
     warnings += write_walk(walk, shot, planned, solved, settings, change)
+    warnings += offer_fits(walk, shot, gait_settings, givens.request, planned, change) + _marks_left_out(job)
     distance = float(plan.trajectory.speed[timeline.frames_in(plan.trajectory.times)].mean()) * timeline.duration_s
     return walk, Outcome(f"{job.name}: {len(prints)} footprints over {length_text(distance)}", tuple(warnings))
+
+
+def _marks_left_out(job: WalkJob) -> list[str]:
+    spans = [(walk.frame_start, walk.frame_end) for walk in walk_sequence.generated_walks(job.armature)]
+    frames = {mark.name: mark.footfall_mark.frame for mark in marks_in(job.settings["marks"])}
+    return [
+        f"The mark '{name}' is for frame {frame:g}, when no walk plays. Change its frame, or the walk's"
+        for name, frame in frames.items()
+        if frame and not any(start <= frame <= end for start, end in spans)
+    ]

@@ -3,17 +3,23 @@
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
+from ...errors import Refusal
 from ...geometry import rotations
 from ...geometry.ground import Ground, LevelGround
 from ...geometry.moving_ground import Support
 from ...solver.planning.cadence import GaitSettings
-from ...solver.planning.plan import Plan, between, plan_walk
-from ...solver.planning.plan_trajectory import TooFar, TrajectoryRequest, plan_trajectory
+from ...solver.planning.pacing import TooFar
+from ...solver.planning.plan import Plan
+from ...solver.planning.plan_trajectory import plan_trajectory
+from ...solver.planning.plan_walk import between, plan_walk
+from ...solver.planning.request import TrajectoryRequest
 from ...solver.planning.seams import Seam
 from ...solver.terrain.boarding import supports_along
 from ...solver.terrain.ground_profile import HIGHEST_STEP
-from ..state.walk_settings import WalkSettings
+from ..state.walk_settings import ROUTE, WalkSettings
 from .read_shot import Shot
+
+ONE_SUPPORT = "A pause would make it late for the moving ground that it steps onto. Add a mark with a wait instead"
 
 
 @dataclass(frozen=True)
@@ -36,12 +42,12 @@ def plan_in_shot(shot: Shot, settings: GaitSettings, request: TrajectoryRequest,
 
 
 def is_free_to_go(request: TrajectoryRequest) -> bool:
-    has_route = request.path is not None or request.leader or request.end_mark
+    has_route = request.path is not None or request.leader or request.marks or request.end_mark
     return not (has_route or request.speed or request.keyed_speed)
 
 
 def has_free_route(settings: WalkSettings) -> bool:
-    return not (settings["path"] or settings["end_mark"] or settings["speed"])
+    return not any(settings[key] for key in (*ROUTE, "speed"))
 
 
 def seam_before(shot: Shot) -> Seam | None:
@@ -58,6 +64,8 @@ def _plan(shot: Shot, settings: GaitSettings, request: TrajectoryRequest, ground
     supports: list[Support] = []
     if shot.scenery:
         supports, request = _boarding(shot, settings, between(body, request, before, after), floor)
+        if request.pauses and len(supports) > 1:
+            raise Refusal(ONE_SUPPORT)
         ground = shot.scenery.ground.frozen(supports)
     ground = ground or floor
     return Planned(plan_walk(body, settings, request, ground, shot.timeline, before, after), ground, supports)

@@ -1,6 +1,7 @@
 """From a walk's settings to the request that the solver plans a trajectory for."""
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 from bpy.types import FCurve, Object
@@ -8,13 +9,14 @@ from bpy.types import FCurve, Object
 from ...errors import Refusal
 from ...geometry.arrays import Floats
 from ...geometry.signals import resample
-from ...solver.planning.path import Waypoint
-from ...solver.planning.plan_trajectory import TrajectoryRequest
+from ...solver.planning.path import Waypoint, beside
+from ...solver.planning.request import Mark, Pause, TrajectoryRequest
 from ...solver.planning.trajectory import Trajectory
 from ...solver.timeline import Timeline
 from ..core.transaction import Transaction
 from ..rig.placement import Placement
-from ..state.walk_settings import WalkSettings
+from ..state.marks import SIDES, marks_between
+from ..state.walk_settings import WalkSettings, pauses_in
 from ..world import paths
 
 
@@ -23,9 +25,18 @@ def read_request(
 ) -> TrajectoryRequest:
     path, mark = settings["path"], settings["end_mark"]
     is_curve = path is not None and path.type == "CURVE"
-    if path and mark and not is_curve:
-        raise Refusal(f"'{path.name}' already says where the walk ends. Clear the end mark, or use a curve as the path")
+    pauses = [
+        pause for pause in pauses_in(settings["pauses"]) if timeline.first_frame <= pause[0] <= timeline.last_frame
+    ]
+    if path and not is_curve and (mark or settings["marks"] or pauses):
+        what = "end mark" if mark else "marks" if settings["marks"] else "pauses"
+        raise Refusal(
+            f"'{path.name}' already says where and when the walk goes. Clear the {what}, or use a curve as the path"
+        )
     points, closed = paths.polyline_of(path, change) if is_curve else (None, False)
+    if points is not None and settings["path_offset"]:
+        points = beside(points, closed, placement.body.hip_height, settings["path_offset"])
+    marks, fps = marks_between(settings["marks"], timeline.first_frame, timeline.last_frame), timeline.frames_per_second
     return TrajectoryRequest(
         start=placement.start,
         speed=0.0 if keyed else settings["speed"],
@@ -33,7 +44,9 @@ def read_request(
         path=points,
         closed=closed,
         leader=partial(_keeping_up, _leader(path, placement, timeline)) if path and not is_curve else None,
-        end_mark=_mark(mark, timeline) if mark else None,
+        marks=tuple(_mark(each, timeline) for each in marks),
+        pauses=tuple(Pause((frame - timeline.first_frame) / fps, frames / fps) for frame, frames in pauses),
+        end_mark=_end_mark(mark, timeline) if mark else None,
         from_standing=settings["from_standing"],
         to_standing=settings["to_standing"],
     )
@@ -43,10 +56,17 @@ def _speeds(curve: FCurve, timeline: Timeline, times: Floats) -> Floats:
     return np.maximum([*map(curve.evaluate, timeline.frame_at(times).tolist())], 0.0)
 
 
-def _mark(mark: Object, timeline: Timeline) -> Waypoint:
+def _mark(mark: Any, timeline: Timeline) -> Mark:
+    timing, fps = mark.footfall_mark, timeline.frames_per_second
+    time_s = (timing.frame - timeline.first_frame) / fps if timing.frame else None
+    return Mark(
+        mark.name, paths.waypoint_of(mark), time_s, timing.wait / fps, SIDES[timing.foot], halts=timing.wait > 0
+    )
+
+
+def _end_mark(mark: Object, timeline: Timeline) -> Waypoint:
     is_still = not (mark.animation_data or mark.parent or mark.constraints)
-    world = paths.world_of(mark) if is_still else paths.sample_object(mark, timeline.frames[-1:])[0]
-    return Waypoint(world[:3, 3], float(paths.heading_of(world, paths.front_of(mark))))
+    return paths.waypoint_of(mark, None if is_still else paths.sample_object(mark, timeline.frames[-1:])[0])
 
 
 def _leader(obj: Object, placement: Placement, timeline: Timeline) -> Trajectory:

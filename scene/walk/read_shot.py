@@ -18,7 +18,7 @@ from ..state import nla_stack, other_animation, walk_sequence
 from ..state.saved_plan import load_supports
 from ..state.saved_walk import Walk
 from ..state.solved_settings import last_record
-from ..state.walk_settings import WalkSettings, is_like_a_clip
+from ..state.walk_settings import ROUTE, WalkSettings, is_like_a_clip
 from ..world.moving_grounds import Scenery, is_moving, may_move, read_scenery
 from ..world.paths import can_move, sample_object
 from .read_inputs import WalkInputs
@@ -67,7 +67,7 @@ def read_shot(
     before = sequel = None
     is_followed = next_start is not None and walk_sequence.touch(settings["frame_end"], next_start)
     if settings["hand_over"] and not is_followed:
-        has_route = bool(settings["path"] or settings["end_mark"])
+        has_route = any(settings[key] for key in ROUTE)
         sequel = read_sequel(placement, deck, timeline, settings["frame_end"], has_route)
     changes_gait = carries_on and any(map(is_like_a_clip, (settings, last_record(previous).settings)))
     if changes_gait or _meets_something(armature, settings, previous, carries_on):

@@ -10,17 +10,26 @@ import numpy as np
 from bpy.types import FCurve, Object
 
 from ...geometry.arrays import Floats
+from ...solver.footprints import Footprint, FootprintEdit
+from ...solver.planning.pauses import lengthened, paused
+from ...solver.planning.plan import Plan
+from ...solver.planning.request import Pause
+from ...solver.style import SLIDERS
 from ...solver.timeline import Timeline
 from ..animation import keys
-from ..animation.action_details import curve_checksum
 from ..core.transaction import Transaction
 from ..state import nla_stack, saved_plan, walk_sequence
 from ..state.control_objects import store, stored
 from ..state.footprints import LAID, as_table, laid_footprints, read_footprints
-from ..state.saved_walk import Walk, keyed_sliders, keys_of, settings_of, speed_keys
-from ..state.solved_settings import last_record, save_record
-from ..state.walk_settings import KEYED_SLIDERS
+from ..state.marks import marks_between, retime_marks
+from ..state.saved_walk import Walk, keyed_sliders, setting_keys, settings_now, settings_of
+from ..state.solved_settings import last_record, record_of, save_record
+from ..state.walk_settings import KEYED_SLIDERS, WalkSettings, pauses_in, pauses_text, read_settings
+from .fit_to_path import FITS
 from .sequel import discard_sequel
+
+FrameMap = Callable[[Any], Floats]  # from old frames to new ones
+_PACE = SLIDERS["pace"]
 
 
 def make_way(armature: Object, walk: Walk, start: int, end: int, change: Transaction) -> None:
@@ -49,6 +58,27 @@ def retime_walks(armature: Object, spans: dict[int, tuple[int, int]], change: Tr
         _retime(walk, *spans[walk.serial], fps, change)
 
 
+def insert_pause(armature: Object, walk: Walk, frame: int, frames: int, change: Transaction) -> None:
+    """Lengthens the walk by a pause, which becomes one of its settings."""
+    old = saved_plan.load_timeline(walk)
+    pause = Pause(float(old.time_at(np.array(frame))), frames / old.frames_per_second)
+    plan, new = paused(saved_plan.load_plan(walk), pause, old), lengthened(old, pause.duration_s)
+    discard_sequel(armature, walk, change)
+    nla_stack.slide(armature, walk, (new.first_frame, new.last_frame), change)
+
+    def new_frames(old_frames: Any) -> Floats:
+        later: Floats = old_frames + frames * np.greater(old_frames, frame)
+        return later
+
+    # Until it is solved again, only the start of the edited plan is asked for.
+    _put_in_time(walk, plan, saved_plan.load_plan(walk, as_edited=True), new, new_frames, 1.0, change)
+    record, saved = last_record(walk), settings_of(walk)
+    with_pause = pauses_text([*pauses_in(record.settings["pauses"]), (frame, frames)])
+    save_record(walk, replace(record, values=record.values | {"pauses": with_pause}), change)
+    if saved:
+        change.set(saved, "pauses", pauses_text([*pauses_in(saved.pauses), (frame, frames)]))
+
+
 def _ripple(armature: Object, later: list[Walk], old_end: int, new_end: int, change: Transaction) -> None:
     spans = {}
     for walk in later:
@@ -70,56 +100,81 @@ def _retime(walk: Walk, first: int, last: int, fps: float, change: Transaction) 
     def new_frames(frames: Any) -> Floats:
         return new.frame_at(old.time_at(np.asarray(frames, float)) * slowing)
 
-    plans = [saved_plan.load_plan(walk, as_edited).slowed(slowing) for as_edited in (False, True)]
-    saved_plan.save_plan(walk, plans[0], new, change)
-    saved_plan.save_edited(walk, plans[1], change)
+    plan, edited = (saved_plan.load_plan(walk, as_edited).slowed(slowing) for as_edited in (False, True))
+    _put_in_time(walk, plan, edited, new, new_frames, slowing, change)
+
+
+def _put_in_time(
+    walk: Walk, plan: Plan, edited: Plan, new: Timeline, new_frames: FrameMap, slowing: float, change: Transaction
+) -> None:
+    old = saved_plan.load_timeline(walk)
     ends = {
-        "frame_start": first + walk.frame_start - old.first_frame,
-        "frame_end": last + walk.frame_end - old.last_frame,
+        "frame_start": new.first_frame + walk.frame_start - old.first_frame,
+        "frame_end": new.last_frame + walk.frame_end - old.last_frame,
     }
     supports = [
         each | {"from_frame": float(new_frames(each["from_frame"]))} for each in stored(walk, saved_plan.SUPPORTS) or ()
     ]
-    store(walk, ends | {saved_plan.SUPPORTS: supports or None}, change)
-    _retime_footprints(walk, new_frames, change)
-    _retime_settings(walk, ends, new_frames, slowing, change)
+    stretch = slowing * new.frames_per_second / old.frames_per_second
+    _retime_settings(walk, ends, new_frames, slowing, stretch, change)
+    saved_plan.save_plan(walk, plan, new, change)
+    saved_plan.save_edited(walk, edited, change)
+    store(walk, ends | {saved_plan.SUPPORTS: supports or None, FITS: None}, change)
+    _retime_footprints(walk, plan, new, stretch, change)
 
 
-def _retime_footprints(walk: Walk, new_frames: Callable[[Any], Floats], change: Transaction) -> None:
+def _retime_footprints(walk: Walk, plan: Plan, timeline: Timeline, stretch: float, change: Transaction) -> None:
+    """Each goes with its contact in the plan. `stretch` is how many frames there now are for each that there was."""
+
+    def as_planned(laid: Footprint) -> Footprint:
+        falls = plan.footfalls[laid.leg]
+        down, up = timeline.frame_at(np.array([falls.down[laid.number], falls.up[laid.number]])).tolist()
+        return replace(laid, frame_down=down, frame_up=up)
+
     for each in read_footprints(walk):
-        timing: Any = each.obj
-        for name, frame in zip(
-            ("frame_down", "frame_up"), new_frames([each.now.frame_down, each.now.frame_up]), strict=True
-        ):
-            change.set(timing.footfall_footprint, name, frame)
-    laid = laid_footprints(walk)
-    frames = new_frames([(each.frame_down, each.frame_up) for each in laid]).tolist()
-    laid = [replace(each, frame_down=down, frame_up=up) for each, (down, up) in zip(laid, frames, strict=True)]
-    store(walk, {LAID: as_table(laid)}, change)
+        obj: Any = each.obj
+        for name in ("frame_down", "frame_up"):
+            own = (
+                getattr(each.now, name) - getattr(each.laid, name)
+                if FootprintEdit(each.laid, each.now).retimed_to
+                else 0
+            )
+            change.set(obj.footfall_footprint, name, getattr(as_planned(each.laid), name) + stretch * own)
+    store(walk, {LAID: as_table([*map(as_planned, laid_footprints(walk))])}, change)
 
 
 def _retime_settings(
-    walk: Walk, ends: dict[str, int], new_frames: Callable[[Any], Floats], slowing: float, change: Transaction
+    walk: Walk, ends: dict[str, int], new_frames: FrameMap, slowing: float, stretch: float, change: Transaction
 ) -> None:
-    """So that Generate Walk keeps the new frames, and a speed that was given or keyed."""
-    record, saved = last_record(walk), settings_of(walk)
-    values = record.values | ends | {"speed": float(np.float32(record.values["speed"] / slowing))}
-    checksums = dict(record.checksums)
-    for name, value in (ends | {"speed": saved.speed / slowing}).items() if saved else ():
-        change.set(saved, name, value)
-    if curve := speed_keys(walk):
-        was_as_solved = checksums.get("speed") == curve_checksum(curve)
-        _retime_keys(curve, new_frames, 1 / slowing, change)
-        checksums |= {"speed": curve_checksum(curve)} if was_as_solved else {}
-    for curve in filter(None, (keys_of(walk, slider) for slider in KEYED_SLIDERS)):
-        _retime_keys(curve, new_frames, 1, change)
-    values |= {
-        slider: now for slider, now in keyed_sliders(walk, values).items() if isinstance(values.get(slider), list)
-    }
+    """So that Generate Walk keeps the new frames and the new speed, with all that was keyed or marked in step."""
+    record, saved, curves = last_record(walk), settings_of(walk), setting_keys(walk)
+    now = record_of(walk, settings_now(walk)).checksums if saved else {}
+    as_solved = [key for key, checksum in now.items() if checksum == record.checksums.get(key)]
+
+    def retimed(settings: WalkSettings) -> WalkSettings:
+        pauses = [(round(float(new_frames(at))), max(1, round(n * stretch))) for at, n in pauses_in(settings["pauses"])]
+        is_natural = not (settings["speed"] or {"speed", "pace"} & curves.keys() or np.isclose(slowing, 1, atol=0.01))
+        pace = {"pace": np.clip(settings["pace"] / slowing, _PACE.low, _PACE.high)} if is_natural else {}
+        speeds = {
+            key: float(np.float32(value)) for key, value in (pace | {"speed": settings["speed"] / slowing}).items()
+        }
+        return ends | speeds | {"pauses": pauses_text(pauses)}
+
+    values = record.values | retimed(record.settings)
+    for key, curve in curves.items():
+        if key in ("speed", *KEYED_SLIDERS):
+            _retime_keys(curve, new_frames, 1 / slowing if key in ("speed", "pace") else 1, change)
+    if saved:
+        retime_marks(marks_between(saved.marks, walk.frame_start, walk.frame_end), new_frames, stretch, change)
+        for name, value in retimed(read_settings(saved)).items():
+            change.set(saved, name, value)
+        now = record_of(walk, settings_now(walk)).checksums
+    values |= {key: keyed for key, keyed in keyed_sliders(walk, values).items() if isinstance(values.get(key), list)}
+    checksums = record.checksums | {key: now[key] for key in as_solved}
     save_record(walk, replace(record, values=values, checksums=checksums), change)
 
 
-def _retime_keys(curve: FCurve, new_frames: Callable[[Any], Floats], factor: float, change: Transaction) -> None:
+def _retime_keys(curve: FCurve, new_frames: FrameMap, factor: float, change: Transaction) -> None:
     parts = keys.read_all_parts(curve)
     change.on_failure(partial(keys.put_keys, curve, parts))
     points = {name: parts[name].T for name in ("co", "handle_left", "handle_right")}

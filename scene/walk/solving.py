@@ -21,6 +21,7 @@ from ..state.footprints import FootprintObject, edits_of, require_in_order, sing
 from ..state.saved_walk import Walk
 from ..state.walk_settings import WalkSettings
 from .planning import Planned, seam_after, seam_before
+from .read_acting import read_acting
 from .read_shot import Shot
 
 _FADE_BEATS = 6  # from one gait into another: a stride or two
@@ -103,7 +104,8 @@ def _solve(shot: Shot, planned: Planned, plan: Plan, settings: WalkSettings, ear
     blend_s = settings["blend_time"] or shot.changes_gait * _FADE_BEATS * body.beat_s
     ends = EndPoses(start, end and end.moved(move), blend_s)
     gait = gait_of(gait_settings_for(settings, shot.placement))
-    return Solved(solve(body, gait, plan, planned.ground, shot.timeline, ends, earlier), move)
+    acting = read_acting(shot, planned, settings)
+    return Solved(solve(body, gait, plan, planned.ground, shot.timeline, ends, earlier, acting), move)
 
 
 def _out_of_reach(

@@ -29,8 +29,8 @@ from ...geometry.ground import LevelGround
 from ...solver.footfalls import OutOfReach
 from ...solver.gait_curves.procedural import ProceduralGait
 from ...solver.planning.cadence import GaitSettings, natural_speed, stride_duration
-from ...solver.planning.plan import plan_walk
-from ...solver.planning.plan_trajectory import TrajectoryRequest
+from ...solver.planning.plan_walk import plan_walk
+from ...solver.planning.request import TrajectoryRequest
 from ...solver.posing.clearance import kept_off_ground
 from ...solver.posing.solve import SolvedMotion, solve_motion
 from ...solver.timeline import Timeline

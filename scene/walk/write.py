@@ -30,7 +30,9 @@ from ..state.walk_settings import WalkSettings
 from . import control_keys, walk_keys
 from .blending import blended_at_seams
 from .clip_part import clip_channels
+from .markers import discard_markers, show_markers
 from .planning import Planned
+from .read_acting import missed_holds
 from .read_shot import Shot, sample_frames
 from .sequel import discard_sequel, write_sequel
 from .solve_cache import keep
@@ -66,7 +68,8 @@ def write_walk(
     nla_stack.hold_ends(rig.armature, change)
     _rest_footprints(walk, shot, planned, change)
     keep(walk, shot, solution)
-    warnings += _cuts(walk, shot)
+    warnings += _cuts(walk, shot) + missed_holds(solution, settings)
+    show_markers(walk, body, solution.plan, timeline, settings["footfall_markers"], change)
     save_last_pose(walk, solution.motion.last_pose(timeline.duration_s), change)
     return warnings
 
@@ -77,6 +80,7 @@ def discard_walk(armature: Object, walk: Walk, change: Transaction) -> list[str]
     untie(armature, tie_name(walk), change)
     warnings += nla_stack.stop(armature, walk, change)
     discard_pictures(change)
+    discard_markers(walk, change)
     if len(walks_of(armature)) == 1:
         forget_rig(armature, change)
     return warnings + discard_entry(walk, change)

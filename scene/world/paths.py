@@ -10,6 +10,7 @@ from ...errors import Refusal
 from ...geometry import rotations
 from ...geometry.arrays import Floats, X, Y, Z, cross, length, unit
 from ...geometry.signals import runs
+from ...solver.planning.path import Waypoint
 from ..core.sampling import scrubbing, visit
 from ..core.transaction import Transaction
 
@@ -82,6 +83,12 @@ def heading_of(world: Floats, front: Floats) -> Floats:
     """For an object that lies on its back or face, as imports do, its X axis still says which way it is turned."""
     forward = unit(rotations.rotate(world[..., :3, :3], front))
     return rotations.heading_of(np.where(np.abs(forward[..., 2:]) < 0.95, forward, cross(world[..., :3, 0], Z)))
+
+
+def waypoint_of(obj: Object, world: Floats | None = None) -> Waypoint:
+    """Where it is and faces: now, or with this world matrix."""
+    world = world_of(obj) if world is None else world
+    return Waypoint(world[:3, 3], float(heading_of(world, front_of(obj))))
 
 
 def _level_length(points: Floats) -> float:

@@ -73,6 +73,11 @@ class Arm:
     fingers: tuple[tuple[Link, ...], ...]
     load: Floats = field(default_factory=lambda: np.empty((0, 3)))  # the far ends of a sword or a staff in the hand
 
+    @property
+    def bones(self) -> list[str]:
+        """From the clavicle to the hand."""
+        return [link.bone for link in (self.clavicle, self.upper, self.fore) if link] + [self.hand] * bool(self.hand)
+
     @cached_property
     def rest_axes(self) -> tuple[Floats, Floats]:
         """For the upper arm and the forearm: X on the elbow's hinge, Y along the bone."""

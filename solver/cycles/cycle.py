@@ -18,8 +18,9 @@ from ..footfalls import Footfalls, OutOfReach
 from ..gait_curves.curves import GaitCurves
 from ..planning.cadence import GaitSettings, natural_speed, require_speed, stride_duration
 from ..planning.path import Waypoint
-from ..planning.plan import FEWEST_FRAMES_A_STRIDE, Plan, plan_walk
-from ..planning.plan_trajectory import TrajectoryRequest
+from ..planning.plan import Plan
+from ..planning.plan_walk import FEWEST_FRAMES_A_STRIDE, plan_walk
+from ..planning.request import TrajectoryRequest
 from ..posing.solve import SolvedMotion, solve_motion
 from ..style import StyleTrack
 from ..timeline import Timeline

@@ -56,7 +56,7 @@ class ArmSwing:
 def arm_swing(signals: GaitSignals, chest: Floats, style: Style) -> ArmSwing:
     """`chest` and `style` are at the signals' times."""
     cadence, legs, frames = signals.cadence, signals.hind, signals.on_frames
-    stepping = _MOST_SWING * np.tanh(legs.lead / _MOST_SWING) * style.arm_swing
+    stepping = _MOST_SWING * np.tanh(legs.lead / _MOST_SWING) * style.arm_swing * signals.striding
     shoulder, elbow, wrist = (cadence.delayed(stepping, lag)[frames] for lag in (_SHOULDER_LAG, _ELBOW_LAG, _WRIST_LAG))
     vigour = np.minimum(cadence.smoothed(np.abs(stepping), _VIGOUR_BLUR)[frames], 1)
 
@@ -71,7 +71,9 @@ def arm_swing(signals: GaitSignals, chest: Floats, style: Style) -> ArmSwing:
 
 def arm_curves(arm: Arm, swing: ArmSwing, style: Style) -> ArmCurves:
     """`style` is on the walk's frames."""
-    shoulder, elbow, wrist = (-arm.side * each for each in (swing.shoulder, swing.elbow, swing.wrist))
+    shoulder, elbow, wrist = (
+        -arm.side * style.swing_of(arm.side) * each for each in (swing.shoulder, swing.elbow, swing.wrist)
+    )
     shrug = rotations.yawed(arm.side * _SHRUG_FOR_SWING * shoulder) @ slouched(arm, style) @ lowered(arm)
 
     mean_bend = lerp(_ELBOW + _ELBOW_FOR_VIGOUR * swing.vigour, _RUN_ELBOW, swing.run_weight)
@@ -87,6 +89,12 @@ def arm_curves(arm: Arm, swing: ArmSwing, style: Style) -> ArmCurves:
 
     flop = lerp(_WRIST_FLOP, _RUN_WRIST_FLOP, swing.run_weight) * (wrist - elbow)
     return ArmCurves(shrug, upper, rotations.pitched(bend), rotations.pitched(flop))
+
+
+def at_ease(arm: Arm, chest: Floats) -> ArmCurves:
+    """An arm that hangs still from a chest with these rotations, whatever the style."""
+    upper = chest @ rotations.yaw_pitch_roll(0.0, -_BACK_FOR_BEND * _ELBOW, -arm.side * arm.clearance)
+    return ArmCurves(lowered(arm), upper, rotations.pitched(_ELBOW), np.eye(3))
 
 
 def hanging_frame(chest: Floats) -> Floats:

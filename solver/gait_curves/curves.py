@@ -115,6 +115,10 @@ class GaitCurves(Protocol):
         """`chest` is its angles (times, 3) in world space."""
         ...
 
+    def arm_hold(self, signals: GaitSignals, arm: Arm) -> Floats:
+        """On the walk's frames, or one number: how far the arm keeps still against the chest instead."""
+        ...
+
     def tail(self, signals: GaitSignals, pelvis: Floats, rise: Floats) -> list[Floats]:
         """For each bone of the tail, its rotations from rest (frames, 3, 3) in world space.
 

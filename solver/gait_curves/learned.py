@@ -88,7 +88,8 @@ class LearnedGait:
 
         def mixed(number: int, arm: Arm) -> ArmCurves:
             def learned(stride: FittedStride) -> Floats:
-                played = replay(signals, stride).of_body(stride.arms[number], signals.on_frames, style.arm_swing)
+                swing = style.arm_swing * style.swing_of(arm.side)
+                played = replay(signals, stride).of_body(stride.arms[number], signals.on_frames, swing)
                 shrug, upper, elbow, wrist = as_rotations(played).swapaxes(0, 1)
                 bent = rotations.pitched(style.elbow_bend) @ elbow
                 return np.stack([slouched(arm, style) @ shrug, carrier @ upper, bent, wrist], axis=1)
@@ -98,6 +99,9 @@ class LearnedGait:
             return ArmCurves(shrug, upper, elbow, wrist, allows_for_load)
 
         return {arm: mixed(number, arm) for number, arm in enumerate(signals.body.arms)}
+
+    def arm_hold(self, signals: GaitSignals, arm: Arm) -> Floats:
+        return self.own.arm_hold(signals, arm)
 
     def tail(self, signals: GaitSignals, pelvis: Floats, rise: Floats) -> list[Floats]:
         own, mix = self.own.tail(signals, pelvis, rise), self._of_its_own_rig(signals, TRUNK)

@@ -45,8 +45,11 @@ class ProceduralGait:
         swinging = arms.arm_swing(signals, chest, throughout)
         return {arm: arms.arm_curves(arm, swinging, on_frames) for arm in signals.body.arms}
 
+    def arm_hold(self, signals: GaitSignals, arm: Arm) -> Floats:
+        return self.style.at(signals.timeline.frames).hold_of(arm.side)
+
     def tail(self, signals: GaitSignals, pelvis: Floats, rise: Floats) -> list[Floats]:
-        return trunk.tail_turns(signals, pelvis, rise)
+        return trunk.tail_turns(signals, pelvis, rise, self.style_at(signals, signals.times))
 
     def other_bones(self, signals: GaitSignals) -> dict[str, Floats]:
         return arms.relaxed_fingers(signals)

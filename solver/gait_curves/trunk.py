@@ -10,6 +10,7 @@ from ..planning.cadence import Cadence
 from ..strides.gait_signals import GaitSignals
 from ..style import Style
 from .curves import TrunkCurves
+from .standing import stirring, tail_swish
 
 # The hips.
 _HIP_TURN, _HIP_ROLL = np.radians([5.4, 2.8])  # each way, at an ordinary step
@@ -54,11 +55,14 @@ _MEAN_BLUR = 0.3  # strides: long enough to take the steps out of a signal
 
 
 def carriage(signals: GaitSignals, style: Style) -> TrunkCurves:
-    """What any gait's trunk does for the style's posture, and for the route. `style` is at the signals' times."""
+    """What any gait's trunk does for the style's posture, for the route and as it stands.
+
+    `style` is at the signals' times.
+    """
     body = signals.body
     behind = body.plantigrade * _HIPS_BEHIND * body.leg_length * signals.hind.scrambling
     angles_on = _upright_carriage if len(body.legs) == 2 else _level_carriage
-    return TrunkCurves(vector(0, -behind, 0), *angles_on(signals, style))
+    return TrunkCurves(vector(0, -behind, 0), *angles_on(signals, style)).on_top_of(stirring(signals, style))
 
 
 def rhythm(signals: GaitSignals, style: Style) -> TrunkCurves:
@@ -71,12 +75,12 @@ def rhythm(signals: GaitSignals, style: Style) -> TrunkCurves:
     return TrunkCurves(vector(_sway(signals, style), 0, 0), *angles, blades=_blade_swings(signals))
 
 
-def tail_turns(signals: GaitSignals, pelvis: Floats, rise: Floats) -> list[Floats]:
+def tail_turns(signals: GaitSignals, pelvis: Floats, rise: Floats, style: Style) -> list[Floats]:
     """Each bone does what the pelvis did a little earlier, and a little more."""
     body, cadence = signals.body, signals.cadence
     if not body.tail:
         return []
-    swish = (0 if body.sprawls else _TAIL_SWISH) * signals.hind.lead
+    swish = (0 if body.sprawls else _TAIL_SWISH) * signals.hind.lead + tail_swish(signals, style)
     bob = _TAIL_BOB * _about_its_mean(cadence, rise) / body.leg_length
     droop = body.tail_droop * lerp(1, _RUN_DROOP, cadence.run_weight)
     turns = []

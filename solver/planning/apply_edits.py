@@ -16,6 +16,7 @@ from ..footprints import FootprintEdit
 from ..terrain.footholds import on_nearest_tread
 from ..timeline import Timeline
 from .plan import Plan, shown_contacts
+from .retimed_steps import is_retimed, planned_times, waiting_for_landings
 from .trajectory import Trajectory
 
 _FOLLOWING_BLUR = 0.12  # strides, over which the body follows a moved footprint
@@ -50,15 +51,26 @@ def edited_footfalls(
 
 def refit(body: Body, plan: Plan, edited: list[EditedFootfalls]) -> Plan:
     """The plan over these footfalls, with a trajectory that follows them."""
-    pairs = list(zip(plan.footfalls, edited, strict=True))
-    trajectory = plan.trajectory
+    plan, edited = _in_their_time(plan, edited)
+    pairs, trajectory = list(zip(plan.footfalls, edited, strict=True)), plan.trajectory
     shift = np.mean([_shift(planned, foot, trajectory.times) for planned, foot in pairs], axis=0)
     if shift.any():
         x, y, turn = (plan.cadence.smoothed(part, _FOLLOWING_BLUR) for part in shift.T)
         position, heading = trajectory.position + vector(x, y, 0), trajectory.heading + _FOLLOWING_TURN * turn
         trajectory = Trajectory(trajectory.times, position, heading)
     footfalls = [_bridged(body, plan, planned, foot) for planned, foot in pairs]
-    return Plan(_between_ends(body, trajectory, pairs), plan.cadence, footfalls)
+    return replace(plan, trajectory=_between_ends(body, trajectory, pairs), footfalls=footfalls)
+
+
+def _in_their_time(plan: Plan, edited: list[EditedFootfalls]) -> tuple[Plan, list[EditedFootfalls]]:
+    """The body waits for footprints that are late, and hurries for early ones."""
+    planned = [falls[foot.planned] for falls, foot in zip(plan.footfalls, edited, strict=True)]
+    now, times = [foot.footfalls for foot in edited], plan.trajectory.times
+    if not any(map(is_retimed, planned, now)):
+        return plan, edited
+    now = [waiting_for_landings(planned, now, leg) for leg in range(len(now))]
+    warped = plan.warped(times, planned_times(planned, now, times, plan.cadence.samples_per_stride))
+    return warped, [replace(foot, footfalls=falls) for foot, falls in zip(edited, now, strict=True)]
 
 
 def most_moved(plan: Plan, edited: list[EditedFootfalls], time_s: float) -> tuple[int, int] | None:

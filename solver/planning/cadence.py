@@ -71,6 +71,7 @@ class Cadence:
     phases: Floats  # (times, legs) when in the stride each foot lands
     run_weight: Floats  # 0 in a walk, 1 in a run
     strides_before: float = 0.0  # time 0, where that is partway through a walk
+    stalled: Floats | None = None  # 1 where the body waits between two steps; None if it never hesitates
 
     @cached_property
     def clock(self) -> Floats:
@@ -85,7 +86,14 @@ class Cadence:
     def at(self, times: Floats) -> "Cadence":
         parts = (self.frequency, self.stance, self.phases, self.run_weight)
         frequency, stance, phases, run_weight = (resample(times, self.times, part) for part in parts)
-        return Cadence(times, frequency, stance, phases, run_weight, self.strides_before)
+        stalled = None if self.stalled is None else np.interp(times, self.times, self.stalled)
+        return Cadence(times, frequency, stance, phases, run_weight, self.strides_before, stalled)
+
+    def less_stalls(self, times: Floats) -> Floats:
+        """These times, on a clock that stops while the body waits between two steps."""
+        if self.stalled is None:
+            return times
+        return times - np.interp(times, self.times, integral(self.stalled, self.times))
 
     def run_weight_at(self, times: Floats) -> Floats:
         weight: Floats = np.interp(times, self.times, self.run_weight)

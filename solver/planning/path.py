@@ -9,7 +9,7 @@ import numpy as np
 
 from ...geometry import rotations
 from ...geometry.arrays import Floats, Y, length
-from ...geometry.signals import hermite, lerp, resample, smooth, smoothstep
+from ...geometry.signals import hermite, lerp, resample, runs, smooth, smoothstep
 
 # In sizes:
 _SPACING = 0.02  # between samples
@@ -20,8 +20,9 @@ _AS_NEAR = 0.3  # a part of a path that is this much further than the nearest is
 _SHUFFLING_RANGE = 1.2
 _SHORTEST_SHUFFLE = 1e-3
 _SHUFFLE_FOR_A_RADIAN = 0.5  # the distance that a turn on the spot counts as
-_PINNING_REACH = 1.3
+PINNING_REACH = 1.3
 
+_AHEAD = np.cos(np.radians(25))
 _SHUFFLE_EFFORT = 1.5  # times the distance, since side and back steps are short
 _DEPARTURE = 0.6  # of the distance to a mark: how far the way there follows a facing that is at right angles to it
 _MOST_SAMPLES = 500_000
@@ -97,9 +98,8 @@ def joined(start: Waypoint, points: Floats, closed: bool, size: float, ahead: fl
     points = np.vstack([points, points[:1]]) if closed else points
     lengths = np.r_[0, np.cumsum(length(np.diff(points, axis=0)))]
     fine = resample(np.linspace(0, lengths[-1], _JOINING_SAMPLES), lengths, points)
-    # Where a path passes twice, or ends where it began, the earlier pass is the one to join.
     gaps = length((fine - start.position)[:, :2])
-    nearest = int((gaps < gaps.min() + _AS_NEAR * size).argmax())
+    nearest = first_pass(gaps, size)
     if closed:
         laps = 2 + int(ahead / lengths[-1])
         onward = np.tile(np.roll(fine, -nearest, axis=0), (laps, 1))
@@ -110,17 +110,44 @@ def joined(start: Waypoint, points: Floats, closed: bool, size: float, ahead: fl
     return np.vstack([start.position, onward[skipped:]])
 
 
+def first_pass(gaps: Floats, size: float) -> int:
+    """Where a line comes nearest to a point. If it passes twice, or ends where it began, the earlier pass counts."""
+    start, end = runs(gaps < gaps.min() + _AS_NEAR * size)[0]
+    return start + int(gaps[start:end].argmin())
+
+
+def beside(points: Floats, closed: bool, size: float, offset: float) -> Floats:
+    """The points of a line that runs this far to the right. It rounds a corner widely enough not to cross itself."""
+    lap = float(length(np.diff(np.vstack([points, points[:1]]), axis=0)).sum()) if closed else 0.0
+    path = along(points, closed, size, lap, 2 * lap if closed else np.inf)
+    heading = smooth(path.heading, abs(offset) / path.spacing)
+    is_on_it = (path.distance >= 0) & (path.distance <= (lap - path.spacing if closed else path.end))
+    return (path.position + offset * rotations.yawed(heading)[:, :, 0])[is_on_it]
+
+
 def to_mark(start: Waypoint, mark: Waypoint, via: Floats | None, size: float, behind: float) -> Path:
-    """Ends at the mark, facing as it does. A mark within a step or two is shuffled to, without turning to face it."""
-    gap = float(length((mark.position - start.position)[:2]))
+    """Ends at the mark, facing as it does. One a step or two to the side or behind is shuffled to, without a turn."""
+    chord = (mark.position - start.position) * (1, 1, 0)
+    gap = float(length(chord))
+    is_ahead = min(start.forward @ chord, mark.forward @ chord) > max(_AHEAD * gap, _AS_NEAR * size)
     if via is not None:
         level_with_the_line = mark.position * (1, 1, 0) + via[-1] * (0, 0, 1)
         path = along(np.vstack([via, level_with_the_line]), False, size, behind, np.inf)
-    elif gap < _SHUFFLING_RANGE * size:
+    elif gap < _SHUFFLING_RANGE * size and not is_ahead:
         return _shuffle(start, mark, gap, size)
     else:
-        path = _pinned(along(_curve(start, mark), False, size, behind, np.inf), 0, start, size)
-    return _pinned(path, path.end, mark, size)
+        path = along(_curve(start, mark), False, size, behind, np.inf)
+        path = pinned(path, 0, start, (np.inf, min(PINNING_REACH * size, path.end)))
+    return pinned(path, path.end, mark, (min(PINNING_REACH * size, path.end), np.inf))
+
+
+def pinned(path: Path, distance: float, waypoint: Waypoint, reach: tuple[float, float]) -> Path:
+    """Bent to be exactly at the waypoint at this distance, and as it was so far before and after."""
+    now, beyond = path.waypoint_at(distance), path.distance - distance
+    near = smoothstep(np.abs(beyond) / np.where(beyond < 0, *reach), 1, 0)
+    turn = rotations.wrapped(np.array(waypoint.heading - now.heading))
+    shift = (waypoint.position - now.position) * (1, 1, 0)
+    return replace(path, position=path.position + near[:, None] * shift, heading=path.heading + near * turn)
 
 
 def distances(size: float, behind: float, ahead: float) -> Floats:
@@ -137,16 +164,6 @@ def _shuffle(start: Waypoint, mark: Waypoint, gap: float, size: float) -> Path:
     distance = distances(min(size, end), 0, end)
     share = np.clip(distance / end, 0, 1)
     return Path(distance, lerp(start.position, mark.position, share[:, None]), start.heading + turn * share, end)
-
-
-def _pinned(path: Path, distance: float, waypoint: Waypoint, size: float) -> Path:
-    """Bent to be exactly at the waypoint at this distance, its start or its end, and as it was a step or two on."""
-    now, reach = path.waypoint_at(distance), min(_PINNING_REACH * size, path.end)
-    inwards = distance - path.distance if distance else path.distance
-    near = smoothstep(inwards, reach, 0)
-    turn = rotations.wrapped(np.array(waypoint.heading - now.heading))
-    shift = (waypoint.position - now.position) * (1, 1, 0)
-    return replace(path, position=path.position + near[:, None] * shift, heading=path.heading + near * turn)
 
 
 def _curve(start: Waypoint, mark: Waypoint) -> Floats:

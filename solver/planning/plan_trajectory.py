@@ -1,85 +1,34 @@
 """From what the animator asked for to a trajectory: a path, draped over the ground, with a time for each point."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ...errors import Refusal
-from ...geometry import rotations
 from ...geometry.arrays import Floats, length
 from ...geometry.ground import Ground
 from ...geometry.offset_decay import decayed
-from ...geometry.signals import integral, lerp, linearstep, resample, smooth, smooth_above, smoothstep, soft_max
+from ...geometry.signals import linearstep, resample, smooth, smooth_above
 from ..body.body import Body
 from ..terrain.ground_profile import GroundProfile, profile_along
 from ..timeline import Timeline
 from . import path as paths
-from .cadence import GaitSettings, natural_speed, natural_speeds, require_speed, stride_duration
-from .path import Path, Waypoint
+from .cadence import GaitSettings, natural_speed, require_speed, stride_duration
+from .pacing import Stretch, from_start, paced, speed_to_stop_at, time_to_stop_at
+from .path import Path
+from .request import Mark, TrajectoryRequest
+from .route import route_of
 from .trajectory import Trajectory
 
 _MARGIN_BEATS, _MARGIN_STRIDES = 14, 2.2  # planned beyond each end of the walk, whichever is longer
 
-# An object or a key can start and turn in an instant, and a body cannot. In beats:
-_LEADER_BLUR, _LEADER_HEADING_BLUR, _KEYED_SPEED_BLUR = 0.45, 0.7, 0.7
-
-# Starts and stops, in strides: at leisure, and when time is short.
-_WEIGHT_SHIFT = 0.3, 0.05  # before the body moves
-_GATHERING_ON_TWO, _GATHERING_ON_MORE = (1.0, 0.62), (1.3, 0.9)
-_BRAKING = 1.3, 0.72
-_LAST_STEP_ON_TWO, _LAST_STEP_ON_MORE = (
-    (0.95, 0.25),
-    (0.95, 0.95),
-)  # after the halt, for the last foot to come alongside
-_HURRIES = np.linspace(0, 1, 11)
-_EASING_INTO_THE_END = 0.45
-_SHORTEST_APPROACH = 1.5
-_MOST_PUSH = 0.25  # of gravity: the mean acceleration from rest
-_MOVING = 0.01  # of the speed at Froude number 1
-_SLOWEST_APPROACH = 0.55  # of the speed; with more time than that needs, the body arrives early
+_LEADER_BLUR, _LEADER_HEADING_BLUR = 0.45, 0.7  # beats; an object can start and turn in an instant, and a body cannot
 
 # How a body eases off at its natural speed.
 _STAIRS_A_BEAT = 0.52
 _EASY_TURN, _HARD_TURN = 0.8, 2.8  # radians in one hip height of the path
 _HARD_TURN_COST = 1.3  # the speed is divided by 1 plus this
 _SLOPE_BLUR, _EFFORT_BLUR, _HEIGHT_BLUR = 0.3, 0.2, 0.12  # hip heights
-
-
-class TooFar(Refusal):
-    """An end mark that cannot be reached in time."""
-
-
-@dataclass(frozen=True)
-class TrajectoryRequest:
-    """Where the animator wants a body to go, and how fast."""
-
-    start: Waypoint
-    speed: float = 0.0  # 0 is the natural speed, which eases off on slopes, on stairs and in corners
-    keyed_speed: Callable[[Floats], Floats] | None = None  # at any times; here 0 stands
-    path: Floats | None = None  # (n, 3) world points
-    closed: bool = False
-    leader: Callable[[Floats], Trajectory] | None = None  # an object to keep up with, at any times
-    end_mark: Waypoint | None = None
-    direction: float = 0.0  # of a straight walk: radians to the left of the facing
-    from_standing: bool = False
-    to_standing: bool = False
-    end_speed: float = 0.0  # what `to_standing` slows to instead, for a clip that is under way
-    hurry: float = 0.0  # from 0 to 1: how briskly it starts and stops, at the least
-    earlier: Trajectory | None = None  # the walk that this one carries on from, in this one's time
-
-    def with_route_moved(self, move: Floats) -> "TrajectoryRequest":
-        """With its path, its leader and its end mark after a (4, 4) move."""
-        leader, turn = self.leader, float(rotations.heading_of(move[:3, 1]))
-
-        def moved_leader(times: Floats) -> Trajectory:
-            assert leader
-            own = leader(times)
-            return Trajectory(times, rotations.move(move, own.position), own.heading + turn)
-
-        path = None if self.path is None else rotations.move(move, self.path)
-        end_mark = self.end_mark and self.end_mark.moved(move)
-        return replace(self, path=path, leader=moved_leader if leader else None, end_mark=end_mark)
 
 
 @dataclass(frozen=True)
@@ -89,40 +38,22 @@ class Stairs:
 
 
 @dataclass(frozen=True)
-class _StartAndStop:
-    """How long each part of setting off and of stopping takes."""
-
-    weight_shift_s: float
-    gathering_s: float
-    braking_s: float
-    last_step_s: float
-
-    @classmethod
-    def of(cls, body: Body, stride_s: float, hurry: float) -> "_StartAndStop":
-        on_two = len(body.legs) == 2
-        gathering, last_step = (
-            (_GATHERING_ON_TWO, _LAST_STEP_ON_TWO) if on_two else (_GATHERING_ON_MORE, _LAST_STEP_ON_MORE)
-        )
-        return cls(*(stride_s * float(lerp(*part, hurry)) for part in (_WEIGHT_SHIFT, gathering, _BRAKING, last_step)))
-
-    def braking(self, times: Floats, halt_s: float) -> Floats:
-        """The share of its speed that a body has, as it comes to a halt."""
-        return smoothstep(times, halt_s, halt_s - self.braking_s)
-
-
-@dataclass(frozen=True)
 class _Travel:
     """A trajectory, and how it lies on the ground."""
 
     trajectory: Trajectory
     distance: Floats  # along the profile, at each time
     profile: GroundProfile
+    marks: tuple[Mark, ...] = ()
 
 
 def plan_trajectory(
     body: Body, settings: GaitSettings, request: TrajectoryRequest, ground: Ground, timeline: Timeline
-) -> tuple[Trajectory, Stairs]:
-    """Where the body is at each time, and the stairs on its way. Refuses a speed that it cannot do, or a wall."""
+) -> tuple[Trajectory, Stairs, tuple[Mark, ...]]:
+    """Where the body is at each time, the stairs on its way, and its marks, each with its time.
+
+    Refuses a speed that it cannot do, or a wall.
+    """
     cruise = request.speed or natural_speed(body, settings)
     stride_s = stride_duration(body, settings, cruise)
     margin_s = max(_MARGIN_BEATS * body.beat_s, _MARGIN_STRIDES * stride_s)
@@ -130,7 +61,7 @@ def plan_trajectory(
     if request.leader:
         travel = _following(body, request.leader(times), ground)
     else:
-        travel = _along_path(body, settings, request, ground, timeline, times, cruise, stride_s)
+        travel = _along_path(Stretch.of(body, settings, request, timeline, times), request, ground, timeline)
     trajectory, distance, profile = travel.trajectory, travel.distance, travel.profile
     if request.earlier:
         trajectory = _carrying_on(request.earlier, trajectory, stride_s)
@@ -145,7 +76,20 @@ def plan_trajectory(
     passing = _over_treads(body, profile)
     passing = passing[(passing > distance[0]) & (passing < distance[-1])]
     depth = np.interp(distance, profile.distance, profile.tread_depth)
-    return trajectory, Stairs(np.interp(passing, distance, times), depth)
+    return trajectory, Stairs(np.interp(passing, distance, times), depth), travel.marks
+
+
+def fit_to_path(
+    body: Body, settings: GaitSettings, request: TrajectoryRequest, ground: Ground, timeline: Timeline
+) -> tuple[float, float]:
+    """The seconds in which the body would stand at the end of its open path, or else the speed; 0 if there is none."""
+    whole, path = (
+        Stretch.of(body, settings, request, timeline, timeline.samples(0, 0)),
+        route_of(body, request, 0, np.inf).path,
+    )
+    paused_s, cost = sum(pause.duration_s for pause in request.pauses), _cost(whole, request, path, ground)[0]
+    duration_s = paused_s + time_to_stop_at(whole, request, float(np.interp(path.end, path.distance, cost)))
+    return duration_s, speed_to_stop_at(whole, request, path.end, timeline.duration_s - paused_s)
 
 
 def blocked_way(hazard: str, frame: float, position: Floats) -> Refusal:
@@ -167,94 +111,30 @@ def _following(body: Body, leader: Trajectory, ground: Ground) -> _Travel:
     return _draped(body, Trajectory(leader.times, position, heading), distance, profile)
 
 
-def _along_path(
-    body: Body,
-    settings: GaitSettings,
-    request: TrajectoryRequest,
-    ground: Ground,
-    timeline: Timeline,
-    times: Floats,
-    cruise: float,
-    stride_s: float,
-) -> _Travel:
-    asked = _asked_speed(body, settings, request, timeline, times)
-
-    def paced(hurry: float) -> tuple[_StartAndStop, Floats, float, Floats]:
-        """With the speed before any braking, the time of the halt, and the distance that it all comes to."""
-        timing = _StartAndStop.of(body, stride_s, hurry)
-        speed = _setting_off(body, request, times, asked, timing)
-        halt_s = timeline.duration_s - (0 if request.end_speed else timing.last_step_s)
-        stops = request.to_standing or request.end_mark
-        slowed = lerp(request.end_speed, speed, timing.braking(times, halt_s)) if stops else speed
-        return timing, speed, halt_s, _from_start(times, slowed)
-
-    timing, speed, halt_s, covered = paced(request.hurry)
-    path = _path(body, request, -float(covered[0]), float(covered[-1]))
-    profile = profile_along(ground, path.distance, path.position, body.hip_height)
-    # Where the going is hard, each unit of distance costs more of what the body would cover on the level.
-    is_natural = not (request.speed or request.keyed_speed)
-    cost = _from_start(path.distance, _effort(body, path, profile, cruise)) if is_natural else path.distance
+def _along_path(whole: Stretch, request: TrajectoryRequest, ground: Ground, timeline: Timeline) -> _Travel:
+    body, times = whole.body, whole.times
+    unhurried = replace(request, end_mark=None, to_standing=request.to_standing or request.end_mark is not None)
+    free = paced(whole, unhurried, (), np.empty(0), np.inf, timeline.duration_s)[0]
+    route = route_of(body, request, -float(free[0]), float(free[-1]))
+    path, (cost, profile) = route.path, _cost(whole, request, route.path, ground)
     end = float(np.interp(path.end, path.distance, cost)) if np.isfinite(path.end) else np.inf
-    if request.end_mark and request.end_speed:
-        braked = _from_start(times, speed * timing.braking(times, halt_s))
-        going_on = covered - braked
-        covered = going_on + _fitted(body, settings, braked, speed, max(end - np.interp(halt_s, times, going_on), 0))
-    elif request.end_mark:
-        # A body that is short of time starts and stops more briskly before it goes any faster.
-        hurry = next((each for each in np.maximum(_HURRIES, request.hurry) if paced(each)[3][-1] >= end), 1.0)
-        timing, speed, halt_s, _ = paced(hurry)
-        slowest_s = float(np.interp(end, _from_start(times, _SLOWEST_APPROACH * speed), times)) + timing.braking_s / 2
-        halt_s = min(halt_s, max(slowest_s, _SHORTEST_APPROACH * stride_s))  # It arrives early, instead of creeping.
-        covered = _fitted(body, settings, _from_start(times, speed * timing.braking(times, halt_s)), speed, end)
-    elif np.isfinite(end):
-        easing = _EASING_INTO_THE_END * stride_s * float(speed.max()) + 1e-9
-        covered = -soft_max(-covered, -end, min(easing, end))
+    at_marks = np.interp(route.at_marks, path.distance, cost)
+    effort = float(np.interp(0, path.distance, np.gradient(cost, path.distance)))
+    whole = replace(whole, from_speed=whole.from_speed and whole.from_speed * effort)
+    covered, marks = paced(whole, request, route.marks, at_marks, end, timeline.duration_s)
     distance = np.interp(covered, cost, path.distance)
     position = resample(distance, path.distance, path.position)
     heading = np.interp(distance, path.distance, path.heading)
-    return _draped(body, Trajectory(times, position, heading), distance, profile)
+    return replace(_draped(body, Trajectory(times, position, heading), distance, profile), marks=marks)
 
 
-def _asked_speed(
-    body: Body, settings: GaitSettings, request: TrajectoryRequest, timeline: Timeline, times: Floats
-) -> Floats:
-    """At each time, before any start or stop."""
-    blur_samples = _KEYED_SPEED_BLUR * body.beat_s / (times[1] - times[0])
-    if request.keyed_speed:
-        speed: Floats = np.maximum(smooth(request.keyed_speed(times), blur_samples), 0)
-        return speed
-    if request.speed or not {"pace", "like_amount"} & settings.style.keyed.keys():
-        return np.full(len(times), request.speed or natural_speed(body, settings))
-    speed = natural_speeds(body, settings, settings.style.at(timeline.frame_at(times)))
-    return smooth(np.broadcast_to(speed, times.shape), blur_samples)
-
-
-def _setting_off(body: Body, request: TrajectoryRequest, times: Floats, speed: Floats, timing: _StartAndStop) -> Floats:
-    """The speed, gathered from rest or from that of the earlier walk, if there is such a start."""
-    gathering_s = max(timing.gathering_s, float(speed.max()) / (_MOST_PUSH * body.gravity))
-    before = float(np.interp(0, request.earlier.times, request.earlier.speed)) if request.earlier else 0.0
-    if before > _MOVING * body.speed_at(1):
-        return lerp(before, speed, smoothstep(times, 0, gathering_s))
-    if request.from_standing or request.earlier:
-        return lerp(0, speed, smoothstep(times - timing.weight_shift_s, 0, gathering_s))
-    return speed
-
-
-def _from_start(over: Floats, rate: Floats) -> Floats:
-    """The integral of a rate, which is 0 where `over` is."""
-    total = integral(rate, over)
-    return total - np.interp(0, over, total)
-
-
-def _path(body: Body, request: TrajectoryRequest, behind: float, ahead: float) -> Path:
-    size, points, closed = body.hip_height, request.path, request.closed
-    if points is not None and request.earlier:
-        points, closed = paths.joined(request.start, points, closed, size, ahead), False
-    if request.end_mark:
-        return paths.to_mark(request.start, request.end_mark, points, size, behind)
-    if points is None:
-        return paths.straight(request.start, request.direction, size, behind, ahead + body.span + size)
-    return paths.along(points, closed, size, behind, ahead + body.span)
+def _cost(whole: Stretch, request: TrajectoryRequest, path: Path, ground: Ground) -> tuple[Floats, GroundProfile]:
+    """Where the going is hard, each unit of distance costs more of what the body would cover on the level."""
+    profile = profile_along(ground, path.distance, path.position, whole.body.hip_height)
+    if request.speed or request.keyed_speed:
+        return path.distance, profile
+    effort = _effort(whole.body, path, profile, natural_speed(whole.body, whole.settings))
+    return from_start(path.distance, effort), profile
 
 
 def _effort(body: Body, path: Path, profile: GroundProfile, cruise: float) -> Floats:
@@ -268,17 +148,6 @@ def _effort(body: Body, path: Path, profile: GroundProfile, cruise: float) -> Fl
         stair_speed = _STAIRS_A_BEAT * np.maximum(depth, 1e-9) / body.beat_s
         effort = np.where(depth > 0, np.maximum(cruise / stair_speed, 1), effort)
     return smooth_above(effort, _EFFORT_BLUR * samples_per_size)
-
-
-def _fitted(body: Body, settings: GaitSettings, distance: Floats, speed: Floats, end: float) -> Floats:
-    """The distances, scaled to stop at `end`."""
-    haste = end / distance[-1] if distance[-1] > 0 else np.inf
-    try:
-        require_speed(body, settings, haste * float(speed.max()), steady=False)
-    except Refusal:
-        message = "The end mark is too far to reach in time. Move it nearer, or give the walk more frames"
-        raise TooFar(message) from None
-    return distance * haste
 
 
 def _draped(body: Body, trajectory: Trajectory, distance: Floats, profile: GroundProfile) -> _Travel:
@@ -298,7 +167,7 @@ def _carrying_on(earlier: Trajectory, trajectory: Trajectory, stride_s: float) -
     old = np.column_stack([before.position, before.heading])
     new = np.column_stack([trajectory.position, trajectory.heading + 2 * np.pi * whole_turns])
     stride = max(stride_s * float(trajectory.speed.max()), 1e-9)
-    new += decayed(old[start] - new[start], _from_start(times, trajectory.speed), stride)
+    new += decayed(old[start] - new[start], from_start(times, trajectory.speed), stride)
     joined = np.where(times[:, None] < 0, old, new)
     return Trajectory(times, joined[:, :3], joined[:, 3])
 

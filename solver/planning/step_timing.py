@@ -12,6 +12,7 @@ from ...geometry.signals import lerp, linearstep, runs
 from ..body.body import Body
 from ..likeness import Mix
 from .cadence import Cadence
+from .pacing import HALTING_PHASE
 from .trajectory import Trajectory
 
 _STANDING_FROUDE = 2e-6
@@ -23,7 +24,7 @@ _OUTSIDE_S = 1.0  # how far beyond the trajectory's times the first and the last
 _SHORTEST_STAND = 0.6
 _EARLIEST_LIFT = 0.02  # after the body starts to move
 _GETTING_IN_PHASE, _MOST_HURRY = 4.0, 0.3  # before a clip that is under way; the most that each one gains or loses
-_TIME_TO_SETTLE, _HALTING_PHASE = 0.9, -0.05  # With less time left, a body halts as its last step is about to land.
+_TIME_TO_SETTLE = 0.9  # With less time left, a body halts as its last step is about to land.
 _GETTING_IN_STEP = 1.5  # before a flight of stairs
 
 # How far through its stance a foot is when the body passes over it.
@@ -35,7 +36,7 @@ _USUAL_STEP, _USUAL_STANCE = 0.82, 0.62  # of an ordinary walk, in leg lengths a
 # Setting off, a foot is left behind at this share of what the body covers in a stance, or at this many hip heights.
 _TRAILING_SHARE, _LEAST_TRAIL = 0.4, 0.05
 # Stopping, a foot goes straight to its last place if that is within these shares of its sweep.
-_STOPPING_SAG, _REACH_AS_IT_LANDS, _REACH_FROM_ITS_PLACE = 0.05, 0.36, 0.22
+_STOPPING_SAG, _REACH_AS_IT_LANDS, _REACH_FROM_ITS_PLACE, _REACH_WHEN_TIMED = 0.05, 0.36, 0.22, 0.6
 
 
 class StepTimes(NamedTuple):
@@ -46,6 +47,14 @@ class StepTimes(NamedTuple):
     progress: Floats  # how far along the trajectory the body is as it passes over each
 
 
+class Landing(NamedTuple):
+    """A step that has to land at a given time."""
+
+    time_s: float
+    leg: int | None  # None is either of two
+    mark: str
+
+
 class ClockSetting(NamedTuple):
     """How the stride's clock fits what comes before and after."""
 
@@ -53,6 +62,8 @@ class ClockSetting(NamedTuple):
     first_leg: int = 0  # the one that lifts first, for a body that stands
     end: tuple[float, float] | None = None  # a time, and the phase that it must read then
     settled_by_s: float = np.inf  # when a body that stops must have both feet down
+    landings: tuple[Landing, ...] = ()
+    is_free: bool = False  # whether nothing comes before, so that those or stairs may overrule the phase
 
 
 def time_steps(
@@ -63,20 +74,32 @@ def time_steps(
     swings: list[list[Floats]] = [[np.empty((0, 3))] for _ in body.legs]
     own_lead = lerp(_landing_lead(body), _RUN_LEAD, body.plantigrade * cadence.run_weight)
     leads = mix(np.tile(own_lead, (len(body.legs), 1)).T, lambda clip: [leg.lead for leg in clip.legs])
-    for start, end in _bouts(body, trajectory, cadence):
-        clock = steady_clock
+    bouts = _bouts(body, trajectory, cadence)
+    for number, (start, end) in enumerate(bouts):
+        until_s = times[bouts[number + 1][0]] if number + 1 < len(bouts) else np.inf
+        landings = [each for each in setting.landings if times[start] < each.time_s <= until_s]
+        is_free = bool(landings) and (setting.is_free or number > 0)
+        clock, fixed_s = steady_clock, times[start] if start else -np.inf if setting.is_free else 0.0
         if start > 0:
-            clock = clock + _setting_off(body, trajectory, cadence, clock, (start, end), setting.first_leg)
+            firsts = (0, 1) if is_free else (setting.first_leg,)
+            clocks = (clock + _setting_off(body, trajectory, cadence, clock, (start, end), leg) for leg in firsts)
+            clock = min(clocks, key=lambda each: abs(_lateness(cadence, each, landings[0])) if is_free else 0)
+        elif is_free:
+            clock = clock + _lateness(cadence, clock, landings[0])
         if setting.end and end == len(times):
-            clock = _ending_in_phase(cadence, clock, max(0.0, times[start]), *setting.end)
-        if len(body.legs) == 2:
-            own_treads_s = treads_s[(treads_s > times[start]) & (treads_s < times[end - 1])]
-            clock = _in_step_with(body, own_treads_s, cadence, clock)
-            if end < len(times) and 0 <= (setting.settled_by_s - times[end]) * cadence.frequency[end] < _TIME_TO_SETTLE:
-                from_s = own_treads_s.max(initial=max(0.0, times[start]))
-                clock = _ending_in_phase(cadence, clock, from_s, times[end], _HALTING_PHASE, period=0.5)
+            from_s = max(0.0, times[start], *(each.time_s for each in landings))
+            clock = _in_time(body, cadence, clock, fixed_s, landings, np.empty(0))
+            clock = _ending_in_phase(cadence, clock, from_s, *setting.end)
+        own_treads_s = treads_s[(treads_s > times[start]) & (treads_s < times[end - 1])]
+        clock = _in_time(body, cadence, clock, fixed_s, landings, own_treads_s)
+        if len(body.legs) == 2 and end < len(times):
+            is_short_of_time = 0 <= (setting.settled_by_s - times[end]) * cadence.frequency[end] < _TIME_TO_SETTLE
+            from_s = max(0.0, times[start], *own_treads_s[-1:], *(each.time_s for each in landings))
+            if is_short_of_time and from_s < times[end]:
+                clock = _ending_in_phase(cadence, clock, from_s, times[end], HALTING_PHASE, period=0.5)
+        is_timed = bool(landings) and landings[-1].time_s > times[end - 1] - _SHORTEST_PHASE_BEATS * body.beat_s
         for leg, rows in enumerate(swings):
-            rows.append(_swings(body, trajectory, cadence, progress, clock, leads[:, leg], leg, (start, end)))
+            rows.append(_swings(body, trajectory, cadence, progress, clock, leads[:, leg], leg, (start, end), is_timed))
     return [_between_swings(body, trajectory, np.concatenate(rows)) for rows in swings]
 
 
@@ -126,6 +149,8 @@ def _ending_in_phase(
 ) -> Floats:
     """The clock, hurried or held by up to half a `period` over the last few strides."""
     first, last = np.interp([from_s, end_s], cadence.times, clock)
+    if last <= first:
+        return clock
     shift = np.clip(
         (phase - last + period / 2) % period - period / 2, *np.array([-1, 1]) * _MOST_HURRY * (last - first)
     )
@@ -133,15 +158,40 @@ def _ending_in_phase(
     return shifted
 
 
-def _in_step_with(body: Body, treads_s: Floats, cadence: Cadence, clock: Floats) -> Floats:
+def _in_time(
+    body: Body, cadence: Cadence, clock: Floats, last_s: float, landings: list[Landing], treads_s: Floats
+) -> Floats:
+    """The clock, fitted to each flight of stairs and each landing in turn. It stays as it is up to `last_s`."""
+    for landing in landings:
+        before = treads_s[(treads_s > last_s) & (treads_s <= landing.time_s)]
+        clock = _in_step_with(body, before, cadence, clock, last_s)
+        from_s = max(0.0, last_s, *before[-1:])
+        clock = _ending_in_phase(cadence, clock, from_s, landing.time_s, *_phase_and_period(cadence, landing))
+        last_s = landing.time_s
+    return _in_step_with(body, treads_s[treads_s > last_s], cadence, clock, last_s)
+
+
+def _phase_and_period(cadence: Cadence, landing: Landing) -> tuple[float, float]:
+    phase = float(np.interp(landing.time_s, cadence.times, cadence.phases[:, landing.leg or 0]))
+    return phase, 0.5 if landing.leg is None else 1
+
+
+def _lateness(cadence: Cadence, clock: Floats, landing: Landing) -> float:
+    """Strides that the clock would have to gain."""
+    phase, period = _phase_and_period(cadence, landing)
+    return (phase - float(np.interp(landing.time_s, cadence.times, clock)) + period / 2) % period - period / 2
+
+
+def _in_step_with(body: Body, treads_s: Floats, cadence: Cadence, clock: Floats, from_s: float) -> Floats:
     """The clock, hurried or held over the strides before a flight of stairs, so that the steps fall on its treads."""
-    if len(treads_s) < 2:
+    if len(treads_s) < 2 or len(body.legs) > 2:
         return clock
     passing = np.interp(treads_s, cadence.times, clock)
     wanted = _landing_lead(body) * np.interp(treads_s, cadence.times, cadence.stance[:, 0])
     treads_a_step = max(1, round(0.5 / float(np.median(np.diff(passing)))))
     shifts = np.unwrap(np.r_[0, wanted - passing], period=0.5 / treads_a_step)
-    shifted: Floats = clock + np.interp(clock, np.r_[passing[0] - _GETTING_IN_STEP, passing], shifts)
+    first = max(passing[0] - _GETTING_IN_STEP, np.interp(from_s, cadence.times, clock, left=-np.inf))
+    shifted: Floats = clock + np.interp(clock, np.r_[first, passing], shifts)
     return shifted
 
 
@@ -154,8 +204,12 @@ def _swings(
     leads: Floats,
     leg: int,
     bout: tuple[int, int],
+    is_timed: bool,
 ) -> Floats:
-    """(swings, 3): when the foot lifts, when it lands, and the body's progress as it passes over that place."""
+    """(swings, 3): when the foot lifts, when it lands, and the body's progress as it passes over that place.
+
+    A stop that `is_timed` leaves no time for another step, so the feet reach further for their last places.
+    """
     times, (start, end) = trajectory.times, bout
     landing_clock = np.maximum.accumulate(clock - cadence.phases[:, leg])
     lifting_clock = np.maximum.accumulate(landing_clock - cadence.stance[:, leg])
@@ -171,7 +225,8 @@ def _swings(
     last = progress[end - 1]
     if end < len(times):  # The body stops.
         sweep = body.sweep(_STOPPING_SAG)
-        passing[(last - arrived < _REACH_AS_IT_LANDS * sweep) & (last - passing < _REACH_FROM_ITS_PLACE * sweep)] = last
+        is_near = (last - arrived < _REACH_AS_IT_LANDS * sweep) & (last - passing < _REACH_FROM_ITS_PLACE * sweep)
+        passing[is_near | (is_timed & (last - arrived < _REACH_WHEN_TIMED * sweep))] = last
     rows: Floats = np.column_stack([lift, land, np.minimum(passing, last)])[land > lift]
     return rows
 

@@ -4,17 +4,32 @@ import numpy as np
 
 from ...geometry import rotations
 from ...geometry.arrays import Floats
+from ..acting import Target
 from ..body.body import Arm, Link
+from ..gait_curves.arms import at_ease
 from ..gait_curves.curves import ArmCurves
 from .pose import Pose
+from .reaching import reaching
 
 _CARRYING_BENDS = np.radians(np.arange(0.0, 61, 5))
 _LOWEST_LOAD = 0.6  # of the way from the elbow down to the ground
 
 
-def pose_arm(arm: Arm, curves: ArmCurves, ground: Floats, pose: Pose) -> None:
-    """`ground` is the height under the feet, on each frame."""
+def held_still(arm: Arm, curves: ArmCurves, hold: Floats, pose: Pose) -> ArmCurves:
+    """So far towards hanging still from the chest."""
+    if not hold.any():
+        return curves
+    still = at_ease(arm, pose.rotation((arm.clavicle or arm.upper).parent))
+    parts = ("shrug", "upper", "elbow", "wrist")
+    shrug, upper, elbow, wrist = (rotations.blend(getattr(curves, part), getattr(still, part), hold) for part in parts)
+    return ArmCurves(shrug, upper, elbow, wrist, curves.allows_for_load)
+
+
+def pose_arm(arm: Arm, curves: ArmCurves, ground: Floats, pose: Pose, held: Target | None = None) -> None:
+    """`ground` is the height under the feet, on each frame. `held` is in world space."""
     upper_to_hanging, fore_to_hanging = arm.to_hanging
+    if held:
+        curves = reaching(arm, curves, held, pose)
     if arm.clavicle:
         pose.turn(arm.clavicle, pose.rotation(arm.clavicle.parent) @ curves.shrug)
     pose.turn(arm.upper, rotations.after(curves.upper, upper_to_hanging))

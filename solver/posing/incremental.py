@@ -6,6 +6,7 @@ import numpy as np
 
 from ...geometry.arrays import Floats
 from ...geometry.ground import Ground, LevelGround
+from ..acting import Acting
 from ..body.body import Body
 from ..footfalls import OutOfReach
 from ..gait_curves.curves import GaitCurves
@@ -32,6 +33,7 @@ class Solution:
     ground: Ground
     timeline: Timeline
     ends: EndPoses
+    acting: Acting
     motion: SolvedMotion
 
 
@@ -43,18 +45,19 @@ def solve(
     timeline: Timeline,
     ends: EndPoses,
     earlier: Solution | None = None,
+    acting: Acting = Acting(),  # noqa: B008 - it is frozen
 ) -> Solution:
     """As `solve_motion`, but it also refuses a leg in the ground. `earlier` saves time, and changes nothing seen."""
     if isinstance(ground, LevelGround):
         ground = LevelGround()  # The footfalls say how high a floor is.
     motion = None
-    if earlier and not (ends or earlier.ends):
+    if earlier and not (ends or earlier.ends or acting or earlier.acting):
         is_alike = (body, gait, ground, timeline) == (earlier.body, earlier.gait, earlier.ground, earlier.timeline)
         motion = _patched(earlier, plan) if is_alike else None
     if motion is None:
-        motion = solve_motion(body, gait, plan, ground, timeline, ends)
+        motion = solve_motion(body, gait, plan, ground, timeline, ends, acting)
         require_clear(body, plan, motion, ground, timeline)
-    return Solution(body, gait, plan, ground, timeline, ends, motion)
+    return Solution(body, gait, plan, ground, timeline, ends, acting, motion)
 
 
 def _patched(earlier: Solution, plan: Plan) -> SolvedMotion | None:
@@ -99,6 +102,9 @@ def _patched(earlier: Solution, plan: Plan) -> SolvedMotion | None:
 def _changed_times(was: Plan, now: Plan) -> list[float] | None:
     """Times that span all that differs. None where the plans do not have the same contacts and the same cadence."""
     same_cadence = np.array_equal(was.cadence.frequency, now.cadence.frequency)
+    same_cadence &= np.array_equal(
+        was.cadence.less_stalls(was.cadence.times), now.cadence.less_stalls(now.cadence.times)
+    )
     if not same_cadence or list(map(len, was.footfalls)) != list(map(len, now.footfalls)):
         return None
     moved = (was.trajectory.position != now.trajectory.position).any(axis=1)

@@ -8,6 +8,7 @@ from ...geometry import rotations
 from ...geometry.arrays import Floats, length, vector
 from ...geometry.ground import Ground
 from ...geometry.signals import resample, smoothstep
+from ..acting import Acting
 from ..body.body import Body, Leg
 from ..body.leg_ik import LegShape, two_link_bend, unstretched
 from ..footfalls import OutOfReach
@@ -17,15 +18,16 @@ from ..strides.gait_signals import GaitSignals
 from ..strides.stance import Stance, sample_stance
 from ..timeline import Timeline
 from . import pelvis_height
-from .arms import pose_arm
+from .arms import held_still, pose_arm
 from .boots import raised_clear, rock_with_shin
 from .handover import EndPoses, Handover, PoseSnapshot, stretch_between
+from .looking import looking
 from .pegs import aimed_at_knee, hung_from_hip, peg_roll
 from .pose import Pose
 from .swing import FootTrack, swing_through
 from .trunk import Trunk, carry_trunk
 
-_FREE_ENDS = EndPoses()
+_FREE_ENDS, _NO_ACTING = EndPoses(), Acting()
 _ROUNDS, _TIPPING_ROUNDS = 6, 3  # Dropping one end of a long body shifts the other, and dropping the hips tips a peg.
 _SETTLED = 1e-4  # leg lengths
 _HELD_BEATS = 0.6  # from a seam, in which the hips come down no sooner than they must
@@ -55,10 +57,16 @@ class SolvedMotion:
 
 
 def solve_motion(
-    body: Body, gait: GaitCurves, plan: Plan, ground: Ground, timeline: Timeline, ends: EndPoses = _FREE_ENDS
+    body: Body,
+    gait: GaitCurves,
+    plan: Plan,
+    ground: Ground,
+    timeline: Timeline,
+    ends: EndPoses = _FREE_ENDS,
+    acting: Acting = _NO_ACTING,
 ) -> SolvedMotion:
     """Poses a body over a plan's footfalls. Raises `OutOfReach` for one that its leg cannot get to."""
-    motion = _solve_over(GaitSignals.of(body, plan, timeline), gait, ground, ends)
+    motion = _solve_over(GaitSignals.of(body, plan, timeline), gait, ground, ends, acting)
     if not any(leg.foot.boot for leg in body.legs):
         return motion
     raised = []
@@ -71,18 +79,23 @@ def solve_motion(
         raised.append(replace(falls, place=rotations.translation(vector(0, 0, lifts)) @ falls.place))
     if all(np.allclose(new.place, old.place, rtol=0) for new, old in zip(raised, plan.footfalls, strict=True)):
         return motion
-    return _solve_over(GaitSignals.of(body, replace(plan, footfalls=raised), timeline), gait, ground, ends)
+    return _solve_over(GaitSignals.of(body, replace(plan, footfalls=raised), timeline), gait, ground, ends, acting)
 
 
-def _solve_over(signals: GaitSignals, gait: GaitCurves, ground: Ground, ends: EndPoses) -> SolvedMotion:
+def _solve_over(signals: GaitSignals, gait: GaitCurves, ground: Ground, ends: EndPoses, acting: Acting) -> SolvedMotion:
     body, times, frames = signals.body, signals.times, signals.on_frames
     handovers = ends.handovers(body, signals.timeline, times)
     legs = zip(body.legs, signals.footfalls, strict=True)
     stances = [sample_stance(body, leg, falls, signals.cadence, ground) for leg, falls in legs]
 
     trunk, rise, rolls = _carry_pelvis(signals, gait, stances, handovers)
-    pose, feet = trunk.pose(rise, frames), []
-    for number, (stance, roll, unsampled) in enumerate(zip(stances, rolls, trunk.hips(rise), strict=True)):
+    floor = np.column_stack([signals.trajectory.position[frames, :2], signals.hind.ground[frames]])
+    travel = rotations.transform(rotations.yawed(signals.trajectory.heading[frames]), floor)
+    pose, hips, feet = trunk.pose(rise, frames), trunk.hips(rise), []
+    if acting.look:
+        trunk = looking(signals, trunk, rise, acting.look.in_world(pose.deltas, travel))
+        pose = trunk.pose(rise, frames)
+    for number, (stance, roll, unsampled) in enumerate(zip(stances, rolls, hips, strict=True)):
         hip = resample(stance.times, times, unsampled)
         if stance.leg.peg_links:
             hip = resample(stance.times, times, signals.timeline.as_played(times, unsampled))
@@ -95,12 +108,12 @@ def _solve_over(signals: GaitSignals, gait: GaitCurves, ground: Ground, ends: En
         _solve_leg(body, number, track, gait.leg_shape(signals, number), pose)
         feet.append(track)
 
-    floor = np.column_stack([signals.trajectory.position[frames, :2], signals.hind.ground[frames]])
-    for arm, curves in gait.arms(signals, trunk.chest).items():
-        pose_arm(arm, curves, floor[:, 2], pose)
+    arms = gait.arms(signals, trunk.chest)
+    for arm, held in acting.in_turn(body.arms):
+        curves = held_still(arm, arms[arm], gait.arm_hold(signals, arm), pose)
+        pose_arm(arm, curves, floor[:, 2], pose, held and held.in_world(pose.deltas, travel))
     for link, turn in zip(body.tail, gait.tail(signals, trunk.pelvis, rise[0]), strict=True):
         pose.turn(link, turn)
-    travel = rotations.transform(rotations.yawed(signals.trajectory.heading[frames]), floor)
     return SolvedMotion(travel, pose.deltas, gait.other_bones(signals), feet)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...geometry import rotations
 from ...geometry.arrays import Floats, vector
-from ...geometry.signals import lerp
+from ...geometry.signals import lerp, resample, smoothstep
 from ..body.body import Body, Link
 from ..gait_curves.curves import TrunkCurves
 from ..strides.gait_signals import GaitSignals
@@ -16,6 +16,7 @@ from .pose import Pose
 
 _BANK, _HEAD_BANK = 0.7, 0.4  # of the lean that would balance a turn; and the head's share of that
 _GLANCE_BEATS, _MOST_GLANCE = 1.6, 0.7  # The head looks where the body will face so much later; radians.
+_MARK_BEATS = 3.0  # before and after a mark, over which the hips are led onto it
 _STEEPEST_BACK = 0.7  # the sine of the pitch that the two ends' heights can give it
 
 
@@ -82,13 +83,21 @@ class Trunk:
 def carry_trunk(signals: GaitSignals, curves: TrunkCurves) -> Trunk:
     """Takes the gait's curves along the trajectory. The body banks into turns, and the head looks ahead into them."""
     body, times, heading = signals.body, signals.times, signals.trajectory.heading
-    centre = signals.trajectory.position + rotations.rotate(rotations.yawed(heading), curves.shift)
+    centre = signals.trajectory.position + rotations.rotate(rotations.yawed(heading), _on_marks(signals, curves.shift))
     centre[:, 2] = signals.hind.ground + curves.shift[:, 2]
     facing = vector(heading, 0, _BANK * signals.push[:, 0])
     coming = np.interp(times + _GLANCE_BEATS * body.beat_s, times, heading)
     looking = facing * (1, 1, _HEAD_BANK) + vector(np.clip(coming - heading, -_MOST_GLANCE, _MOST_GLANCE), 0, 0)
     pelvis, chest, head = facing + curves.pelvis, facing + curves.chest, looking + curves.head
     return Trunk(body, centre, pelvis, chest, head, curves.kinks, curves.blades)
+
+
+def _on_marks(signals: GaitSignals, shift: Floats) -> Floats:
+    """The hips' shift from the trajectory, less what it is as they pass over each mark."""
+    times, reach_s = signals.times, _MARK_BEATS * signals.body.beat_s
+    for time_s in signals.marks_s[(signals.marks_s > times[0] - reach_s) & (signals.marks_s < times[-1] + reach_s)]:
+        shift = shift - smoothstep(np.abs(times - time_s), reach_s, 0)[:, None] * resample(time_s, times, shift)
+    return shift
 
 
 def _turn(angles: Floats) -> Floats:

@@ -52,6 +52,7 @@ class GaitSignals:
     footfalls: list[Footfalls]
     hind: PairSignals
     front: PairSignals  # on two legs, the same as `hind`
+    marks_s: Floats  # as in `Plan`
 
     @classmethod
     def of(cls, body: Body, plan: Plan, timeline: Timeline) -> "GaitSignals":
@@ -59,7 +60,7 @@ class GaitSignals:
         trajectory, cadence, last_pair = plan.trajectory.at(times), plan.cadence.at(times), len(body.legs) // 2 - 1
         hind = _pair_signals(body, 0, trajectory, cadence, plan.footfalls)
         front = _pair_signals(body, last_pair, trajectory, cadence, plan.footfalls) if last_pair else hind
-        return cls(body, timeline, trajectory, cadence, plan.footfalls, hind, front)
+        return cls(body, timeline, trajectory, cadence, plan.footfalls, hind, front, plan.marks_s)
 
     @property
     def times(self) -> Floats:
@@ -69,6 +70,12 @@ class GaitSignals:
     def on_frames(self) -> slice:
         """Where the walk's frames are among the times."""
         return self.timeline.frames_in(self.times)
+
+    @cached_property
+    def striding(self) -> Floats:
+        """0 where the body waits between two steps, and otherwise 1."""
+        stalled = self.cadence.stalled
+        return np.ones(len(self.times)) if stalled is None else 1 - self.cadence.smoothed(stalled, _SLOW_BLUR)
 
     @cached_property
     def push(self) -> Floats:

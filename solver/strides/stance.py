@@ -63,7 +63,9 @@ def sample_stance(body: Body, leg: Leg, footfalls: Footfalls, cadence: Cadence, 
     # However long the foot stands, it lands and leaves in the time that a stride would give it.
     usual_s, planted_s = cadence.stance.max(axis=1) / cadence.frequency, footfalls.up - footfalls.down
     landing_s = np.minimum(planted_s, np.interp(footfalls.down, cadence.times, usual_s))
-    leaving_s = np.minimum(planted_s, np.interp(footfalls.up, cadence.times, usual_s))
+    # A foot that the body has left behind waits with its heel up.
+    down, up, now = map(cadence.less_stalls, (footfalls.down, footfalls.up, times))
+    leaving_s = np.minimum(np.maximum(up - down, 1e-9), np.interp(footfalls.up, cadence.times, usual_s))
     return Stance(
         leg,
         footfalls,
@@ -73,7 +75,7 @@ def sample_stance(body: Body, leg: Leg, footfalls: Footfalls, cadence: Cadence, 
         contact=contact,
         swing=swing,
         landed=linearstep((times - footfalls.down[contact]) / landing_s[contact]),
-        leaving=1 - linearstep((footfalls.up[contact] - times) / leaving_s[contact]),
+        leaving=1 - linearstep((up[contact] - now) / leaving_s[contact]),
     )
 
 

@@ -22,7 +22,7 @@ def gap(one, other, frames):
     return max(np.abs(one.motion.deltas[bone] - delta)[frames].max() for bone, delta in other.motion.deltas.items())
 
 
-@pytest.mark.parametrize("name", [name for name in SLIDERS if name != "like_amount"])
+@pytest.mark.parametrize("name", [name for name in SLIDERS if SLIDERS[name].is_in_presets or "arm_" in name])
 def test_a_keyed_slider_acts_only_from_its_keys_on(name):
     plain, keyed = walked(seconds=9), walked(style=rising(name), seconds=9)
     assert gap(plain, keyed, slice(0, 60)) < 2e-3

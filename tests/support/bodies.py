@@ -15,8 +15,8 @@ from footfall.solver.body.from_skeleton import build_body
 from footfall.solver.gait_curves.procedural import ProceduralGait
 from footfall.solver.planning.cadence import GaitSettings
 from footfall.solver.planning.path import Waypoint
-from footfall.solver.planning.plan import plan_walk
-from footfall.solver.planning.plan_trajectory import TrajectoryRequest
+from footfall.solver.planning.plan_walk import plan_walk
+from footfall.solver.planning.request import TrajectoryRequest
 from footfall.solver.posing.solve import solve_motion
 from footfall.solver.style import SLIDERS, Style, StyleTrack
 from footfall.solver.timeline import Timeline

@@ -82,3 +82,14 @@ def mark(x, y, degrees):
     obj = added("Mark")
     obj.location, obj.rotation_euler = (x, y, 0), (0, 0, np.radians(degrees))
     return obj
+
+
+def marks(*rows):
+    """A collection, from rows of (x, y, degrees, frame, wait, foot). Each may stop after its degrees."""
+    collection = bpy.data.collections.new("Marks")
+    bpy.context.scene.collection.children.link(collection)
+    for row in rows:
+        collection.objects.link(obj := mark(*row[:3]))
+        for name, value in zip(("frame", "wait", "foot"), row[3:], strict=False):
+            setattr(obj.footfall_mark, name, value)
+    return collection

@@ -48,6 +48,7 @@ def snapshot():
         "keys": {action.name: keys_of(action) for action in bpy.data.actions},
         "walks": [(walk.name, walk.frame_end) for each in bpy.data.collections for walk in _walks(each)],
         "time": (scene.frame_current_final, scene.frame_start, scene.frame_end),
+        "markers": sorted((marker.frame, marker.name) for marker in scene.timeline_markers),
         "mode": bpy.context.mode,
     }
 

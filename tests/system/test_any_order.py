@@ -21,6 +21,7 @@ from footfall.scene.rig.read_skin import meshes_of
 STEPS, STEPS_A_FILE = int(os.environ.get("FOOTFALL_STEPS", 150)), 25
 ODD_NAME = 'a "b" \\ ходьба 歩 '
 CHANGES = ["update_walk", "update_walk", "remove_walk", "bake", "lock_feet", "make_cycle", "make_locomotion_set"]
+CHANGES += ["pause_walk", "retime_walk", "add_mark", "vary_walks"]
 TOOLS = ["measure", "lint_curves", "fix_curves", "protect_keys", "mirror_foot", "detect_rig", "export"]
 choices = st.integers(0, 999)
 

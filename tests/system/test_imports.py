@@ -35,7 +35,7 @@ LAYERS = {
     ],
     "solver": [
         {"body", "footfalls", "footprints", "gaits", "style", "timeline"},
-        {"terrain", "likeness"},
+        {"terrain", "likeness", "acting"},
         {"planning"},
         {"strides", "locking"},
         {"gait_curves"},

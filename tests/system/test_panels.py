@@ -9,6 +9,7 @@ from scenery import curve
 
 from footfall import api
 from footfall.ui import (
+    acting_panel,
     game_panel,
     like_panel,
     lint_panel,
@@ -55,7 +56,7 @@ def drawn(*modules):
 
 def assert_buttons_are_sound():
     buttons = drawn(
-        walk_panel, like_panel, lock_panel, measure_panel, lint_panel, review_panel, game_panel, rig_panel
+        walk_panel, acting_panel, like_panel, lock_panel, measure_panel, lint_panel, review_panel, game_panel, rig_panel
     ).buttons
     for name, keywords in buttons:
         group, operator = name.split(".")
@@ -94,6 +95,17 @@ def test_a_curve_that_was_clicked_last_is_offered_as_the_path(scene):
     [keywords] = (vars(keywords) for _, keywords in drawn(walk_panel).buttons if hasattr(keywords, "path"))
     bpy.ops.footfall.generate_walk(**keywords)
     assert armature.footfall_settings.path == path
+    assert any("natural pace" in label for label in drawn(walk_panel).labels)  # Its settings show at once.
+
+
+def test_a_mark_shows_its_timing_and_a_walk_that_stops_short_offers_to_fit(scene):
+    armature = api.add_mannequin()
+    api.generate_walk(armature, frame_end=60, path=curve([(0, 0), (0, -3)]), to_standing=True)
+    fits = [vars(keywords) for _, keywords in drawn(walk_panel).buttons if len(vars(keywords)) == 1]
+    assert {"frame_end", "speed"} <= {keyword for keywords in fits for keyword in keywords}
+    bpy.ops.footfall.add_mark()
+    assert "0 is whenever it gets here" in drawn(walk_panel).labels
+    assert {"add_mark", "pause_walk", "retime_walk"} <= assert_buttons_are_sound()
 
 
 def test_a_walk_that_outlasts_the_scene_says_so(scene):

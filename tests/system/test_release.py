@@ -35,7 +35,7 @@ def public_names():
         yield f"api.{name}"
         if name != "Refusal":
             yield from (f"api.{name}({parameter})" for parameter in inspect.signature(getattr(api, name)).parameters)
-    for name in ("footfall_walk", "footfall_footprint", "footfall_rig"):
+    for name in ("footfall_walk", "footfall_footprint", "footfall_mark", "footfall_rig"):
         yield from properties(name, bpy.types.Object.bl_rna.properties[name].fixed_type)
     [verbs] = (action.choices for action in _parser("footfall")._actions if isinstance(action.choices, dict))
     for verb, parser in verbs.items():

@@ -129,3 +129,12 @@ def test_a_character_that_is_short_of_time_starts_and_stops_briskly_before_it_hu
     assert path[-1] == pytest.approx((0, -ahead), abs=0.01)
     assert max(obj.footfall_footprint.frame_down for obj in controls("footprint")) < last
     planted(armature)
+
+
+@pytest.mark.parametrize("end", [115, 118, 121, 124])
+def test_a_walk_that_takes_over_on_stairs_goes_on_one_tread_a_step(scene, end):
+    whole, armature, flight = mannequin(), mannequin(), stairs()
+    api.generate_walk(whole, frame_end=150, ground=flight)
+    api.generate_walk(armature, frame_end=end, ground=flight)
+    api.generate_walk(armature, name="Later", frame_start=end + 1, frame_end=150)
+    assert joints(armature, range(end, 150)) == pytest.approx(joints(whole, range(end, 150)), abs=0.05)

@@ -21,10 +21,15 @@ OTHER_VALUES = {
     "phases": "0, 0.4", "from_standing": True, "to_standing": True, "seed": 3,
     "pace": 0.7, "stride": 0.8, "step_width": 2, "toe_out": 0.4, "limp": 0.8, "variation": 0.9,
     "bounce": 2, "sway": 2, "foot_lift": 3, "lean": 0.3, "slouch": 0.8, "crouch": 0.5,
-    "arm_swing": 2, "elbow_bend": 0.8,
+    "arm_swing": 2, "elbow_bend": 0.8, "pauses": "20:8",
+    "arm_swing_left": 2, "arm_swing_right": 0, "arm_hold_left": 1, "arm_hold_right": 0.5,
 }  # fmt: skip
 OF_OTHER_ANIMATION = "hand_over", "blend_time", "clip", "clip_part"  # tested in a shot that has some
-NEED_A_SCENE = *OF_OTHER_ANIMATION, *(key for key in (*PLAIN, *NAMED) if "like" in key)
+OF_OTHER_THINGS = "like", "look_at", "hand_", "mark", "path_offset", "idle"  # and these where there is such a thing
+NEED_A_SCENE = (
+    *OF_OTHER_ANIMATION,
+    *(key for key in (*PLAIN, *NAMED) if key != "end_mark" and any(each in key for each in OF_OTHER_THINGS)),
+)
 CHANGES = [
     *((key, OTHER_VALUES[key]) for key in PLAIN if key not in ("style", *NEED_A_SCENE)),
     *(("style", preset) for preset in PRESETS if preset != "NEUTRAL"),
