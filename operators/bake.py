@@ -76,7 +76,13 @@ class FOOTFALL_OT_bake(CharacterJob):
 
     if TYPE_CHECKING:
         name: str
+        sparse: bool
     else:
+        sparse: BoolProperty(
+            name="Sparse",
+            description="Few keys, placed as an animator would place them, with curves that can be polished",
+            options={"SKIP_SAVE"},
+        )
         name: StringProperty(
             name="Name",
             description="Bake only this walk and those before it. Empty bakes them all",
@@ -90,7 +96,7 @@ class FOOTFALL_OT_bake(CharacterJob):
 
     def run(self, context: Context) -> str:
         with cursor_progress(context) as progress:
-            return self.report_outcome(bake(self.armature(context), self.name, progress=progress))
+            return self.report_outcome(bake(self.armature(context), self.name, sparse=self.sparse, progress=progress))
 
 
 class _CycleJob(CharacterJob):

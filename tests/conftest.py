@@ -57,6 +57,21 @@ def scene(addon):
     return bpy.context.scene
 
 
+@pytest.fixture
+def rigify(scene):
+    import addon_utils
+
+    def generate(kind):
+        getattr(bpy.ops.object, f"armature_{kind}_metarig_add")()
+        bpy.ops.pose.rigify_generate()
+        bpy.ops.object.mode_set(mode="OBJECT")
+        return bpy.data.objects["rig"]
+
+    addon_utils.enable("rigify", default_set=True)
+    yield generate
+    addon_utils.disable("rigify", default_set=True)
+
+
 @pytest.fixture(scope="session")
 def yardstick(addon):
     """The outside measure, with the real characters and clips in its `DATA` folder."""

@@ -36,6 +36,8 @@ class FOOTFALL_PT_game(SidebarPanel):
         if armature and (walk := active_walk(armature)) in walks[:-1]:
             button: Any = row.operator(FOOTFALL_OT_bake.bl_idname, text="Up to This One")
             button.name = walk.name
+        sparse: Any = layout.operator(FOOTFALL_OT_bake.bl_idname, text="Bake to Key Poses", icon="IPO_BEZIER")
+        sparse.sparse = True
 
         column = layout.column(align=True)
         _button(column, FOOTFALL_OT_make_cycle, "FILE_REFRESH", settings, (*CYCLE, *ROOT))

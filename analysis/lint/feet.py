@@ -16,6 +16,7 @@ from .foot_probes import FootProbe
 TOUCHING = 0.015  # leg lengths over the floor, within which a key is a contact key
 HOVERING = 0.06  # leg lengths; a foot that rises more between two contact keys takes a step
 _SWING = 0.15  # leg lengths; a foot that gains so much on the hips takes a step, however low
+_ALOFT, _BRIEF = 0.001, 0.2  # leg lengths above the rest of a stance; the share of it that a landing or a lift may take
 _LANDING = 12  # a baked foot is still landing, or already lifting, for one part in so many of its contact
 
 
@@ -116,8 +117,16 @@ class GroundedFoot(FootPath):
         rise = np.maximum.reduceat(self.height, keys)[:-1] - np.maximum(self.height[keys[:-1]], self.height[keys[1:]])
         level = np.abs(np.diff(self.height[keys])) < HOVERING * self.length
         planted = self.touches[keys[:-1]] & self.touches[keys[1:]] & level & (rise < HOVERING * self.length)
-        planted &= np.diff(self.lead[keys]) < _SWING * self.length
-        return [(int(keys[start]), int(keys[end])) for start, end in runs(planted)]
+        for start, end in runs(np.diff(self.lead[keys]) > 0):  # A low swing may have several keys.
+            planted[start:end] &= self.lead[keys[end]] - self.lead[keys[start]] < _SWING * self.length
+        return [self._without_landing_and_lift(keys[start : end + 1]) for start, end in runs(planted)]
+
+    def _without_landing_and_lift(self, keys: Ints) -> tuple[int, int]:
+        """A key just before or after a stance can be low enough to touch, while the foot is still in the air."""
+        lowest, brief = np.median(self.height[keys]), _BRIEF * (keys[-1] - keys[0])
+        is_aloft = self.height[keys] > lowest + _ALOFT * self.length
+        first, last = keys[~is_aloft][[0, -1]].tolist()
+        return first if first - keys[0] < brief else int(keys[0]), last if keys[-1] - last < brief else int(keys[-1])
 
     @cached_property
     def in_mid_stance(self) -> Bools:

@@ -21,6 +21,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_inputs(parser)
     about = "a .glb, .gltf, .fbx or .blend file, or a folder (default: NAME_baked.glb beside the input)"
     parser.add_argument("-o", "--output", metavar="PATH", help=about)
+    parser.add_argument("--sparse", action="store_true", help="few keys, placed as an animator would place them")
     add_walk_flags(parser)
 
 
@@ -35,7 +36,7 @@ def run(args: Namespace) -> int:
             raise Refusal(
                 f"'{source.armature.name}' has no walk to bake. To generate one first, add a flag such as --gait AUTO"
             )
-        tell(bake(source.armature, keywords.get("name", "")))
+        tell(bake(source.armature, keywords.get("name", ""), sparse=args.sparse))
         save_generated(source.file, output)
         return SUCCESS
 

@@ -20,6 +20,7 @@ from ..core.transaction import Transaction, transaction
 from ..core.versions import curves_of, playing_curves
 from ..rig.rig import read_rig
 from ..rig.static_channels import ACTION_INFLUENCE, moves_one_of, standing_bones
+from ..sparse.sparse import make_sparse
 from ..state import earlier_animation, nla_stack, walk_sequence
 from ..state.leg_ties import is_of_a_tie, tie_name
 from ..state.migration import require_current_format
@@ -34,11 +35,11 @@ BAKED = "Footfall Baked"  # the NLA track of walks that were baked while later o
 _OUR_TRACKS = (earlier_animation.BENEATH, BAKED, nla_stack.WALKS)
 
 
-def bake(armature: Object, name: str = "", *, progress: Progress | None = None) -> Outcome:
+def bake(armature: Object, name: str = "", *, sparse: bool = False, progress: Progress | None = None) -> Outcome:
     """All of the character's walks, or the named one and those that it follows.
 
     The new action is made active, with the animator's keys merged in. While later walks are still live, it plays from
-    an NLA track beneath them instead.
+    an NLA track beneath them instead. A `sparse` one has only the keys that an animator would have set.
     """
     require_current_format(armature)
     if not walks_of(armature):
@@ -50,15 +51,21 @@ def bake(armature: Object, name: str = "", *, progress: Progress | None = None) 
         return _bake_lock(armature)
     walks = live[: live.index(last) + 1] if name else live
     names = " and ".join(f"'{walk.name}'" for walk in walks)
+    if sparse and len(walks) < len(live):
+        raise Refusal("Later walks could not go on from a sparse bake. Bake all of them, or bake this one densely")
     with transaction() as change:
         strips = _playing(armature, walks, change)
         baker = _bake_shot if len(walks) == len(live) else _bake_beneath
         action = baker(armature, walks, strips, change, progress)
+        warnings = []
+        if sparse:
+            warnings = make_sparse(armature, action, walks)
+            store_checksums(action, _baked_name(walks), change)
         if not name:
             release_lock(armature, change)  # One that played beneath the walks.
         for walk in walks:
             discard_walk(armature, walk, change)  # It would warn that edits no longer play, but the bake holds them.
-    return Outcome(f"Baked {names} into the action '{action.name}'")
+    return Outcome(f"Baked {names} into the action '{action.name}'", tuple(warnings))
 
 
 def shot_frames(armature: Object) -> tuple[int, int] | None:

@@ -6,6 +6,7 @@ from bpy.types import Object
 from ...anatomy.controls.control_map import TRAVEL
 from ...geometry import rotations
 from ...geometry.arrays import Floats, Ints, vector
+from ...geometry.signals import lerp
 from ...solver.body.body import Body, Leg
 from ...solver.posing.between_frames import SAME_KEY
 from ...solver.posing.handover import EndPoses
@@ -38,7 +39,7 @@ def helper_channels(
     for number, (leg, track) in enumerate(zip(body.legs, motion.feet, strict=True)):
         keyed = _changes(track, timeline, track.roll[:, None])
         frames, roll = timeline.frame_at(track.times[keyed]), track.roll[keyed]
-        frames, roll = _with_keys_between(frames, roll) if leg.peg_links else (frames, roll)
+        frames, roll = _with_keys_between(frames, roll) if leg.peg_links else _with_flat_keys(frames, roll)
         joints = leg.foot.joints(roll)
         heel, tip, ball = (helper.pose.bones[bone_name(number, part)] for part in ("heel", "tip", "ball"))
         for bone, angle in ((heel, joints.heel), (tip, joints.tip), (ball, joints.ball)):
@@ -64,6 +65,14 @@ def _with_keys_between(frames: Floats, roll: Floats) -> tuple[Floats, Floats]:
     between = np.linspace(frames[:-1][is_apart], frames[1:][is_apart], _PEG_KEYS, endpoint=False)
     closer = np.union1d(frames, between)
     return closer, np.interp(closer, frames, roll)
+
+
+def _with_flat_keys(frames: Floats, roll: Floats) -> tuple[Floats, Floats]:
+    """Where a roll goes straight from the heel to the ball. Without a key there, both would turn at once."""
+    at = np.flatnonzero(roll[:-1] * roll[1:] < 0)
+    flat = lerp(frames[at], frames[at + 1], roll[at] / (roll[at] - roll[at + 1]))
+    is_apart = np.minimum(flat - frames[at], frames[at + 1] - flat) > SAME_KEY
+    return np.insert(frames, at[is_apart] + 1, flat[is_apart]), np.insert(roll, at[is_apart] + 1, 0)
 
 
 def _hock_channels(helper: Object, number: int, leg: Leg, motion: SolvedMotion, frames: Floats) -> list[Channel]:

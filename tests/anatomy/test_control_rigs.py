@@ -1,6 +1,5 @@
 """A rig with controls of its own is walked through them, and handed back to the animator."""
 
-import addon_utils
 import bpy
 import control_rigs
 import keyed_scenes
@@ -18,19 +17,6 @@ from footfall.scene.core.sampling import sample_bones
 from footfall.scene.rig.rig import read_rig
 
 LAST = 40
-
-
-@pytest.fixture
-def rigify(scene):
-    def generate(kind):
-        getattr(bpy.ops.object, f"armature_{kind}_metarig_add")()
-        bpy.ops.pose.rigify_generate()
-        bpy.ops.object.mode_set(mode="OBJECT")
-        return bpy.data.objects["rig"]
-
-    addon_utils.enable("rigify", default_set=True)
-    yield generate
-    addon_utils.disable("rigify", default_set=True)
 
 
 def custom_properties(armature):

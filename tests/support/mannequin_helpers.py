@@ -45,10 +45,10 @@ def knee_jolt(armature, frames):
     return worst
 
 
-def planted(armature, sink=2e-3):
+def planted(armature, sink=2e-3, drift=1e-4):
     """Measure's figures for a walk whose feet neither slide nor sink. The skin has to agree with them."""
     report = api.measure(armature)
-    assert report["drift"] < 1e-4 * report["leg_length"]
+    assert report["drift"] < drift * report["leg_length"]
     assert report["sink"] < sink * report["leg_length"]
     assert_skin_holds(armature, report["leg_length"], sink)
     return report

@@ -41,6 +41,7 @@ JOBS = {
     "removing": (walking, walk.remove_walk),
     "removing under keys": (edited, walk.remove_walk),
     "baking": (edited, walk.bake),
+    "baking sparsely": (edited, lambda: walk.bake(sparse=True)),
     "a cycle": (walking, walk.make_cycle),
     "locking": (baked, walk.lock_feet),
 }

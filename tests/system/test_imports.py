@@ -35,7 +35,7 @@ LAYERS = {
     ],
     "solver": [
         {"body", "footfalls", "footprints", "gaits", "style", "timeline"},
-        {"terrain", "likeness", "acting"},
+        {"terrain", "likeness", "acting", "key_poses"},
         {"planning"},
         {"strides", "locking"},
         {"gait_curves"},
@@ -49,7 +49,7 @@ LAYERS = {
         {"state"},
         {"measure"},
         {"lock", "lint", "likeness"},
-        {"walk", "review"},
+        {"walk", "review", "sparse"},
         {"game"},
     ],
 }

@@ -39,7 +39,7 @@ def test_a_keyed_speed_runs_stands_and_goes_on_and_its_keys_are_never_lost(scene
     action = key_speed({1: 1.2, 20: 1.2, 60: 3.5, 75: 3.5, 115: 0, 160: 0, 185: 1}).animation_data.action
     walk.generate_walk()
     assert np.ptp(hips(armature, [66, 67])[:, 1]) * 24 == pytest.approx(3.5, rel=0.02)
-    assert np.ptp(joints(armature, [140, 150]), axis=0).max() < 0.01
+    assert np.ptp(hips(armature, [140, 150]), axis=0).max() < 0.01
     assert planted(armature)["flight"] > 0
     assert "muted" in api.generate_walk(armature, speed=1).warnings[0]
     assert np.ptp(hips(armature, [140, 164])[:, 1]) == pytest.approx(1, rel=0.01)

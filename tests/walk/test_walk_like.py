@@ -236,7 +236,7 @@ def test_a_keyed_speed_passes_from_the_walks_clip_to_the_runs(scene):
     api.generate_walk(armature)
     assert max(apart(looks(walking), looks(armature, STEADY - 20)).values()) < 3.5
     assert max(apart(looks(running), looks(armature, STEADY + 125)).values()) < 3.5
-    planted(armature)
+    planted(armature, drift=2e-4)  # It rocks from heel to ball between two samples, and no one point is still in both.
     with pytest.raises(api.Refusal, match="no faster"):
         api.generate_walk(armature, like_object=running, run_like_object=walking)
 

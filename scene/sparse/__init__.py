@@ -1,0 +1,1 @@
+"""A dense bake, keyed again as an animator would have keyed it."""
