@@ -108,6 +108,35 @@ def stairs() -> None:
     save("stairs.png", render_panel(picture, outline))
 
 
+def tutorial() -> None:
+    """Five moments of the shot at once: each pixel comes from the one that differs most from the empty set."""
+    armature, flight, scene = mannequin(), staircase(half_width=2.8, before=2.2), blender.context.scene
+    flight.location, flight.rotation_euler.z = (1.0, -1.8, 0), np.pi / 2
+    blender.ops.mesh.primitive_cube_add(size=1, location=(0, -3.9, 0.38), scale=(1.2, 0.7, 0.76))
+    table, door = blender.context.object, added("Door", None)
+    door.location = 6, -3, 2
+    api.generate_walk(armature, frame_end=288, from_standing=True, look_at=door)
+    for scene.cursor.location, heading, timing in (((0, -3, 0), 0, (90, 60)), ((4.4, -2.6, 0), np.pi / 2, (288, 0))):
+        mark: Any = api.add_mark(armature)
+        mark.rotation_euler.z, (mark.footfall_mark.frame, mark.footfall_mark.wait) = heading, timing
+    settings: Any = armature.footfall_settings  # type: ignore[attr-defined]
+    for slider, keys in {"look_at_weight": {100: 0, 115: 1, 140: 1, 160: 0}, "slouch": {130: 0, 190: 1}}.items():
+        for frame_number, value in keys.items():
+            setattr(settings, slider, value)
+            settings.keyframe_insert(slider, frame=frame_number)
+    api.generate_walk(armature, ground=flight)
+    place = aim(CameraTrack(np.zeros(3), 0, 0, 0, 0), np.zeros(1), np.radians(-28), "THREE_QUARTER", np.array([-0.5, 0.5]))
+    camera = frame(place, [np.array([(-0.9, -4.4, 0), (-0.9, 0.4, 1.9), (5.2, -2.2, 2.9), (5.2, -4, 0)])], 520)
+    with open_studio([*costume_of(armature), flight, table]) as studio:
+        studio.add_prop(footprints(read_take(armature, read_ground(flight))))
+        exposures = []
+        for moment in (1, 128, 186, 230, 280):
+            studio.go_to(moment)
+            exposures.append(render_panel(studio.render(camera, 0, depth=30), outline))
+    apart = np.abs(exposures - np.median(exposures, axis=0)).sum(axis=-1, keepdims=True)
+    save("tutorial.png", np.take_along_axis(np.array(exposures), apart.argmax(axis=0)[None], axis=0)[0])
+
+
 def animals() -> None:
     panels = []
     for kind in ("QUADRUPED", "HEXAPOD"):
@@ -153,16 +182,16 @@ def mannequin(kind: str = "BIPED") -> Object:
     return armature
 
 
-def staircase() -> Object:
+def staircase(half_width: float = 0.55, before: float = 0.5) -> Object:
     """A landing, the steps and another landing, rising the way that the mannequin faces."""
     nosings = 0.5 - LANDING - GOING * np.arange(STEPS)
-    along = np.r_[0.5, np.repeat(nosings, 2), nosings[-1] - LANDING - GOING]
+    along = np.r_[before, np.repeat(nosings, 2), nosings[-1] - LANDING - GOING]
     profile = np.c_[np.r_[along, along[[-1, 0]]], np.r_[np.repeat(RISE * np.arange(STEPS + 1), 2), -0.08, -0.08]]
     count = len(profile)
     treads = [(i, (i + 1) % count, count + (i + 1) % count, count + i) for i in range(count)]
     mesh = blender.data.meshes.new("Stairs")
     sides = [range(count)[::-1], range(count, 2 * count)]
-    mesh.from_pydata([(x, y, z) for x in (-0.55, 0.55) for y, z in profile], [], treads + sides)
+    mesh.from_pydata([(x, y, z) for x in (-half_width, half_width) for y, z in profile], [], treads + sides)
     return added("Stairs", mesh)
 
 
@@ -191,7 +220,7 @@ def save(name: str, picture: Pixels) -> None:
 
 
 def main(names: list[str]) -> None:
-    pictures = {make.__name__: make for make in (walk, styles, like, stairs, animals, lock)}
+    pictures = {make.__name__: make for make in (walk, styles, like, stairs, tutorial, animals, lock)}
     if set(names) - set(pictures):
         sys.exit(f"The pictures are: {', '.join(pictures)}")
     IMAGES.mkdir(exist_ok=True)

@@ -26,6 +26,7 @@ def session():
     yield from open_tab(viewport())
     yield from walk_along_a_path()
     yield from drag_a_footprint_and_undo()
+    yield from take_some_notes()
     yield from review_and_stop_one()
     yield from lint_a_cycle()
     yield from export()
@@ -66,6 +67,23 @@ def drag_a_footprint_and_undo():
     yield from press("RET")
     yield from press("Z", ctrl=True)
     yield from wait(lambda: moved() < 1e-5, "one undo to take the drag back")
+
+
+def take_some_notes():
+    """A pause and a new end from F3. Then a mark, which stands for its character while it is active."""
+
+    def last_frame():
+        return bpy.data.objects["Mannequin"].footfall_settings.frame_end
+
+    bpy.context.scene.frame_set(28)
+    yield from search("Pause Walk", until=lambda: last_frame() == 84)
+    yield from press("Z", ctrl=True)
+    yield from wait(lambda: last_frame() == 60, "one undo to take the pause back")
+    bpy.context.scene.cursor.location = 0.6, -1.5, 0
+    yield from search("Add Mark", until=lambda: "Mark 01" in bpy.context.scene.timeline_markers)
+    bpy.context.object.footfall_mark.frame = 36
+    bpy.context.object.update_tag()
+    yield from wait(lambda: bpy.context.scene.timeline_markers["Mark 01"].frame == 36, "Live Update to follow the mark")
 
 
 def review_and_stop_one():
