@@ -125,7 +125,9 @@ def tutorial() -> None:
             setattr(settings, slider, value)
             settings.keyframe_insert(slider, frame=frame_number)
     api.generate_walk(armature, ground=flight)
-    place = aim(CameraTrack(np.zeros(3), 0, 0, 0, 0), np.zeros(1), np.radians(-28), "THREE_QUARTER", np.array([-0.5, 0.5]))
+    place = aim(
+        CameraTrack(np.zeros(3), 0, 0, 0, 0), np.zeros(1), np.radians(-28), "THREE_QUARTER", np.array([-0.5, 0.5])
+    )
     camera = frame(place, [np.array([(-0.9, -4.4, 0), (-0.9, 0.4, 1.9), (5.2, -2.2, 2.9), (5.2, -4, 0)])], 520)
     with open_studio([*costume_of(armature), flight, table]) as studio:
         studio.add_prop(footprints(read_take(armature, read_ground(flight))))

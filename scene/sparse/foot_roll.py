@@ -10,9 +10,9 @@ from ...geometry.signals import runs, smoothstep
 from ...solver.footfalls import Footfalls
 from .roll_controls import FootControls
 
-_HOLDS_WITHIN = 2e-4  # leg lengths that a foot may be from the dense bake, for its control to hold
+_HOLDS_WITHIN = 3e-4  # leg lengths that a foot may be from the dense bake, for its control to hold
 _LETS_GO, _TAKES_UP = (0.1, 0.5), (0.65, 0.95)  # shares of a swing
-_FLAT = 1e-3  # radians
+_FLAT = 5e-4  # radians
 
 
 @dataclass(frozen=True)

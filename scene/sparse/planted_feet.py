@@ -56,7 +56,8 @@ def plant_feet(
     rehearsal.put({bone: poses[bone] for bone in moved})
     rehearsal.put({bone: poses[bone] for bone in toes}, translates=False)
     for foot, split in zip(feet, splits, strict=True):
-        rehearsal.write([_held_too(rehearsal, toe, split) for toe in foot.toes if HEEL_UP in foot.rolls])
+        if HEEL_UP in foot.rolls and not foot.rolls[HEEL_UP].carries_toes:
+            rehearsal.write([_held_too(rehearsal, toe, split) for toe in foot.toes])
     return cares
 
 

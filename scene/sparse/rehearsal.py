@@ -1,6 +1,6 @@
 """An action, played by a copy of its armature, in which controls can be posed again to get the same result."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,6 +13,7 @@ from ..animation import keys
 from ..animation.keys import Channel
 from ..animation.pose_to_keys import basis_channels
 from ..core import versions
+from ..core.properties import split_path
 from ..core.sampling import sample_bones
 
 _NOISE = 3e-6  # of the furthest that a bone goes
@@ -44,6 +45,21 @@ class Rehearsal:
         keys.write(self.action, channels)
         self.action.update_tag()
         self.player.update_tag(refresh={"TIME"})
+
+    def remembered(self) -> Callable[[], None]:
+        """A function that puts the action's curves back as they now are."""
+        curves: Any = versions.curves_of(self.action)
+        kept = {(curve.data_path, curve.array_index): keys.read_all_parts(curve) for curve in curves}
+
+        def take_back() -> None:
+            for curve in list(curves):
+                if parts := kept.get((curve.data_path, curve.array_index)):
+                    keys.put_keys(curve, parts)
+                else:
+                    self.player.pose.bones[split_path(curve.data_path)[0]].matrix_basis.identity()
+                    curves.remove(curve)
+
+        return take_back
 
     def put(self, poses: dict[str, Floats], translates: bool = True) -> None:
         """Keys these bones on each frame to have these poses, or only to be turned so. None may move another."""

@@ -17,6 +17,7 @@ from ..state.other_animation import unanimated
 TOES_UP, HEEL_UP = 1, -1
 
 _PROBE, _AS_PROBED = np.radians([15.0, 1.5])
+_SLACK = 0.2  # of the leg
 _HIGHEST_PIVOT = 0.6  # of the ankle's height
 _ARCH, _BALL = 0.25, 0.6  # of the way from the ankle to the tip
 
@@ -29,6 +30,7 @@ class RollControl:
     axis: Floats  # its own, about which a turn rolls the foot the way that it is for
     line: Floats  # in the IK control's space: the direction about which the toes go up
     pivot: Floats
+    carries_toes: bool
 
 
 @dataclass(frozen=True)
@@ -67,30 +69,36 @@ def _probed(player: Object, rig: Rig, foot: FootControls, leg: Leg) -> dict[int,
 
     found: dict[int, list[tuple[float, RollControl]]] = {TOES_UP: [], HEEL_UP: []}
     with unanimated(player):
+        seen()
+        control, hip = bones[foot.control], bones[leg.links[0].bone].head
+        control.matrix = (
+            Matrix.Translation(_SLACK * (hip - control.head)) @ control.matrix
+        )  # A straight leg cannot follow.
         undone = np.linalg.inv(seen())
         for bone, axis, sign in product((each for each in free if each.name not in taken), range(3), (1, -1)):
             if not bone.lock_rotation[axis]:
                 basis, bone.matrix_basis = bone.matrix_basis.copy(), Matrix.Rotation(sign * _PROBE, 4, "XYZ"[axis])
                 (of_foot, of_toes), bone.matrix_basis = seen() @ undone, basis
-                if roll := _as_a_roll(foot, of_foot, of_toes):
+                if roll := _as_a_roll(foot, of_foot):
                     way, astray, line, pivot = roll
-                    found[way].append((astray, RollControl(bone.name, sign * np.eye(3)[axis], line, pivot)))
+                    carries_toes = bool(
+                        length(rotations.to_rotation_vector(rotations.rotation_of(of_toes))) > _PROBE / 2
+                    )
+                    own = RollControl(bone.name, sign * np.eye(3)[axis], line, pivot, carries_toes)
+                    found[way].append((astray + (carries_toes != (way == TOES_UP)), own))
     return {way: min(each, key=lambda pair: pair[0])[1] for way, each in found.items() if each}
 
 
-def _as_a_roll(foot: FootControls, of_foot: Floats, of_toes: Floats) -> tuple[int, float, Floats, Floats] | None:
-    """Which way these moves roll the foot, how far the pivot is from where it should be, the line and the pivot.
-
-    Over the heel the toes go along, and over the ball they stay on the ground.
-    """
+def _as_a_roll(foot: FootControls, of_foot: Floats) -> tuple[int, float, Floats, Floats] | None:
+    """Which way this move rolls the foot, how many foot lengths its pivot is astray, its line and its pivot."""
     turn, ankle = rotations.rotation_of(of_foot), foot.points[0]
-    axis, of_toes = rotations.to_rotation_vector(turn), rotations.to_rotation_vector(rotations.rotation_of(of_toes))
+    axis = rotations.to_rotation_vector(turn)
     pitch = float(axis @ foot.axes[:, 0])
-    if abs(abs(pitch) - _PROBE) > _AS_PROBED or length(of_toes - axis * (pitch > 0)) > _AS_PROBED:
+    if length(axis - np.sign(pitch) * _PROBE * foot.axes[:, 0]) > _AS_PROBED:
         return None
     to_pivot = np.linalg.lstsq(np.eye(3) - turn, rotations.move(of_foot, ankle) - ankle, 1e-3)[0]
     (_, ahead, up), (_, heel, floor), (_, tip, _) = np.array([to_pivot, *(foot.points[[1, -1]] - ankle)]) @ foot.axes
     if up > (1 - _HIGHEST_PIVOT) * floor or (ahead < _ARCH * tip) != (pitch > 0):
         return None
     way = TOES_UP if pitch > 0 else HEEL_UP
-    return way, abs(ahead - (heel if pitch > 0 else _BALL * tip)), way * unit(axis), ankle + to_pivot
+    return way, abs(ahead - (heel if pitch > 0 else _BALL * tip)) / (tip - heel), way * unit(axis), ankle + to_pivot

@@ -1,101 +1,30 @@
-"""Thins a baked action down to its key poses, and checks in Blender that it still plays as it did."""
+"""Bake to Key Poses, from a dense bake."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 from bpy.types import Action, Object
 
-from ...analysis.lint.handles import tilts
-from ...analysis.lint.keys import ALIGNED, BEZIER
 from ...geometry import rotations
-from ...geometry.arrays import Floats, Ints, length
-from ...geometry.key_reduction import reduced
+from ...geometry.arrays import Floats, length
+from ...solver.body.body import Body
 from ...solver.footfalls import Footfalls
-from ...solver.key_poses import BREAKDOWN, KEYFRAME, key_poses
-from ..animation.keys import AT_REST, OBJECT_GROUP, Channel, KeyParts
+from ...solver.key_poses import key_poses
 from ..core import versions
 from ..core.properties import split_path
 from ..likeness.understudy import understudy
-from ..lint.read_context import read_context
 from ..rig.placement import read_placement
 from ..rig.rig import Rig, read_rig
 from ..rig.static_channels import with_movers
 from ..state import saved_plan
 from ..state.saved_walk import Walk
-from .planted_feet import Care, plant_feet
+from .planted_feet import plant_feet
 from .rehearsal import Rehearsal
 from .roll_controls import foot_controls
 from .still_root import needs_its_travel
+from .thinning import SAMPLES, Thinning, joints_of
 
-_SAMPLES = 2  # a frame
-_PLACE, _TURN = 0.009, 0.03  # how far a curve may be from the dense bake: in leg lengths, and in radians or shares
-_JOINT = 0.016  # leg lengths, as Blender plays it
-_UNMOVED = 2e-5
-_CHECKS = 5
-
-
-@dataclass(frozen=True, kw_only=True)
-class SparseChannel(Channel):
-    slopes: Floats  # (keys, parts)
-    types: Ints
-
-    def key_parts(self, index: int) -> KeyParts:
-        parts = super().key_parts(index)
-        if len(parts["co"]) > 1:
-            reach = np.diff(self.frames) / 3
-            for side, frames in (("left", -np.r_[reach[0], reach]), ("right", np.r_[reach, reach[-1]])):
-                parts[f"handle_{side}"] = parts["co"] + np.column_stack([frames, frames * self.slopes[:, index]])
-                parts[f"handle_{side}_type"] = np.full(len(frames), ALIGNED)
-            parts["type"] = self.types
-        return parts
-
-
-@dataclass(frozen=True)
-class _Thinning:
-    rehearsal: Rehearsal
-    rig: Rig
-    leg_length: float  # in the armature's own space
-    joints: Floats  # as the dense bake has them
-    poses: dict[int, int]  # as from `key_poses`
-
-    def thin(self, paths: list[str], cares: dict[str, Care]) -> None:
-        """Where a joint strays all the same, or a handle lifts or dips a foot, every curve gets another key."""
-        frames, transforms = self.rehearsal.frames, (path for path in paths if split_path(path)[1] in AT_REST)
-        curves = {path: values for path in transforms if (values := self.rehearsal.values(path)) is not None}
-        wanted = np.flatnonzero(np.isin(frames, list(self.poses)))
-        for _ in range(_CHECKS):
-            self.rehearsal.write([self._channel(*each, wanted, cares) for each in curves.items()])
-            missing = np.setdiff1d(self._strays(), wanted)
-            missing = missing if len(missing) or not cares else np.setdiff1d(self._dips(), wanted)
-            if not len(missing):
-                return
-            wanted = np.union1d(wanted, missing)
-
-    def _strays(self) -> Ints:
-        stray = length(_joints(self.rehearsal, self.rig) - self.joints).max(axis=1) / self.leg_length
-        return _whole_frames_round(
-            np.flatnonzero((stray > _JOINT) & (stray >= np.r_[0, stray[:-1]]) & (stray >= np.r_[stray[1:], 0]))
-        )
-
-    def _dips(self) -> Ints:
-        """As Lint would find them."""
-        found = tilts(read_context(self.rehearsal.player, None, None, with_skin=False)[0])
-        frames = np.array([tilt.foot.frames[tilt.worst] for tilt in found])
-        return _whole_frames_round(np.rint((frames - self.rehearsal.frames[0]) * _SAMPLES).astype(int))
-
-    def _channel(self, path: str, values: Floats, wanted: Ints, cares: dict[str, Care]) -> Channel:
-        (bone, part), frames = split_path(path), self.rehearsal.frames
-        scale = self.leg_length if part == "location" else 0.5 if part == "rotation_quaternion" else 1.0
-        care = cares.get(bone, Care(np.ones(len(frames))))
-        tolerance = care.tolerance * scale * (_PLACE if part == "location" else _TURN)
-        values = np.where(np.ptp(values, axis=0) < _UNMOVED * scale, values[0], values)
-        rows, slopes = reduced(
-            values, np.union1d(wanted, np.flatnonzero(np.isin(frames, care.frames))), tolerance, _SAMPLES
-        )
-        ends = dict.fromkeys(frames[[0, -1]].astype(int).tolist(), KEYFRAME)
-        types = np.array([(self.poses | ends).get(frame, BREAKDOWN) for frame in frames[rows].astype(int).tolist()])
-        group = bone or OBJECT_GROUP
-        return SparseChannel(path, frames[rows], values[rows], group, BEZIER, slopes=slopes * _SAMPLES, types=types)
+_SOLE_ASTRAY = 0.003  # leg lengths
 
 
 def make_sparse(armature: Object, action: Action, walks: list[Walk]) -> list[str]:
@@ -105,23 +34,36 @@ def make_sparse(armature: Object, action: Action, walks: list[Walk]) -> list[str
     leg_length = body.leg_length / float(length(rig.skeleton.world[:3, 0]))
     paths = [*dict.fromkeys(curve.data_path for walk in walks for curve in versions.curves_of(walk.action))]
     with understudy(armature, action) as player:
-        rehearsal = Rehearsal(player, action, np.arange(first * _SAMPLES, last * _SAMPLES + 1) / _SAMPLES)
-        thinning = _Thinning(rehearsal, rig, leg_length, _joints(rehearsal, rig), key_poses(footfalls))
+        rehearsal = Rehearsal(player, action, np.arange(first * SAMPLES, last * SAMPLES + 1) / SAMPLES)
+        thinning = Thinning(rehearsal, rig, leg_length, joints_of(rehearsal, rig), key_poses(footfalls))
         feet = [foot for number in range(len(body.legs)) if (foot := foot_controls(player, rig, body, number))]
-        rider = needs_its_travel(rig) if len(feet) == len(body.legs) else ""
-        if len(feet) == len(body.legs) and not rider:
+        has_controls = len(feet) == len(body.legs)
+        rider = needs_its_travel(rig) if has_controls else ""
+        if has_controls and not rider:
+            soles, take_back = _soles(rehearsal, rig, body), rehearsal.remembered()
             cares = plant_feet(rehearsal, rig, feet, footfalls, leg_length)
             posed = (curve.data_path for curve in versions.curves_of(action) if split_path(curve.data_path)[0] in cares)
             thinning.thin([*paths, *posed], cares)
-        else:
-            on_legs = {"", *with_movers(rig, [bone for leg in rig.bone_map.legs for bone in leg.bones])}
-            thinning.thin([path for path in paths if split_path(path)[0] not in on_legs], {})
-    return [f"The legs keep a key on each frame, since {rider} goes with the root bone"] * bool(rider)
+            is_planted = length(np.gradient(soles, axis=0)) < _SOLE_ASTRAY / SAMPLES * leg_length
+            if length(_soles(rehearsal, rig, body) - soles)[is_planted].max(initial=0) < _SOLE_ASTRAY * leg_length:
+                return []
+            take_back()
+        on_legs = {"", *with_movers(rig, [bone for leg in rig.bone_map.legs for bone in leg.bones])}
+        thinning.thin([path for path in paths if split_path(path)[0] not in on_legs], {})
+    cause = f"{rider} goes with the root bone" if rider else "this rig's feet would not hold with fewer"
+    return [f"The legs keep a key on each frame, since {cause}"] * has_controls
 
 
-def _whole_frames_round(samples: Ints) -> Ints:
-    rows: Ints = np.r_[samples - samples % _SAMPLES, samples + -samples % _SAMPLES]
-    return rows
+def _soles(rehearsal: Rehearsal, rig: Rig, body: Body) -> Floats:
+    """(samples, points, 3): the corners of each heel, and of each foot's toes."""
+    skeleton, points = rig.skeleton, []
+    parts = [(leg.foot_bone, (*leg.toe_bones, leg.foot_bone)[0]) for leg in body.legs]
+    poses = rehearsal.poses(bone for pair in parts for bone in pair)
+    for leg, pair in zip(body.legs, parts, strict=True):
+        for bone, corners in zip(pair, (leg.foot.outline[:2], leg.foot.outline[-2:]), strict=True):
+            to_bone = np.linalg.inv(leg.foot.to_foot @ body.from_rest @ skeleton.rest[skeleton.index[bone]])
+            points.append(rotations.move(poses[bone][:, None], rotations.move(to_bone, corners)))
+    return np.concatenate(points, axis=1)
 
 
 def _footfalls(walks: list[Walk]) -> list[Footfalls]:
@@ -135,15 +77,3 @@ def _footfalls(walks: list[Walk]) -> list[Footfalls]:
             own = [old[np.flatnonzero(old.up < new.down[0])] + new for old, new in zip(joined, own, strict=True)]
         joined = own
     return joined
-
-
-def _joints(rehearsal: Rehearsal, rig: Rig) -> Floats:
-    """(samples, joints, 3): where the mapped bones start, and where the last of each chain ends."""
-    bones, skeleton = [*filter(None, rig.bone_map.bones)], rig.skeleton
-    poses, carriers = rehearsal.poses(bones), {above for bone in bones for above in skeleton.ancestors(bone)}
-    ends = (
-        rotations.move(poses[bone] @ np.linalg.inv(skeleton.rest[skeleton.index[bone]]), skeleton.end_of(bone))
-        for bone in bones
-        if bone not in carriers
-    )
-    return np.stack([*(poses[bone][:, :3, 3] for bone in bones), *ends], axis=1)

@@ -45,6 +45,9 @@ def read_acting(shot: Shot, planned: Planned, settings: WalkSettings) -> Acting:
 def missed_holds(solution: Solution, settings: WalkSettings) -> list[str]:
     """A warning for each hand that is to hold its object, and cannot reach it."""
     motion, body, frames, warnings = solution.motion, solution.body, solution.timeline.frames, []
+    is_blending = np.zeros(len(frames), bool)  # It takes hold as it leaves another pose, and lets go for the next.
+    for handover in solution.ends.handovers(body, solution.timeline, solution.timeline.time_at(frames)):
+        is_blending |= handover.decay.elapsed_s < handover.decay.duration_s
     for arm, held in (pair for pair in solution.acting.in_turn(body.arms) if pair[1]):
         assert held
         wrist = rotations.move(motion.deltas[arm.fore.bone], arm.wrist)
@@ -52,7 +55,7 @@ def missed_holds(solution: Solution, settings: WalkSettings) -> list[str]:
             held.in_world(motion.deltas, motion.travel).points if held.rail is None else held.nearest_on_rail(wrist)
         )
         is_missed = (length(wrist - points) > _MISSED * body.leg_length) & (held.weight > _FULL_WEIGHT)
-        spans = [f"{frames[start]:.0f} to {frames[end - 1]:.0f}" for start, end in runs(is_missed)]
+        spans = [f"{frames[start]:.0f} to {frames[end - 1]:.0f}" for start, end in runs(is_missed & ~is_blending)]
         if spans:
             warnings.append(
                 f"The hand is not on '{settings[HANDS[arm.side]].name}' on frames {' and '.join(spans[:3])}"

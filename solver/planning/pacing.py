@@ -63,6 +63,7 @@ class Stretch:
     from_speed: float | None  # None if it is under way already
     shifts_weight: bool = True  # before it sets off from rest; after a wait, it has done so
     reaction_s: float = 0.0  # before that
+    room: float = np.inf  # the distance to its mark, within which it must have left `from_speed` behind
 
     @classmethod
     def of(
@@ -86,6 +87,7 @@ class Stretch:
         shift_s, gathering_s, braking_s, last_step_s = (self.stride_s * float(lerp(*part, hurry)) for part in parts)
         shift_s = self.reaction_s + shift_s * self.shifts_weight if self.from_speed == 0 else 0
         gathering_s = max(gathering_s, float(self.asked.max()) / (_MOST_PUSH * self.body.gravity))
+        gathering_s = min(gathering_s, self.room / self.from_speed) if self.from_speed else gathering_s
         return _StartAndStop(shift_s, gathering_s, braking_s, last_step_s)
 
     def covered(self, hurry: float, halt_s: float | None = None, end_speed: float = 0.0) -> tuple[Floats, Floats]:
@@ -93,7 +95,10 @@ class Stretch:
         timing = self.timing(hurry)
         gathered = smoothstep(self.times - timing.weight_shift_s, 0, timing.gathering_s)
         gathered = np.ones_like(gathered) if self.from_speed is None else gathered
-        unbraked = 1.0 if halt_s is None else smoothstep(self.times, halt_s, halt_s - timing.braking_s)
+        unbraked: Floats | float = 1.0
+        if halt_s is not None:  # A body that comes in at speed cannot have begun to brake before.
+            braking_s = min(timing.braking_s, max(halt_s, 1e-9)) if self.from_speed else timing.braking_s
+            unbraked = smoothstep(self.times, halt_s, halt_s - braking_s)
         given = lerp(end_speed, (self.from_speed or 0) * (1 - gathered), unbraked)
         return from_start(self.times, given), from_start(self.times, self.asked * gathered * unbraked)
 
@@ -131,6 +136,10 @@ def paced(
     """The distance by each time, and the marks, each with its time. The route stops at `end`, if that is finite."""
     covered, from_s, distance = np.zeros_like(whole.times), 0.0, 0.0
     marks = _timed(whole, marks, at_marks, (end, end_s) if request.end_mark else (np.inf, end_s))
+    if marks and request.to_standing and not request.end_mark:
+        last, timing = marks[-1], whole.timing(1)
+        is_too_late = end_s - (last.time_s or 0) < timing.braking_s + whole.timing(request.hurry).last_step_s
+        marks = (*marks[:-1], replace(last, halts=True, wait_s=end_s) if is_too_late else last)
     for mark, at_mark in zip(marks, at_marks.tolist(), strict=True):
         assert mark.time_s is not None
         rows, stretch = whole.during(from_s, mark.time_s)
@@ -214,7 +223,7 @@ def _timed(whole: Stretch, marks: tuple[Mark, ...], at_marks: Floats, end: tuple
 
 
 def _to_a_mark(stretch: Stretch, mark: Mark, time_s: float, distance: float) -> Floats:
-    on_two = len(stretch.body.legs) == 2
+    on_two, stretch = len(stretch.body.legs) == 2, replace(stretch, room=distance)
     settling_s = -HALTING_PHASE * stretch.stride_s if on_two else min(stretch.timing(1).last_step_s, time_s / 3)
     halt_s = time_s - settling_s if mark.halts else None
 
@@ -231,6 +240,8 @@ def _to_a_mark(stretch: Stretch, mark: Mark, time_s: float, distance: float) -> 
 
 
 def _to_the_end(stretch: Stretch, request: TrajectoryRequest, end: float, end_s: float) -> Floats:
+    stretch = replace(stretch, room=max(end, 1e-9))
+
     def covered(hurry: float, halt_by_s: float = np.inf) -> tuple[Floats, Floats]:
         halt_s = min(end_s - (0 if request.end_speed else stretch.timing(hurry).last_step_s), halt_by_s)
         return stretch.covered(hurry, halt_s if request.to_standing or request.end_mark else None, request.end_speed)

@@ -45,6 +45,9 @@ def without_pauses(
 ) -> tuple[TrajectoryRequest, StyleTrack, Timeline]:
     """The same walk with its pauses cut out, and all that was timed after each one that much sooner."""
     starts, durations = np.transpose(request.pauses)
+    for mark in request.marks:
+        if mark.time_s and ((starts < mark.time_s) & (mark.time_s <= starts + durations)).any():
+            raise Refusal(f"The mark '{mark.name}' is to be reached during a pause. Change its frame, or the pauses")
     cut_at = starts - np.cumsum(durations) + durations
 
     def sooner(times: Floats) -> Floats:

@@ -24,6 +24,7 @@ _OUTSIDE_S = 1.0  # how far beyond the trajectory's times the first and the last
 _SHORTEST_STAND = 0.6
 _EARLIEST_LIFT = 0.02  # after the body starts to move
 _GETTING_IN_PHASE, _MOST_HURRY = 4.0, 0.3  # before a clip that is under way; the most that each one gains or loses
+_MOST_LOSS, _MOST_GAIN = 0.12, 0.45  # likewise, before a landing that is timed
 _TIME_TO_SETTLE = 0.9  # With less time left, a body halts as its last step is about to land.
 _GETTING_IN_STEP = 1.5  # before a flight of stairs
 
@@ -83,9 +84,9 @@ def time_steps(
         if start > 0:
             firsts = (0, 1) if is_free else (setting.first_leg,)
             clocks = (clock + _setting_off(body, trajectory, cadence, clock, (start, end), leg) for leg in firsts)
-            clock = min(clocks, key=lambda each: abs(_lateness(cadence, each, landings[0])) if is_free else 0)
+            clock = min(clocks, key=lambda each: abs(_gain(cadence, each, landings[0], times[start])) if is_free else 0)
         elif is_free:
-            clock = clock + _lateness(cadence, clock, landings[0])
+            clock = clock + _gain(cadence, clock, landings[0], -np.inf)
         if setting.end and end == len(times):
             from_s = max(0.0, times[start], *(each.time_s for each in landings))
             clock = _in_time(body, cadence, clock, fixed_s, landings, np.empty(0))
@@ -166,20 +167,21 @@ def _in_time(
         before = treads_s[(treads_s > last_s) & (treads_s <= landing.time_s)]
         clock = _in_step_with(body, before, cadence, clock, last_s)
         from_s = max(0.0, last_s, *before[-1:])
-        clock = _ending_in_phase(cadence, clock, from_s, landing.time_s, *_phase_and_period(cadence, landing))
+        first, last = np.interp([from_s, landing.time_s], cadence.times, clock)
+        gain, strides = _gain(cadence, clock, landing, from_s), max(last - first, 1e-9)
+        clock = clock + min(gain, _MOST_GAIN * strides) * linearstep(
+            clock, last - min(strides, _GETTING_IN_PHASE), last
+        )
         last_s = landing.time_s
     return _in_step_with(body, treads_s[treads_s > last_s], cadence, clock, last_s)
 
 
-def _phase_and_period(cadence: Cadence, landing: Landing) -> tuple[float, float]:
-    phase = float(np.interp(landing.time_s, cadence.times, cadence.phases[:, landing.leg or 0]))
-    return phase, 0.5 if landing.leg is None else 1
-
-
-def _lateness(cadence: Cadence, clock: Floats, landing: Landing) -> float:
-    """Strides that the clock would have to gain."""
-    phase, period = _phase_and_period(cadence, landing)
-    return (phase - float(np.interp(landing.time_s, cadence.times, clock)) + period / 2) % period - period / 2
+def _gain(cadence: Cadence, clock: Floats, landing: Landing, from_s: float) -> float:
+    """Strides that the clock must gain from then on. It loses only a little, for longer steps would be a lunge."""
+    phase = np.interp(landing.time_s, cadence.times, cadence.phases[:, landing.leg or 0])
+    period, (first, last) = 0.5 if landing.leg is None else 1, np.interp([from_s, landing.time_s], cadence.times, clock)
+    most_lost = min(_MOST_LOSS * min(last - first, _GETTING_IN_PHASE) + 1e-3, period / 2)
+    return float((phase - last + most_lost) % period - most_lost)
 
 
 def _in_step_with(body: Body, treads_s: Floats, cadence: Cadence, clock: Floats, from_s: float) -> Floats:

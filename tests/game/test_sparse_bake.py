@@ -36,7 +36,8 @@ def baked_sparsely(armature, **settings):
         (each.frame_down + each.frame_up) / 2 for each in timings if each.frame_down > 0 and each.frame_up < LAST
     ]
     live, warnings = joints(armature), api.bake(armature, sparse=True).warnings
-    assert length(joints(armature) - live).max() < 0.015
+    stray = length(joints(armature) - live)
+    assert stray[::2].max() < 0.015 and stray.max() < 0.025  # A knee that lands straight shows a corner between frames.
     assert api.measure(armature)["drift"] < 0.0012
     return middles, warnings
 
@@ -90,10 +91,16 @@ def test_a_root_that_carries_something_goes_on_travelling(scene):
     assert camera.matrix_world.translation.y < -3
 
 
+def test_a_foot_that_its_ik_control_does_not_turn_keeps_its_keys(scene):
+    armature = control_rigs.local_foot()
+    assert "would not hold with fewer" in baked_sparsely(armature)[1][0]
+    assert len(curves_of(armature, "hips", "location")[1].keyframe_points) == LAST
+
+
 def test_several_walks_are_baked_together_or_not_at_all(scene):
     armature = control_rigs.carried_foot()
     api.generate_walk(armature, frame_end=40)
-    api.generate_walk(armature, name="Later", frame_start=41, frame_end=LAST, to_standing=True)
+    api.generate_walk(armature, name="Later", frame_start=41, frame_end=LAST, style="BRISK")
     before = snapshot()
     with pytest.raises(api.Refusal, match="Bake all of them"):
         api.bake(armature, "Walk", sparse=True)
