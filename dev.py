@@ -43,7 +43,7 @@ def check(args: argparse.Namespace, rest: list[str]) -> None:
     run(python, "-m", "ruff", "format", "--check", ROOT)
     mypy = ["-m", "mypy", "--config-file", ROOT / "pyproject.toml", "--cache-dir", HOME / "mypy"]
     with_package(python, *mypy, "-p", "footfall")
-    scripts = ROOT / "docs" / "pictures.py", ROOT / "benchmarks" / "bench.py"
+    scripts = ROOT / "docs" / "pictures.py", *(ROOT / "benchmarks").glob("*.py")
     with_package(python, *mypy, "--no-namespace-packages", *scripts)
 
 
@@ -58,6 +58,11 @@ def build(args: argparse.Namespace, rest: list[str]) -> None:
 def bench(args: argparse.Namespace, rest: list[str]) -> None:
     """print the benchmarks' ratios"""
     with_package(bpy_python(args.bpy), ROOT / "benchmarks" / "bench.py", *rest)
+
+
+def fit(args: argparse.Namespace, rest: list[str]) -> None:
+    """fit the run's constants to recorded runs"""
+    with_package(bpy_python(args.bpy), ROOT / "benchmarks" / "fit_run.py", *rest)
 
 
 def pictures(args: argparse.Namespace, rest: list[str]) -> None:
@@ -131,7 +136,7 @@ def test_tools_for(blender: Path, pip_python: Path) -> Path:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
-    for command in (demo, test, check, build, bench, pictures):
+    for command in (demo, test, check, build, bench, fit, pictures):
         options = commands.add_parser(command.__name__, help=command.__doc__, allow_abbrev=False)
         options.set_defaults(command=command)
         if command is not check:

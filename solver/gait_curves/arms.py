@@ -13,7 +13,9 @@ from ..style import Style
 from .curves import ArmCurves
 
 # The shoulder. Angles are each way, at an ordinary step.
-_SWING, _RUN_SWING = np.radians([15.0, 21.75])
+_SWING, _RUN_SWING = np.radians([15.0, 17.5])
+_RUN_AHEAD = np.radians(4.5)  # how much further forwards its middle is in a run
+_EASY_RUN, _DRIVE_RANGE = 1.3, (0.8, 2.3)  # a Froude number; times that speed
 _MOST_SWING = 1.6  # times that, however long the step
 _SHOULDER_LAG, _ELBOW_LAG, _WRIST_LAG = -0.05, -0.01, 0.05  # strides after the legs
 _BACK_FOR_BEND, _BACK_FOR_VIGOUR = 0.2, np.radians(3.0)  # The swing's middle is behind the side.
@@ -27,7 +29,7 @@ _SIDE_STEP_SPREAD, _SIDE_STEP_LAG, _MOST_SIDE_STEP_SWING = np.radians(18.0), 0.0
 # Bent arms come across the body a little, unless they have to stand well out to miss it.
 _INWARDS, _INWARDS_ELBOWS, _INWARDS_CLEARANCES = np.radians([12.0, 20.0]), (0.3, 1.5), (0.6, 0.25)
 
-_ELBOW, _RUN_ELBOW, _ELBOW_FOR_VIGOUR = np.radians([16.0, 84.0, 11.0])
+_ELBOW, _RUN_ELBOW, _ELBOW_FOR_VIGOUR = np.radians([16.0, 90.0, 11.0])
 _ELBOW_SWING, _MORE_IN_FRONT = np.radians(13.0), 0.25
 _ELBOW_RANGE = 0.05, 2.3
 _BEND_LOST_IN_A_RUN = 0.7  # of the Elbow Bend slider
@@ -49,6 +51,7 @@ class ArmSwing:
     wrist: Floats
     vigour: Floats  # 0 standing, and up to 1 in full swing
     run_weight: Floats
+    drive: Floats  # 1 in an easy run, and more in a sprint
     spread: Floats  # radians out from the side, beyond what clears the body
     hanging: Floats  # the rotation that the arms hang in
 
@@ -66,7 +69,8 @@ def arm_swing(signals: GaitSignals, chest: Floats, style: Style) -> ArmSwing:
 
     plumb = vector(signals.trajectory.heading[frames], 0, 0)
     hanging = rotations.yaw_pitch_roll(*lerp(plumb, chest[frames], _HANGS_WITH_CHEST).T)
-    return ArmSwing(shoulder, elbow, wrist, vigour, cadence.run_weight[frames], spread[frames], hanging)
+    drive = np.clip(signals.trajectory.speed[frames] / signals.body.speed_at(_EASY_RUN), *_DRIVE_RANGE)
+    return ArmSwing(shoulder, elbow, wrist, vigour, cadence.run_weight[frames], drive, spread[frames], hanging)
 
 
 def arm_curves(arm: Arm, swing: ArmSwing, style: Style) -> ArmCurves:
@@ -80,7 +84,7 @@ def arm_curves(arm: Arm, swing: ArmSwing, style: Style) -> ArmCurves:
     mean_bend += style.elbow_bend * (1 - _BEND_LOST_IN_A_RUN * swing.run_weight)
     bend = np.clip(mean_bend + _ELBOW_SWING * elbow * (1 + _MORE_IN_FRONT * np.tanh(elbow)), *_ELBOW_RANGE)
 
-    pitch = lerp(_SWING, _RUN_SWING, swing.run_weight) * shoulder
+    pitch = lerp(_SWING, _RUN_SWING * swing.drive, swing.run_weight) * shoulder + _RUN_AHEAD * swing.run_weight
     pitch -= _BACK_FOR_BEND * mean_bend + _BACK_FOR_VIGOUR * swing.vigour
     outwards = -arm.side * (arm.clearance + swing.spread)
     inwards = lerp(_INWARDS[0], _INWARDS[1], linearstep(bend, *_INWARDS_ELBOWS))

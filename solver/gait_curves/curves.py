@@ -62,6 +62,7 @@ class SwingCurves:
     clearance: Floats  # leg lengths that the sole keeps above the ground
     tuck: Floats  # 1 where the foot comes up along the leg, towards the seat, and 0 where it keeps to its course
     way: Way | None = None
+    ahead: Amount = 0.0  # leg lengths by which the foot leads its plain course
 
 
 @dataclass(frozen=True)

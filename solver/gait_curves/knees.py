@@ -16,7 +16,7 @@ _PUSH_BEND, _PUSH_POWER = np.radians(38.5), 2.35  # It then bends for the swing,
 _PUSH_SHARE = 0.34  # and by this share from the pelvis's sinking.
 _FULL_STRIDE = 1.6  # leg lengths; a shorter one loads the knee less
 _LONG_STRIDES = 1.7, 2.1  # leg lengths, over which the foot comes to land on a knee that is bent already
-_RUN_KNEE, _STAIR_KNEE, _SCRAMBLING_KNEE, _CROUCHED_KNEE = np.radians([20.0, 24.0, 50.0, 72.0])
+_RUN_KNEE, _STAIR_KNEE, _SCRAMBLING_KNEE, _CROUCHED_KNEE = np.radians([17.5, 24.0, 50.0, 72.0])
 _ANIMAL_STRETCH = 0.85  # of the way from a leg's length at rest to its reach
 _SORE_SAG = 0.03  # leg lengths
 

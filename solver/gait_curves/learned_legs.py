@@ -97,6 +97,7 @@ def swing(
         knee=mix(own.knee, knee),
         clearance=lerp(own.clearance, least_clearance(swings, style), share * (1 - lift)),
         tuck=own.tuck * (1 - share),
+        ahead=own.ahead * (1 - share),
         way=Way(share * joined, drawn[:, 0], drawn[:, 1:]),
     )
 

@@ -1,6 +1,7 @@
 """Footfall's own gait: formulas for each curve, shaped by the style's sliders.
 
-The constants for a person's walk were fitted to recorded walks. Those for runs and animals were set by eye.
+The constants for a person's walk were fitted to recorded walks, and those for a run by `benchmarks/fit_run.py`.
+Those for a sprint and for animals were set by eye.
 """
 
 from dataclasses import dataclass, field

@@ -17,10 +17,12 @@ _STAIR_UP = 0.03, 0.2
 _LONGEST_PAW = 0.16  # A longer foot curls less.
 
 # The knee's greatest bend, and the share of the swing at which it comes.
-_PEAK_KNEE, _RUN_PEAK_KNEE = np.radians([60.0, 100.0])
-_PEAK_AT, _RUN_PEAK_AT, _BACKWARDS_PEAK_AT = 0.34, 0.47, 0.58
+_PEAK_KNEE, _RUN_PEAK_KNEE = np.radians([60.0, 86.0])
+_PEAK_AT, _RUN_PEAK_AT, _BACKWARDS_PEAK_AT = 0.34, 0.39, 0.58
 _SHORT_AND_FULL_STRIDE, _SHORT_STRIDE_PEAK = (0.2, 1.6), 0.58
-_RUN_STRIDE, _RUN_STRIDE_RANGE, _RUN_STRIDE_POWER = 2.9, (0.3, 1.8), 0.45
+_RUN_STRIDE, _RUN_STRIDE_RANGE, _RUN_STRIDE_POWER = 2.9, (0.3, 1.8), 0.51
+_TRAILS_EARLY, _EARLY, _TRAILS_LATE, _LATE = 0.15, 0.3, 0.165, 0.72  # how far a runner's foot is behind, and when
+_SPRINT_STRIDES, _SPRINT_KNEE, _SPRINT_DRIVE = (3.6, 4.8), np.radians(22.0), 0.3
 _LOST_TO_SORENESS = 0.3
 _MOST_LANDING_FLEX = 1.4  # radians a swing; a knee that is to land nearly straight cannot already be bending fast
 
@@ -40,7 +42,20 @@ def swing_curves(body: Body, swings: SwingSamples, planted_knee: Floats, style: 
         _knee(body, swings, planted_knee, style),
         least_clearance(swings, style) + _lift(body, swings, style),
     )
-    return SwingCurves(_pitch(body, swings), knee, clearance, tuck=swings.run_weight)
+    return SwingCurves(_pitch(body, swings), knee, clearance, tuck=swings.run_weight, ahead=_ahead(body, swings))
+
+
+def _ahead(body: Body, swings: SwingSamples) -> Floats:
+    """A runner's foot trails behind the knee, and a sprinter's knee drives through."""
+    u, vigour = swings.u, np.minimum(swings.stride / _RUN_STRIDE, 1.3)
+    trail = _TRAILS_EARLY * hump(u, _EARLY) + _TRAILS_LATE * hump(u, _LATE)
+    forwards = body.has_plain_legs * swings.run_weight * (1 - swings.backwards) * (1 - swings.sideways)
+    ahead: Floats = forwards * (_SPRINT_DRIVE * _sprinting(swings) * hump(u, _LATE) - vigour * trail)
+    return ahead
+
+
+def _sprinting(swings: SwingSamples) -> Floats:
+    return linearstep(swings.stride, *_SPRINT_STRIDES)
 
 
 def _pitch(body: Body, swings: SwingSamples) -> Floats:
@@ -67,7 +82,7 @@ def _knee(body: Body, swings: SwingSamples, planted: Floats, style: Style) -> Fl
     walking = _PEAK_KNEE * lerp(_SHORT_STRIDE_PEAK, 1, linearstep(swings.stride, *_SHORT_AND_FULL_STRIDE))
     walking *= 1 - _LOST_TO_SORENESS * style.soreness(swings.stance.leg.side)
     running = _RUN_PEAK_KNEE * np.clip(swings.stride / _RUN_STRIDE, *_RUN_STRIDE_RANGE) ** _RUN_STRIDE_POWER
-    peak = lerp(walking, running, swings.run_weight)
+    peak = lerp(walking, running + _SPRINT_KNEE * _sprinting(swings), swings.run_weight)
     peak_at = lerp(lerp(_PEAK_AT, _RUN_PEAK_AT, swings.run_weight), _BACKWARDS_PEAK_AT, swings.backwards)
     knee += np.maximum(peak - hermite(peak_at, *ends), 0) * hump(swings.u, peak_at)
     return knee

@@ -25,7 +25,7 @@ _HIPS_BEHIND = 0.28  # leg lengths: up the steepest slope the hips hang back, wh
 # On two legs. The lean is shared out along the spine, and so is the slouch.
 _LEAN_FOR_PUSH, _LEAN_FOR_CLIMB, _LEAN_FOR_CROUCH = 0.6, 0.22, 0.2
 _CLIMB_RANGE, _CLIMB_BLUR, _SLOWEST_CLIMB = (-0.1, 0.7), 0.3, 0.1
-_WALK_LEAN, _RUN_LEAN, _HASTE_RANGE = np.radians(5), np.radians(8), (-0.3, 1.6)  # at Froude number 1
+_WALK_LEAN, _RUN_LEAN, _HASTE_RANGE = np.radians(5), np.radians(8), (-0.3, 2.4)  # at Froude number 1
 _BIRD_LEAN = 0.4
 _PELVIS_LEAN, _CHEST_LEAN, _HEAD_LEAN = 0.6, 1.1, 0.3
 _SLUMP, _PRIDE = np.radians([14.0, 7.0])

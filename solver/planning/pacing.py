@@ -30,6 +30,7 @@ _SHORTEST_APPROACH = 1.5
 
 _KEYED_SPEED_BLUR = 0.7  # beats; a key can start in an instant, and a body cannot
 _MOST_PUSH = 0.25  # of gravity: the mean acceleration from rest
+_MOST_BRAKING = 0.17, 0.36  # likewise to rest: at leisure, and when time is short
 _MOVING = 0.01  # of the speed at Froude number 1
 # Shares of the speed. With more time than these need, a body is early at its end mark, or sets off later for another.
 _SLOWEST_APPROACH, _SLOWEST_TO_A_MARK = 0.55, 0.35
@@ -87,6 +88,7 @@ class Stretch:
         shift_s, gathering_s, braking_s, last_step_s = (self.stride_s * float(lerp(*part, hurry)) for part in parts)
         shift_s = self.reaction_s + shift_s * self.shifts_weight if self.from_speed == 0 else 0
         gathering_s = max(gathering_s, float(self.asked.max()) / (_MOST_PUSH * self.body.gravity))
+        braking_s = max(braking_s, float(self.asked.max() / (lerp(*_MOST_BRAKING, hurry) * self.body.gravity)))
         gathering_s = min(gathering_s, self.room / self.from_speed) if self.from_speed else gathering_s
         return _StartAndStop(shift_s, gathering_s, braking_s, last_step_s)
 

@@ -8,7 +8,7 @@ from ...errors import Refusal
 from ...geometry.arrays import Floats, length
 from ...geometry.ground import Ground
 from ...geometry.offset_decay import decayed
-from ...geometry.signals import linearstep, resample, smooth, smooth_above
+from ...geometry.signals import lerp, linearstep, resample, smooth, smooth_above
 from ..body.body import Body
 from ..terrain.ground_profile import GroundProfile, profile_along
 from ..timeline import Timeline
@@ -28,6 +28,9 @@ _LEADER_BLUR, _LEADER_HEADING_BLUR = 0.45, 0.7  # beats; an object can start and
 _STAIRS_A_BEAT = 0.52
 _EASY_TURN, _HARD_TURN = 0.8, 2.8  # radians in one hip height of the path
 _HARD_TURN_COST = 1.3  # the speed is divided by 1 plus this
+# What a runner's feet can do: shares of gravity, and radians a beat.
+_MOST_SIDEWAYS_PUSH, _MOST_FORWARD_PUSH, _QUICKEST_TURN = 0.42, 0.3, 0.58
+_RUNNING = 0.35, 0.55  # Froude numbers, over which those come to bind
 _SLOPE_BLUR, _EFFORT_BLUR, _HEIGHT_BLUR = 0.3, 0.2, 0.12  # hip heights
 
 
@@ -83,11 +86,10 @@ def fit_to_path(
     body: Body, settings: GaitSettings, request: TrajectoryRequest, ground: Ground, timeline: Timeline
 ) -> tuple[float, float]:
     """The seconds in which the body would stand at the end of its open path, or else the speed; 0 if there is none."""
-    whole, path = (
-        Stretch.of(body, settings, request, timeline, timeline.samples(0, 0)),
-        route_of(body, request, 0, np.inf).path,
-    )
-    paused_s, cost = sum(pause.duration_s for pause in request.pauses), _cost(whole, request, path, ground)[0]
+    whole = Stretch.of(body, settings, request, timeline, timeline.samples(0, 0))
+    path = route_of(body, request, 0, np.inf).path
+    paused_s = sum(pause.duration_s for pause in request.pauses)
+    cost, _ = _cost(whole, request, path, ground, whole.asked.mean())
     duration_s = paused_s + time_to_stop_at(whole, request, float(np.interp(path.end, path.distance, cost)))
     return duration_s, speed_to_stop_at(whole, request, path.end, timeline.duration_s - paused_s)
 
@@ -116,7 +118,8 @@ def _along_path(whole: Stretch, request: TrajectoryRequest, ground: Ground, time
     unhurried = replace(request, end_mark=None, to_standing=request.to_standing or request.end_mark is not None)
     free = paced(whole, unhurried, (), np.empty(0), np.inf, timeline.duration_s)[0]
     route = route_of(body, request, -float(free[0]), float(free[-1]))
-    path, (cost, profile) = route.path, _cost(whole, request, route.path, ground)
+    path, speed = route.path, np.interp(route.path.distance, np.maximum.accumulate(free), whole.asked)
+    cost, profile = _cost(whole, request, path, ground, speed)
     end = float(np.interp(path.end, path.distance, cost)) if np.isfinite(path.end) else np.inf
     at_marks = np.interp(route.at_marks, path.distance, cost)
     effort = float(np.interp(0, path.distance, np.gradient(cost, path.distance)))
@@ -128,13 +131,31 @@ def _along_path(whole: Stretch, request: TrajectoryRequest, ground: Ground, time
     return replace(_draped(body, Trajectory(times, position, heading), distance, profile), marks=marks)
 
 
-def _cost(whole: Stretch, request: TrajectoryRequest, path: Path, ground: Ground) -> tuple[Floats, GroundProfile]:
-    """Where the going is hard, each unit of distance costs more of what the body would cover on the level."""
-    profile = profile_along(ground, path.distance, path.position, whole.body.hip_height)
-    if request.speed or request.keyed_speed:
-        return path.distance, profile
-    effort = _effort(whole.body, path, profile, natural_speed(whole.body, whole.settings))
-    return from_start(path.distance, effort), profile
+def _cost(
+    whole: Stretch, request: TrajectoryRequest, path: Path, ground: Ground, speed: Floats | float
+) -> tuple[Floats, GroundProfile]:
+    """Where the going is hard, each unit of distance costs more of what the body would cover on the level.
+
+    `speed` is what was asked at each distance. A speed that was set gives way only to what a runner's feet can push.
+    """
+    body = whole.body
+    profile = profile_along(ground, path.distance, path.position, body.hip_height)
+    effort = lerp(1, speed / _cornering(body, path), linearstep(body.froude_at(np.asarray(speed)), *_RUNNING))
+    if not (request.speed or request.keyed_speed):
+        effort = np.maximum(effort, _effort(body, path, profile, natural_speed(body, whole.settings)))
+    return from_start(path.distance, np.maximum(effort, 1)), profile
+
+
+def _cornering(body: Body, path: Path) -> Floats:
+    """The highest speed at each distance: for the bend there, to brake for the next, and to gather from the last."""
+    bend = np.maximum(np.abs(np.gradient(path.heading, path.spacing)), 1e-9 / body.hip_height)
+    squared = np.minimum(_MOST_SIDEWAYS_PUSH * body.gravity / bend, (_QUICKEST_TURN / body.beat_s / bend) ** 2)
+    gain = 2 * _MOST_FORWARD_PUSH * body.gravity * path.distance
+    gathering = np.minimum.accumulate(squared - gain) + gain
+    braking = np.minimum.accumulate((squared + gain)[::-1])[::-1] - gain
+    slowness = smooth(np.minimum(gathering, braking) ** -0.5, _EFFORT_BLUR * body.hip_height / path.spacing)
+    highest: Floats = 1 / np.maximum(slowness, 1e-9)
+    return highest
 
 
 def _effort(body: Body, path: Path, profile: GroundProfile, cruise: float) -> Floats:

@@ -29,7 +29,7 @@ _TIME_TO_SETTLE = 0.9  # With less time left, a body halts as its last step is a
 _GETTING_IN_STEP = 1.5  # before a flight of stairs
 
 # How far through its stance a foot is when the body passes over it.
-_ANIMAL_LEAD, _RUN_LEAD, _SIDE_STEP_LEAD = 0.47, 0.33, 0.5
+_ANIMAL_LEAD, _RUN_LEAD, _SIDE_STEP_LEAD = 0.47, 0.3, 0.5
 _LIKELY_LEADS = np.linspace(0.3, 0.5, 21)
 _ROLLS_AT_STRIKE = np.radians([29.0, -12.0])  # of the foot that lands, and of the other
 _USUAL_STEP, _USUAL_STANCE = 0.82, 0.62  # of an ordinary walk, in leg lengths and strides

@@ -17,6 +17,7 @@ _RELEASE = 2 * _ANTICIPATION  # and at which they may rise once a foot has left
 _DEEPEST_DIVE = 0.45  # of a leg's height: the hip comes no nearer than this above its ankle
 _HIGHEST_LEAP = 0.45  # hip heights
 _SPRING_BEATS = 1.1  # in which the legs take up a landing, or gather for a take-off
+_DEEPEST_BOUNCE = 32 * 0.04  # so that it falls on by at most 0.04 hip heights
 _LONG_STANCE = 2.5  # springs
 _CROUCHING_SLOPES = np.radians([8.0, 24.0])  # over which an animal comes to crouch at its uphill end
 _STOOPING_BUILDS = np.radians([18.0, 30.0])  # of the line from the hips down to the shoulders
@@ -158,4 +159,11 @@ def _leaps(body: Body, cadence: Cadence, stances: list[Stance]) -> Floats:
     piece = np.clip(np.searchsorted(knots, cadence.times) - 1, 0, len(knots) - 2)
     duration, level = np.diff(knots)[piece], np.zeros(1)
     u = linearstep(cadence.times, knots[piece], knots[piece + 1])
-    return hermite(u, level, slopes[piece] * duration, level, slopes[piece + 1] * duration)
+    leaving, arriving = slopes[piece] * duration, slopes[piece + 1] * duration
+    # Between two flights a leg takes up the weight and gives it back by degrees, so the body falls on a little way.
+    is_a_bounce = (leaving < 0) & (arriving > 0)
+    deeper = (
+        is_a_bounce * np.minimum(body.gravity * duration**2 + arriving - leaving, _DEEPEST_BOUNCE * body.hip_height) / 2
+    )
+    height: Floats = hermite(u, level, leaving, level, arriving) - deeper * (u * (1 - u)) ** 2
+    return height

@@ -86,6 +86,7 @@ def swing_through(
     air_roll, hanging = _hanging_foot(swings, roll, curves)
 
     hip, knee, ankle = hips[air], curves.knee, _line(swings, planted, curves.way)
+    ankle = ankle + swings.onwards * (curves.ahead * leg.chain.length * np.ones_like(u))[:, None]
     if not body.sprawls:
         ankle = lerp(ankle, hip + unit(ankle - hip) * _span(leg, knee)[:, None], curves.tuck[:, None])
         ankle = _hung(leg, hip, ankle + _round_the_other_foot(signals, swings, ankle, other), knee)

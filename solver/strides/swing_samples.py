@@ -71,6 +71,11 @@ class SwingSamples:
         return length(self._move)
 
     @cached_property
+    def onwards(self) -> Floats:
+        """The level direction from one footprint to the next."""
+        return unit(self._move * (1, 1, 0), np.zeros(3))
+
+    @cached_property
     def climb(self) -> Floats:
         """Leg lengths above the plane of the sole, so that a slope counts as level and a stair does not."""
         return dot(self._move, (self.source + self.destination)[:, :3, 2] / 2)
