@@ -14,8 +14,9 @@ from ..errors import Refusal
 from ..geometry.arrays import Floats
 from ..scene.animation.keys import pairs_of
 from ..scene.core.sampling import frames_per_second
+from ..scene.game.gltf_edits import make_animatable
+from ..scene.game.gltf_file import Gltf
 from ..scene.game.stored_clips import ClipKeys, StoredClip, changed_paths
-from .gltf_file import Gltf
 
 _TO_Y_UP = Quaternion((1, 0, 0), -np.pi / 2)
 _FLOAT = 5126  # glTF's code for the component type
@@ -94,14 +95,7 @@ def _replace_samplers(gltf: Gltf, animation: Any, samplers: dict[tuple[int, str]
         if (channel["target"].get("node"), channel["target"]["path"]) not in samplers
     ]
     for (node, path), sampler in samplers.items():
-        _make_animatable(gltf.json["nodes"][node])
+        make_animatable(gltf.json["nodes"][node])
         channels.append(({"target": {"node": node, "path": path}}, sampler))
     animation["channels"] = [channel | {"sampler": index} for index, (channel, _) in enumerate(channels)]
     animation["samplers"] = [sampler for _, sampler in channels]
-
-
-def _make_animatable(node: Any) -> None:
-    """glTF does not let a node that has a matrix be animated."""
-    if "matrix" in node:
-        place, turn, scale = Matrix(np.reshape(node.pop("matrix"), (4, 4)).T.tolist()).decompose()
-        node.update(translation=place[:], rotation=(turn.x, turn.y, turn.z, turn.w), scale=scale[:])

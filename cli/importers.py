@@ -16,11 +16,13 @@ from bpy.types import Object
 from ..errors import Refusal
 from ..geometry import rotations
 from ..scene.core import versions
+from ..scene.game.fbx_file import read_fbx, takes_of, unit_and_axes
+from ..scene.game.gltf_file import read_gltf, write_gltf
+from ..scene.game.original_file import OriginalFile
 from ..scene.game.stored_clips import ClipKeys, StoredClip, active_keys
 from ..scene.measure.playback import turn_to_stand_up
 from ..scene.rig.rig import read_rig
 from .bvh_file import USUAL_RATES, as_blender_reads, read_bvh
-from .gltf_file import read_gltf, write_gltf
 
 _NODE = "footfall_node"  # an extra that tells which node of a glTF an object or a bone was
 _LONGEST_NAME, _LONGEST_LETTER = 63, 4  # bytes
@@ -30,6 +32,7 @@ _LONGEST_NAME, _LONGEST_LETTER = 63, 4  # bytes
 class Imported:
     clips: list[StoredClip]  # in the file's order
     nodes: dict[Object, dict[str, int]] = field(default_factory=dict)  # a glTF's node for each bone; "" is the object
+    original: OriginalFile = OriginalFile()
 
 
 def import_bvh(path: Path) -> Imported:
@@ -67,12 +70,13 @@ def import_gltf(path: Path) -> Imported:
             for strip in track.strips if track.name in stashed else ():
                 stashed[track.name][owner] = ClipKeys(strip.action, versions.slot_of(strip))
     clips = [StoredClip(names[index], keys, index) for index, keys in enumerate(stashed.values()) if keys]
-    return Imported(clips, {obj: _take_nodes(obj) for obj in bpy.data.objects})
+    return Imported(clips, {obj: _take_nodes(obj) for obj in bpy.data.objects}, OriginalFile(path, gltf=gltf.json))
 
 
 def import_fbx(path: Path) -> Imported:
     bpy.ops.import_scene.fbx(filepath=str(path))
-    takes = _fbx_takes(path)
+    top, _ = read_fbx(path)
+    takes = takes_of(top)
     keys: list[dict[Any, ClipKeys]] = [{} for _ in takes]
     owners = sorted(_animated(), key=lambda owner: -len(owner.name))
     for action in sorted(bpy.data.actions, key=lambda action: action.session_uid):  # in the order of the takes
@@ -81,21 +85,14 @@ def import_fbx(path: Path) -> Imported:
             if _is_named_for(action.name, f"{owner.name}|{takes[index]}|"):
                 keys[index][owner] = ClipKeys(action, next(iter(versions.slots_of(action, owner)), None))
                 break
-    return Imported([StoredClip(take, each) for take, each in zip(takes, keys, strict=True) if each])
+    clips = [StoredClip(take, each) for take, each in zip(takes, keys, strict=True) if each]
+    return Imported(clips, original=OriginalFile(path, *unit_and_axes(top)))
 
 
 def _is_named_for(action: str, start: str) -> bool:
     """The FBX importer names an action "object|take" or "object|take|layer", as far as a name has room."""
     is_cut_short = len(action.encode()) > _LONGEST_NAME - _LONGEST_LETTER
     return f"{action}|".startswith(start) or (is_cut_short and start.startswith(re.sub(r"\.\d{3}$", "", action)))
-
-
-def _fbx_takes(path: Path) -> list[str]:
-    from io_scene_fbx import parse_fbx  # type: ignore[import-not-found]  # It is there once the importer has run.
-
-    sections = (section for section in parse_fbx.parse(str(path))[0].elems if section.id == b"Objects")
-    stacks = (element for section in sections for element in section.elems if element.id == b"AnimationStack")
-    return [stack.props[1].partition(b"\0\1")[0].decode(errors="replace") for stack in stacks]
 
 
 def _animated() -> list[Any]:

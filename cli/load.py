@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +14,10 @@ from ..scene.core.console import quiet
 from ..scene.core.owner import ROLE, armature_of
 from ..scene.core.shape_keys import shape_keys_of
 from ..scene.core.transaction import transaction
+from ..scene.game.gltf_file import is_gltf
+from ..scene.game.original_file import OriginalFile
 from ..scene.game.stored_clips import ClipPlayer, StoredClip, active_keys, best_keys, clips_in_blend
 from ..scene.rig.read_skin import meshes_of
-from .gltf_file import is_gltf
 from .importers import Imported, import_bvh, import_fbx, import_gltf
 from .terminal import listed, note
 
@@ -31,7 +32,7 @@ class CharacterFile:
     armature: Object  # active, in Object Mode
     clips: list[StoredClip]  # the character's
     player: ClipPlayer
-    nodes: dict[str, int]  # of a glTF: the node of each bone, and under "" of the armature object
+    original: OriginalFile
 
     @property
     def playing(self) -> StoredClip | None:
@@ -68,7 +69,8 @@ def open_file(path: Path, armature_name: str | None = None, action_name: str | N
         note(f"Warning: drivers that need Python do not run here, so these keep their saved values: {listed(paths)}")
     clips = clips_in_blend(armature) if is_blend(path) else _clips_that_move(armature, imported.clips)
     player = ClipPlayer(armature, clips, from_rest=not is_gltf(path))
-    file = CharacterFile(path, armature, clips, player, imported.nodes.get(armature, {}))
+    original = replace(imported.original, path=path, nodes=imported.nodes.get(armature, {}))
+    file = CharacterFile(path, armature, clips, player, original)
     if action_name:
         file.play(_clip_named(file, action_name))
     elif not is_blend(path):

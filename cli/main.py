@@ -5,9 +5,9 @@ import tomllib
 from pathlib import Path
 
 from .batch import attempt
-from .verbs import bake, cycle, demo, lint, lock, measure, review, walk
+from .verbs import bake, cycle, demo, export, lint, lock, measure, review, walk
 
-_VERBS = (demo, walk, measure, lint, review, lock, bake, cycle)
+_VERBS = (demo, walk, measure, lint, review, lock, bake, cycle, export)
 _MANIFEST = Path(__file__).parent.parent / "blender_manifest.toml"
 _INTERRUPTED = 130
 

@@ -5,12 +5,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import bpy
-from bpy.types import Object
 
 from ..errors import Refusal
 from ..files import staged
 from ..scene.core.console import quiet
-from ..scene.game.export import WRITERS, export
+from ..scene.game.exporters import WRITERS
 
 
 class Outputs:
@@ -42,20 +41,11 @@ def require_savable(path: Path) -> Path:
     return path
 
 
-def save(armature: Object, path: Path) -> None:
-    """Write the scene as a .blend, or what the character plays for a game engine."""
-    with quiet():
-        if require_savable(path).suffix.lower() == ".blend":
-            _save_blend(path)
-        else:
-            export(armature, path.absolute())
-    print(f"Wrote {path}")
-
-
-def _save_blend(path: Path) -> None:
+def save_blend(path: Path) -> None:
     # Blender writes the file whole by itself, and must do so in place to keep relative paths right.
-    with staged(path.parent):
+    with quiet(), staged(path.parent):
         bpy.ops.wm.save_as_mainfile(filepath=str(path.absolute()), copy=True, check_existing=False)
+    print(f"Wrote {path}")
 
 
 def _identity(path: Path) -> object:

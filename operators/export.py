@@ -4,10 +4,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import bpy
-from bpy.props import BoolProperty, EnumProperty, StringProperty
+from bpy.props import BoolProperty, EnumProperty, IntProperty, StringProperty
 from bpy.types import Context, Event
 
-from ..scene.game.export import WRITERS, export
+from ..scene.game import export_options as choices
+from ..scene.game.export import export
+from ..scene.game.exporters import WRITERS
+from ..scene.state.walk_settings import redefined
 from .base import CharacterJob, path_keyword
 
 _FORMATS = (
@@ -15,6 +18,39 @@ _FORMATS = (
     (".gltf", "glTF (.gltf)", "Text, with its data and textures beside it"),
     (".fbx", "FBX (.fbx)", "For Unity and Unreal"),
 )
+_ENGINES = (
+    (choices.GENERIC, "Generic", "For three.js, and any other that plays a file's keys as they are"),
+    (choices.GODOT, "Godot", "At 30 frames a second, with loops named so that they are imported as loops"),
+    (choices.UNITY, "Unity", "With a frame for each key, and each clip's import settings in the JSON file"),
+    (choices.UNREAL, "Unreal", "At 30 frames a second, in centimetres, and with the root bone on top"),
+)
+_SKELETONS = (
+    (choices.AUTO, "Auto", "As imported for clips only, and otherwise a game skeleton"),
+    (choices.GAME, "Game", "The deform bones and the sockets in one hierarchy, at scale 1"),
+    (choices.IMPORTED, "As Imported", "Every bone, with the hierarchy, the rest pose and the units that it came with"),
+)
+_TRAVELS = (
+    (choices.KEEP, "Keep", "Leave the travel where the clip has it"),
+    (choices.ROOT, "On the Root", "Put the travel on a root bone, which the file gets if the rig has none"),
+    (choices.IN_PLACE, "In Place", "Take the travel out"),
+)
+OPTIONS: dict[str, Any] = {
+    "engine": EnumProperty(name="Engine", description="Sets the frame rate, units and names it needs", items=_ENGINES),
+    "fps": IntProperty(
+        name="Frame Rate", description="Keys a second in the file. 0 suits the engine", min=0, max=choices.MOST_FPS
+    ),
+    "skeleton": EnumProperty(name="Skeleton", description="Which bones to write, and in what units", items=_SKELETONS),
+    "travel": EnumProperty(name="Travel", description="Where each clip's travel goes", items=_TRAVELS),
+    "clips_only": BoolProperty(
+        name="Clips Only", description="Write no meshes, for a character that is in the engine already"
+    ),
+    "file_per_clip": BoolProperty(name="A File for Each Clip", description="Write each clip as NAME@CLIP"),
+    "whole_set": BoolProperty(
+        name="Whole Set",
+        description="Where the active action belongs to a locomotion set, write all of the set's clips",
+        default=True,
+    ),
+}
 
 
 class FOOTFALL_OT_export(CharacterJob):
@@ -24,22 +60,17 @@ class FOOTFALL_OT_export(CharacterJob):
     bl_label = "Export for a Game"
     bl_options = set()
 
+    __annotations__ = {
+        "filepath": path_keyword("File", "Ends in .glb, .gltf or .fbx"),
+        **{key: redefined(definition, options={"SKIP_SAVE"}) for key, definition in OPTIONS.items()},
+        # For the file browser alone.
+        "suffix": EnumProperty(name="Format", items=_FORMATS, options={"HIDDEN"}),
+        "filter_glob": StringProperty(default=";".join(f"*{suffix}" for suffix in WRITERS), options={"HIDDEN"}),
+        "check_existing": BoolProperty(default=True, options={"HIDDEN"}),
+    }
     if TYPE_CHECKING:
         filepath: str
-        whole_set: bool
         suffix: str
-    else:
-        filepath: path_keyword("File", "Ends in .glb, .gltf or .fbx")
-        whole_set: BoolProperty(
-            name="Whole Set",
-            description="Where the active action belongs to a locomotion set, write all of the set's clips",
-            default=True,
-            options={"SKIP_SAVE"},
-        )
-        # For the file browser alone.
-        suffix: EnumProperty(name="Format", items=_FORMATS, options={"HIDDEN"})
-        filter_glob: StringProperty(default=";".join(f"*{suffix}" for suffix in WRITERS), options={"HIDDEN"})
-        check_existing: BoolProperty(default=True, options={"HIDDEN"})
 
     def invoke(self, context: Context | None, event: Event | None) -> set[Any]:
         assert context
@@ -51,8 +82,8 @@ class FOOTFALL_OT_export(CharacterJob):
 
     def draw(self, context: Context | None) -> None:
         self.layout.use_property_split, self.layout.use_property_decorate = True, False
-        self.layout.prop(self, "suffix")
-        self.layout.prop(self, "whole_set")
+        for key in ("suffix", *OPTIONS):
+            self.layout.prop(self, key)
 
     def check(self, context: Context | None) -> bool:
         """In the file browser, the format and the name's ending follow whichever of them was changed."""
@@ -65,7 +96,7 @@ class FOOTFALL_OT_export(CharacterJob):
         return self.filepath != before
 
     def run(self, context: Context) -> str:
-        return f"Wrote {export(self.armature(context), self.filepath, whole_set=self.whole_set)}"
+        return f"Wrote {export(self.armature(context), self.filepath, **self.given(OPTIONS))}"
 
 
 CLASSES = (FOOTFALL_OT_export,)

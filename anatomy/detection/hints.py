@@ -15,6 +15,8 @@ _WORDS = {
     "head": "head",
     "tail": "tail",
     "end": "end top nub leaf tip",
+    "ik": "ik",
+    "mechanism": "mch org vis",
     "trimming": "skirt dress robe coat cape cloak cloth hair bust breast ear antenna mandible palp wing feather",
 }
 

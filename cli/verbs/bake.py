@@ -9,6 +9,7 @@ from ...errors import Refusal
 from ...scene.game.bake import bake
 from ...scene.state.saved_walk import walks_of
 from ..batch import Source, add_inputs, for_each_input
+from ..export_flags import add_export_flags, export_options
 from ..like import learned_from_files
 from ..load import is_blend
 from ..outputs import require_savable
@@ -23,6 +24,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("-o", "--output", metavar="PATH", help=about)
     parser.add_argument("--sparse", action="store_true", help="few keys, placed as an animator would place them")
     add_walk_flags(parser)
+    add_export_flags(parser)
 
 
 def run(args: Namespace) -> int:
@@ -30,6 +32,7 @@ def run(args: Namespace) -> int:
 
     def job(source: Source) -> int:
         output = require_savable(source.output(args.output, f"{source.path.stem}_baked.glb"))
+        options = export_options(args, output)
         if keywords.keys() - {"name"} or not is_blend(source.path):
             generate(source, keywords, learned)
         if not walks_of(source.armature):
@@ -37,7 +40,7 @@ def run(args: Namespace) -> int:
                 f"'{source.armature.name}' has no walk to bake. To generate one first, add a flag such as --gait AUTO"
             )
         tell(bake(source.armature, keywords.get("name", ""), sparse=args.sparse))
-        save_generated(source.file, output)
+        save_generated(source.file, output, options)
         return SUCCESS
 
     return for_each_input(args, job)

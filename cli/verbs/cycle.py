@@ -2,10 +2,13 @@
 
 from argparse import ArgumentParser, Namespace
 
+import bpy
+
 from ...errors import Refusal
 from ...operators.bake import CYCLE, SET
 from ...scene.game.cycles import make_cycle, make_locomotion_set
 from ..batch import Source, add_inputs, add_real_height, for_each_input
+from ..export_flags import add_export_flags, export_options
 from ..flags import add_keyword_flags, flag_of, given_keywords, operator
 from ..outputs import require_savable
 from ..saving import save_generated
@@ -17,6 +20,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     about = "a .glb, .gltf, .fbx or .blend file, or a folder (default: NAME_cycle.glb or NAME_set.glb beside the input)"
     parser.add_argument("-o", "--output", metavar="PATH", help=about)
     add_real_height(parser)
+    add_export_flags(parser)
     add_keyword_flags(parser, operator("make_cycle"))
     group = parser.add_argument_group("a locomotion set")
     group.add_argument("--set", action="store_true", help="make idle, and walk and run in each direction")
@@ -31,8 +35,11 @@ def run(args: Namespace) -> int:
 
     def job(source: Source) -> int:
         output = require_savable(source.output(args.output, f"{source.path.stem}_{'set' if args.set else 'cycle'}.glb"))
+        options = export_options(args, output)
+        if fps := options.fps or options.needs.fps:  # A cycle holds best at the rate that it was made for.
+            bpy.context.scene.render.fps, bpy.context.scene.render.fps_base = fps, 1
         tell((make_locomotion_set if args.set else make_cycle)(source.armature, **keywords))
-        save_generated(source.file, output)
+        save_generated(source.file, output, options)
         return SUCCESS
 
     return for_each_input(args, job)

@@ -10,7 +10,7 @@ from ...scene.review.review import review
 from ...scene.rig.mannequin import add_mannequin
 from ...scene.walk.generate import generate_walks
 from ..load import empty_scene
-from ..outputs import save
+from ..outputs import save_blend
 from ..terminal import FAULT_FOUND, SUCCESS, progress
 from .measure import print_figures
 
@@ -27,7 +27,7 @@ def run(args: Namespace) -> int:
         empty_scene()
         armature = add_mannequin(args.kind)
     generate_walks([armature], "", False, {})
-    save(armature, args.output / "walk.blend")
+    save_blend(args.output / "walk.blend")
     report = measure(armature)
     print_figures(report)
     if args.review:

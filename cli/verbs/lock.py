@@ -14,6 +14,7 @@ from ...operators.lock import KEYWORDS
 from ...scene.animation.nla import playing_strips
 from ...scene.core.console import quiet
 from ...scene.core.outcome import Outcome
+from ...scene.game.export_options import AUTO, SKELETONS
 from ...scene.game.stored_clips import ClipKeys, StoredClip, active_keys
 from ...scene.lock.lock import FeetHold, lock_feet, locked_copy, prepare_to_lock_copies
 from ...scene.state.saved_lock import lock_to_replace, locked_name
@@ -32,6 +33,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     about = "a folder, or a file for one input (default: NAME_locked beside the input)"
     parser.add_argument("-o", "--output", metavar="PATH", help=about)
     parser.add_argument("--format", type=str.lower, choices=_FORMATS, help="what to write, if not the input's own kind")
+    about = "of a glTF or an FBX. AUTO keeps that of an import, and gives a .blend's character a game skeleton"
+    parser.add_argument("--skeleton", type=str.upper, choices=SKELETONS, default=AUTO, help=about)
     for keyword, (_, description) in KEYWORDS.items():
         parser.add_argument(f"--{keyword}", metavar="NAME", help=description)
     parser.add_argument(
@@ -54,7 +57,7 @@ def run(args: Namespace) -> int:
             locked = _lock_one(file, args)
         else:
             locked = _lock_all(file, to_blend=is_blend(output))
-        save_locked(file, locked, output)
+        save_locked(file, locked, output, args.skeleton)
         return SUCCESS
 
     return for_each_input(args, job)

@@ -37,8 +37,6 @@ from ..state.walk_settings import WalkSettings, defaults, read_settings, with_ke
 from ..walk.read_inputs import reading_inputs
 from .cycle_keys import cycle_action
 
-LOOP_SUFFIX = "-loop"
-
 _TIMING = ("gait", "speed", "step_length", "stance", "phases")
 _OFFER = "Turn on Add Root Bone (add_root) to give it one"
 _LONGEST_NAME_BYTES = 59  # Blender's limit, less the .001 that it may add
@@ -119,7 +117,7 @@ def make_locomotion_set(
             for direction in list(DIRECTIONS)[:: 1 if diagonals else 2]:
                 cycles[_title(label, direction)] = _solve(body, gait_settings, speed, direction, speed_is_forwards=True)
         old = [each for each in bpy.data.actions if each.get(saved_cycle.SET) == set_name and not each.library]
-        prefix, suffix = f"{name}_" if name else "", LOOP_SUFFIX if loop_suffix else ""
+        prefix, suffix = f"{name}_" if name else "", saved_cycle.LOOP_SUFFIX if loop_suffix else ""
         actions = {title: context.write(prefix + title + suffix, cycle) for title, cycle in cycles.items()}
         for action in actions.values():
             action[saved_cycle.SET] = set_name

@@ -1,160 +1,110 @@
-"""Clips for a game engine, through Blender's own exporters, with the settings that keep feet planted."""
+"""Export for a Game: samples the clips, and writes them from a copy of the character."""
 
-import json
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+import re
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
 from functools import partial
+from itertools import count
 from pathlib import Path
 
 import bpy
-from bpy.types import Collection, Object
+from bpy.types import Object
 
 from ...errors import Refusal
 from ...files import staged
-from ..core.reports import resolved, write_report
-from ..core.sampling import frames_per_second, posed, scrubbing
+from ..core.reports import resolved
+from ..core.sampling import posed, scrubbing
 from ..core.selection import only_selected
 from ..core.shape_keys import shape_values_kept
-from .export_clips import GameClip, keys_per_frame, sample_clips, sample_stored_clips
+from .description import name_in_engine, named_for_engine, require_description_ours, write_description
+from .export_clips import GameClip, sample_clips, sample_stored_clips
 from .export_copy import stand_in
+from .export_options import AUTO, GENERIC, KEEP, ExportOptions
+from .exporters import WRITERS, ClipFile, write_clip_file
 from .game_parts import GameParts, game_parts
+from .gltf_file import is_gltf
+from .ik_bones import with_ik_bones_keyed
+from .original_file import OriginalFile
+from .root_motion import with_one_root, with_travel
 from .stored_clips import ClipPlayer, StoredClip
 
+_NOT_IN_A_FILES_NAME = re.compile(r'[\x00-\x1f<>:"/\\|?*]')
 
-def export(armature: Object, filepath: str | Path, *, whole_set: bool = True) -> Path:
+
+def export(
+    armature: Object,
+    filepath: str | Path,
+    *,
+    whole_set: bool = True,
+    clips_only: bool = False,
+    skeleton: str = AUTO,
+    engine: str = GENERIC,
+    fps: int = 0,
+    travel: str = KEEP,
+    file_per_clip: bool = False,
+) -> Path:
     """Write what the character plays as .glb, .gltf or .fbx, with each clip's speed and footfalls in a .json beside it.
 
     Where the active action is part of a locomotion set, the whole set is written, unless `whole_set` is false.
-    The scene is left as it was. Returns the file's path.
+    The scene is left as it was. Returns the file's path, or with `file_per_clip` that of the .json, which names them.
     """
-    return _export(armature, filepath, partial(sample_clips, whole_set=whole_set))
+    options = ExportOptions(whole_set, clips_only, skeleton, engine, fps, travel, file_per_clip)
+    return export_playing(armature, filepath, options, OriginalFile())
+
+
+def export_playing(armature: Object, filepath: str | Path, options: ExportOptions, original: OriginalFile) -> Path:
+    """As `export`, for a character whose file is known."""
+    return _export(armature, ClipFile(resolved(filepath), options, original), partial(sample_clips, options=options))
 
 
 def export_stored(
-    armature: Object, filepath: Path, player: ClipPlayer, clips: Sequence[StoredClip], scenery: Sequence[Object]
+    armature: Object, file: ClipFile, player: ClipPlayer, clips: Sequence[StoredClip], scenery: Sequence[Object]
 ) -> Path:
     """As `export`, with these clips in place of what the character plays, and with the `scenery` as it stands."""
-    return _export(armature, filepath, partial(sample_stored_clips, player=player, stored=clips), scenery)
+    sample = partial(sample_stored_clips, player=player, stored=clips, rate=file.options.keys_per_second)
+    return _export(armature, file, sample, scenery)
 
 
 def _export(
-    armature: Object,
-    filepath: str | Path,
-    sample: Callable[[GameParts], list[GameClip]],
-    scenery: Sequence[Object] = (),
+    armature: Object, file: ClipFile, sample: Callable[[GameParts], list[GameClip]], scenery: Sequence[Object] = ()
 ) -> Path:
-    path = resolved(filepath)
-    write = WRITERS.get(path.suffix.lower())
-    if write is None:
-        raise Refusal(f"Cannot export to '{filepath}'. End the file's name in one of {', '.join(WRITERS)}")
+    path, options = file.path, file.options
+    if path.suffix.lower() not in WRITERS:
+        raise Refusal(f"Cannot export to '{path.name}'. End the file's name in one of {', '.join(WRITERS)}")
     require_description_ours(path)
-    metres_per_unit = bpy.context.scene.unit_settings.scale_length
     with ExitStack() as borrowed:
         stage = borrowed.enter_context(staged(path.parent))
         borrowed.enter_context(shape_values_kept([obj for obj in bpy.context.scene.objects if obj.type == "MESH"]))
         borrowed.enter_context(only_selected())
         borrowed.enter_context(posed(armature))
-        parts = game_parts(armature)
-        borrowed.enter_context(scrubbing([armature, *parts.meshes, *scenery]))
-        clips = sample(parts)
-        write_description(stage / path.name, clips)
-        # glTF is in metres and seconds. Its exporter ignores the scene's units, and samples only whole frames.
-        scale, spacing = (metres_per_unit, 1.0) if write is _write_gltf else (1.0, 1 / keys_per_frame())
-        with stand_in(parts, clips, scale, spacing) as collection:
-            for obj in scenery:
-                collection.objects.link(obj)
-            _run(write, collection, stage / path.name)
-    return path
+        parts = game_parts(armature, options)
+        borrowed.enter_context(scrubbing([armature, *parts.holders, *scenery]))
+        clips = [with_ik_bones_keyed(parts, clip) for clip in sample(parts)]
+        parts, clips = with_one_root(*with_travel(parts, clips, options.travel))
+        files = _by_file(file, [named_for_engine(clip, options) for clip in clips])
+        write_description(stage / path.name, files, options)
+        # Blender's FBX importer puts a file's unit into the object's scale, and its glTF importer into the bones.
+        scales_bones = is_gltf(path) or not parts.is_as_imported
+        for name, own in files.items():
+            with stand_in(parts, own, file.scale, scales_bones, file.key_spacing) as copy:
+                for obj in scenery:
+                    copy.collection.objects.link(obj)
+                write_clip_file(copy, replace(file, path=stage / name))
+    return path.with_suffix(".json") if options.file_per_clip else path
 
 
-def require_description_ours(path: Path) -> None:
-    """Refuses to replace a stranger's .json beside `path`. The user chose the clip file's name, and not that one."""
-    description = path.with_suffix(".json")
-    try:
-        is_ours = {"format", "file", "clips"} <= set(json.loads(description.read_bytes()))
-    except OSError:
-        return
-    except (ValueError, TypeError):
-        is_ours = False
-    if not is_ours:
-        raise Refusal(f"The clips' description would replace '{description}'. Move that file, or choose another name")
-
-
-def write_description(path: Path, clips: list[GameClip]) -> None:
-    """Writes each clip's speed and footfalls in a .json beside the clip file at `path`."""
-    metres_per_unit = bpy.context.scene.unit_settings.scale_length
-    described = [
-        {
-            "name": clip.name,
-            "duration": clip.duration_s,
-            "loop": clip.loops,
-            "root_motion": clip.travels,
-            "direction": clip.direction,
-            "speed": clip.speed,
-            "speed_metres": clip.speed and clip.speed * metres_per_unit,
-            "footfalls": clip.footfalls,
-        }
-        for clip in clips
-    ]
-    description = {"format": 1, "file": path.name, "fps": frames_per_second(), "clips": described}
-    write_report(description, path.with_suffix(".json"))
-
-
-def _run(write: Callable[[Collection, Path], None], collection: Collection, path: Path) -> None:
-    try:
-        write(collection, path)
-    except (AttributeError, RuntimeError) as error:
-        raise Refusal(
-            f"Blender's exporter failed: {str(error).strip()}\n"
-            "Check that the glTF and FBX add-ons are enabled in Preferences, and that the disk has room"
-        ) from error
-
-
-def _write_gltf(collection: Collection, path: Path) -> None:
-    with _gltf_frame_rate(keys_per_frame() * frames_per_second()):
-        bpy.ops.export_scene.gltf(
-            filepath=str(path),
-            collection=collection.name,
-            use_active_scene=True,
-            export_format="GLB" if path.suffix.lower() == ".glb" else "GLTF_SEPARATE",
-            export_texture_dir=f"{path.stem}_textures",
-            export_apply=False,  # That would drop the shape keys. The stand-in has its modifiers applied already.
-            export_leaf_bone=False,
-            export_cameras=True,
-            export_lights=True,
-            export_animation_mode="NLA_TRACKS",
-            export_frame_range=False,
-            export_anim_slide_to_zero=True,
-            export_optimize_animation_size=True,  # Drops only keys that repeat the one before.
-        )
-
-
-@contextmanager
-def _gltf_frame_rate(rate: float) -> Iterator[None]:
-    """The exporter multiplies the scene's rate by its base, where the rest of Blender divides."""
-    render = bpy.context.scene.render
-    before = render.fps, render.fps_base
-    render.fps, render.fps_base = round(rate), rate / round(rate)
-    try:
-        yield
-    finally:
-        render.fps, render.fps_base = before
-
-
-def _write_fbx(collection: Collection, path: Path) -> None:
-    bpy.ops.export_scene.fbx(
-        filepath=str(path),
-        collection=collection.name,
-        apply_scale_options="FBX_SCALE_ALL",  # The file states its unit, so no object is scaled by 100.
-        use_mesh_modifiers=False,
-        add_leaf_bones=False,
-        bake_anim_use_nla_strips=True,
-        bake_anim_use_all_actions=False,
-        bake_anim_step=1 / keys_per_frame(),
-        bake_anim_simplify_factor=0.0,
-        path_mode="COPY",
-        embed_textures=True,
-    )
-
-
-WRITERS: dict[str, Callable[[Collection, Path], None]] = {".glb": _write_gltf, ".gltf": _write_gltf, ".fbx": _write_fbx}
+def _by_file(file: ClipFile, clips: list[GameClip]) -> dict[str, list[GameClip]]:
+    """The clips of each file, by its name. Unity reads `hero@Walk.fbx` as a clip of `hero.fbx`."""
+    path, original = file.path, file.original.path
+    if not file.options.file_per_clip:
+        return {path.name: clips}
+    files: dict[str, list[GameClip]] = {}
+    for clip in clips:
+        stem = f"{path.stem}@{_NOT_IN_A_FILES_NAME.sub('_', name_in_engine(clip, file.options))}"
+        names = (f"{stem}{f'_{number}' if number > 1 else ''}{path.suffix}" for number in count(1))
+        name = next(each for each in names if each.casefold() not in map(str.casefold, files))
+        if original and path.with_name(name).exists() and path.with_name(name).samefile(original):
+            raise Refusal(f"'{original}' is an input, and Footfall never writes over one. Give another output")
+        files[name] = [clip]
+    return files

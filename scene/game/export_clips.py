@@ -20,14 +20,13 @@ from ..core.sampling import MOST_FRAMES, frames_per_second, sample_bones, scrubb
 from ..core.shape_keys import shape_keys_evaluated, shape_weights
 from ..core.versions import assign, playing_curves, slot_of
 from ..measure.playback import playing_range, sample_playing
-from ..rig.rig import read_rig
-from ..state.saved_cycle import DIRECTION, FOOTFALLS, ROOT_MOTION, SPEED, active_cycle, set_of
+from ..rig.rig import Rig
+from ..state.saved_cycle import DIRECTION, FOOTFALLS, ROOT_MOTION, SPEED, SetPart, active_cycle, set_of
 from ..state.walk_sequence import generated_walks
 from .bake import shot_frames
+from .export_options import ExportOptions
 from .game_parts import GameParts
 from .stored_clips import ClipPlayer, StoredClip
-
-_FEWEST_KEYS_A_SECOND = 47  # Engines draw straight lines between keys, and halving their gap quarters a foot's slip.
 
 
 @dataclass(frozen=True)
@@ -35,41 +34,48 @@ class Samples:
     """A character on each key of a clip."""
 
     bones: dict[str, Floats]  # (keys, 4, 4) in the world for each bone, and under "" for the armature object
-    rigid_meshes: dict[Object, Floats]  # (keys, 4, 4) in the world
+    rigid_parts: dict[Object, Floats]  # (keys, 4, 4) in the world
     shape_weights: dict[Object, Floats]  # (keys, shape keys after the basis) for each mesh
 
     @property
     def is_still(self) -> bool:
-        every = (*self.bones.values(), *self.rigid_meshes.values(), *self.shape_weights.values())
+        every = (*self.bones.values(), *self.rigid_parts.values(), *self.shape_weights.values())
         return all((values == values[0]).all() for values in every)
+
+    def with_bones(self, bones: dict[str, Floats], parts: GameParts) -> "Samples":
+        """With the bones moved so, and all that they hold."""
+        rigid = dict(self.rigid_parts)
+        for obj, holder in parts.holders.items():
+            if obj in rigid and bones[holder] is not self.bones[holder]:
+                rigid[obj] = bones[holder] @ np.linalg.pinv(self.bones[holder]) @ rigid[obj]
+        return replace(self, bones=bones, rigid_parts=rigid)
 
 
 @dataclass(frozen=True)
 class GameClip:
     name: str
     samples: Samples
+    keys_per_second: float
     loops: bool
     speed: float | None  # None where the body has no legs to tell it by
     footfalls: list[dict[str, Any]]
-    travels: bool | None = None  # of a cycle: whether it has root motion
+    travels: bool | None = None  # whether it has root motion; None where that is not known
     direction: str | None = None  # of a cycle
+    turns: bool = False  # whether its root does
+    part: SetPart | None = None
 
     @property
     def duration_s(self) -> float:
-        return (len(self.samples.bones[""]) - 1) / (keys_per_frame() * frames_per_second())
+        return (len(self.samples.bones[""]) - 1) / self.keys_per_second
 
 
-def keys_per_frame() -> int:
-    return math.ceil(_FEWEST_KEYS_A_SECOND / frames_per_second())
-
-
-def sample_clips(parts: GameParts, whole_set: bool) -> list[GameClip]:
+def sample_clips(parts: GameParts, options: ExportOptions) -> list[GameClip]:
     """What the character plays: the shot, the active cycle, or with `whole_set` all the cycles of its set."""
-    armature = parts.armature
-    cycle = active_cycle(armature)
-    if cycle is not None:
-        return _unnumbered([_sample_cycle(parts, each) for each in (set_of(cycle) if whole_set else [cycle])])
-    clip = _sample_shot(parts)
+    armature, rate = parts.armature, options.keys_per_second
+    if (cycle := active_cycle(armature)) is not None:
+        cycles = set_of(cycle) if options.whole_set else [cycle]
+        return _unnumbered([_sample_cycle(parts, each, rate) for each in cycles])
+    clip = _sample_shot(parts, rate)
     if clip.samples.is_still:
         raise Refusal(
             f"'{armature.name}' does not move, so there is no clip to export. Generate a walk or make a cycle"
@@ -77,19 +83,19 @@ def sample_clips(parts: GameParts, whole_set: bool) -> list[GameClip]:
     return _unnumbered([clip])
 
 
-def sample_stored_clips(parts: GameParts, player: ClipPlayer, stored: Sequence[StoredClip]) -> list[GameClip]:
+def sample_stored_clips(
+    parts: GameParts, player: ClipPlayer, stored: Sequence[StoredClip], rate: float
+) -> list[GameClip]:
     """Each of a file's clips, under its own name and over its own frames, whether or not it moves."""
     clips = []
     for each in stored:
         with player.alone(each):
             if cycle := active_cycle(parts.armature):
-                clips.append(replace(_sample_cycle(parts, cycle), name=each.name))
+                clips.append(replace(_sample_cycle(parts, cycle, rate), name=each.name))
                 continue
-            start, end = each.span
             action = parts.armature.animation_data.action
             loops = bool(action and _loop_frames(parts.armature, action))
-            samples = _sample_keys(parts, start, end)
-            clips.append(GameClip(each.name, samples, loops, *_measured(parts.armature, round(start), round(end))))
+            clips.append(_sample_measured(parts, each.name, each.span, rate, loops))
     return clips
 
 
@@ -101,16 +107,30 @@ def _unnumbered(clips: list[GameClip]) -> list[GameClip]:
     ]
 
 
-def _sample_cycle(parts: GameParts, cycle: Any) -> GameClip:
-    armature, (first, last) = parts.armature, map(round, cycle.frame_range)
+def _sample_cycle(parts: GameParts, cycle: Any, rate: float) -> GameClip:
+    armature, span = parts.armature, cycle.frame_range[:]
     with scrubbing([armature]), ExitStack() as restore:
         if cycle != armature.animation_data.action:
             _play_instead(armature, cycle, restore)
-        samples = _sample_keys(parts, first, last)
-    footfalls = [dict(each) for each in cycle.get(FOOTFALLS, ())]
-    return GameClip(
-        cycle.name, samples, True, cycle[SPEED], footfalls, bool(cycle.get(ROOT_MOTION)), cycle.get(DIRECTION)
-    )
+        samples = _sample_keys(parts, span, rate)
+    footfalls, travels = [dict(each) for each in cycle.get(FOOTFALLS, ())], bool(cycle.get(ROOT_MOTION))
+    clip = GameClip(cycle.name, samples, rate, True, cycle[SPEED], footfalls, travels, cycle.get(DIRECTION))
+    return _timed_as_sampled(replace(clip, part=SetPart.of(cycle)), span)
+
+
+def _sample_measured(parts: GameParts, name: str, span: tuple[float, float], rate: float, loops: bool) -> GameClip:
+    samples, measures = _sample_keys(parts, span, rate), _measured(parts.rig, *map(round, span))
+    return _timed_as_sampled(GameClip(name, samples, rate, loops, *measures), span)
+
+
+def _timed_as_sampled(clip: GameClip, span: tuple[float, float]) -> GameClip:
+    """With the speed and the footfalls of a clip that was stretched to end on a key."""
+    own_s = (span[1] - span[0]) / frames_per_second()
+    if not (own_s and clip.duration_s) or math.isclose(own_s, clip.duration_s, rel_tol=1e-5):
+        return clip
+    stretch = clip.duration_s / own_s
+    footfalls = [each | {end: stretch * each[end] for end in ("down", "up")} for each in clip.footfalls]
+    return replace(clip, speed=clip.speed and clip.speed / stretch, footfalls=footfalls)
 
 
 def _play_instead(armature: Object, action: Action, restore: ExitStack) -> None:
@@ -122,15 +142,14 @@ def _play_instead(armature: Object, action: Action, restore: ExitStack) -> None:
     assign(animation, action, slot_of(animation))
 
 
-def _sample_shot(parts: GameParts) -> GameClip:
+def _sample_shot(parts: GameParts, rate: float) -> GameClip:
     armature, animation = parts.armature, parts.armature.animation_data
     action, strips = animation.action if playing_curves(animation) else None, playing_strips(animation)
     loop = _loop_frames(armature, action) if action and not strips else None
-    first, last = loop or shot_frames(armature) or playing_range(armature)
-    samples = _sample_keys(parts, first, last)
+    span = loop or shot_frames(armature) or playing_range(armature)
     walks = [walk for walk in generated_walks(armature) if any(walk.action == strip.action for strip in strips)]
     name = next(each.name for each in (*walks, action, *strips[::-1], armature) if each)
-    return GameClip(name, samples, loop is not None, *_measured(armature, first, last))
+    return _sample_measured(parts, name, span, rate, loop is not None)
 
 
 def _loop_frames(armature: Object, action: Action) -> tuple[int, int] | None:
@@ -142,26 +161,29 @@ def _loop_frames(armature: Object, action: Action) -> tuple[int, int] | None:
     return (round(start), round(end)) if is_loop else None
 
 
-def _sample_keys(parts: GameParts, first: float, last: float) -> Samples:
+def _sample_keys(parts: GameParts, span: tuple[float, float], rate: float) -> Samples:
     """A clip that does not end on a key is stretched to the nearest, so that a loop still closes."""
-    frames = np.linspace(first, last, round((last - first) * keys_per_frame()) + 1)
-    rigid: dict[Object, Any] = {mesh: np.empty((len(frames), 4, 4)) for mesh in parts.rigid_meshes}
+    frames = np.linspace(*span, round((span[1] - span[0]) * rate / frames_per_second()) + 1)
+    rigid: dict[Object, Any] = {obj: np.empty((len(frames), 4, 4)) for obj in parts.rigid_parts}
     weights: dict[Object, Any] = {mesh: np.empty((len(frames), len(shape_weights(mesh)))) for mesh in parts.meshes}
 
-    def read_meshes(index: int) -> None:
-        for mesh, matrices in rigid.items():
-            matrices[index] = mesh.matrix_world
+    def read_objects(index: int) -> None:
+        for obj, matrices in rigid.items():
+            matrices[index] = obj.matrix_world
         for mesh, values in weights.items():
             values[index] = shape_weights(mesh)
 
+    bones = [*parts.parents, *(parts.rig.bone_map.bones if parts.rig and parts.parents else ())]
     with shape_keys_evaluated(parts.meshes):
-        return Samples(sample_bones(parts.armature, parts.parents, frames, also=read_meshes), rigid, weights)
+        return Samples(sample_bones(parts.armature, bones, frames, also=read_objects), rigid, weights)
 
 
-def _measured(armature: Object, first: int, last: int) -> tuple[float | None, list[dict[str, Any]]]:
+def _measured(rig: Rig | None, first: int, last: int) -> tuple[float | None, list[dict[str, Any]]]:
+    if rig is None:
+        return None, []
     try:
-        motion = sample_playing(read_rig(armature), (first, last))
-    except Refusal:  # No legs, or too few frames for a step: still a clip.
+        motion = sample_playing(rig, (first, last))
+    except Refusal:  # Too few frames for a step: still a clip.
         return None, []
     pattern, seconds = detect_contacts(motion), (motion.frames - first) / frames_per_second()
     footfalls = [

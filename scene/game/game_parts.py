@@ -1,4 +1,4 @@
-"""What of a character goes into a game: its meshes, the bones that carry them, and those bones' hierarchy."""
+"""What of a character goes into a game: its meshes and sockets, the bones that carry them, and their hierarchy."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -6,10 +6,14 @@ from typing import Any
 import bpy
 from bpy.types import Object
 
-from ...anatomy.game_skeleton import game_parents
+from ...anatomy.game_skeleton import game_parents, own_parents
+from ...errors import Refusal
 from ..core.owner import ROLE
 from ..rig.read_skeleton import read_skeleton
 from ..rig.read_skin import holding_bone, meshes_of
+from ..rig.rig import Rig, read_rig
+from ..rig.static_channels import own_constraints, subtargets
+from .export_options import ExportOptions
 
 _CARRYING = {"CHILD_OF", "COPY_TRANSFORMS", "COPY_LOCATION"}
 
@@ -17,33 +21,65 @@ _CARRYING = {"CHILD_OF", "COPY_TRANSFORMS", "COPY_LOCATION"}
 @dataclass(frozen=True)
 class GameParts:
     armature: Object
-    holders: dict[Object, str]  # each mesh, and the bone that carries it; "" is the armature object
+    holders: dict[Object, str]  # each mesh or empty, and the bone that carries it; "" is the armature object
     parents: dict[str, str]  # each bone to keep, and its parent, parents first
+    rig: Rig | None = None  # None where no legs are found
+    name: str = ""  # of the armature object in the file
+    is_as_imported: bool = False
+    has_meshes: bool = True  # Without, a rigid mesh still leaves a node of its name.
+    new_root: str = ""  # one of `parents` that the armature lacks. It rests at the origin, along the armature's axes.
 
     @property
     def meshes(self) -> list[Object]:
-        return list(self.holders)
+        return [obj for obj in self.holders if obj.type == "MESH" and self.has_meshes]
 
     @property
-    def rigid_meshes(self) -> list[Object]:
+    def rigid_parts(self) -> list[Object]:
         """Those that no Armature modifier bends."""
-        return [mesh for mesh in self.holders if not any(each.type == "ARMATURE" for each in mesh.modifiers)]
+        return [obj for obj in self.holders if not _is_skinned(obj)]
 
 
-def game_parts(armature: Object) -> GameParts:
-    """The visible meshes, or all of them if none is visible, with the props that follow the character."""
-    own = meshes_of(armature)
+def game_parts(armature: Object, options: ExportOptions) -> GameParts:
+    """The visible meshes, or all of them if none is visible, with the props and the empties that follow the bones."""
+    holders, skeleton = carried_objects(armature), read_skeleton(armature)
+    if options.is_as_imported:
+        parents = own_parents(skeleton)
+    else:
+        bones = armature.pose.bones
+        driven = {bone.name for bone in bones if own_constraints(bone)}
+        targets = {name for bone in bones for each in own_constraints(bone) for name in subtargets(each)}
+        parents = game_parents(skeleton, set(holders.values()), driven, targets)
+    # Without its object, a skeleton of several top bones would have several roots.
+    may_rename = not options.is_as_imported and list(parents.values()).count("") == 1
+    name = (may_rename and options.needs.armature_name) or armature.name
+    holders = {obj: bone for obj, bone in holders.items() if not (options.clips_only and _is_skinned(obj))}
+    return GameParts(armature, holders, parents, rig_of(armature), name, options.is_as_imported, not options.clips_only)
+
+
+def carried_objects(armature: Object) -> dict[Object, str]:
+    """Each mesh or empty that is part of the character, with the bone that carries it."""
+    own, objects = meshes_of(armature), bpy.context.scene.objects
     shown = [mesh for mesh in own if mesh.visible_get()] or own
-    holders = {mesh: holding_bone(mesh, armature) for mesh in shown}
     widgets = {bone.custom_shape for bone in armature.pose.bones}
-    others = [obj for obj in bpy.context.scene.objects if obj not in own and obj not in widgets and _is_prop(obj)]
-    holders |= {obj: bone for obj in others if (bone := _carrying_bone(obj, armature)) is not None}
-    return GameParts(armature, holders, game_parents(read_skeleton(armature), set(holders.values())))
+    sockets = [obj for obj in objects if obj.type == "EMPTY" and holding_bone(obj, armature) and not obj.get(ROLE)]
+    others = [obj for obj in objects if obj not in own and obj not in widgets and _is_prop(obj)]
+    props = {obj: bone for obj in others if (bone := _carrying_bone(obj, armature)) is not None}
+    return {obj: holding_bone(obj, armature) for obj in (*shown, *sockets)} | props
+
+
+def rig_of(armature: Object) -> Rig | None:
+    try:
+        return read_rig(armature)
+    except Refusal:  # It can still be exported.
+        return None
+
+
+def _is_skinned(obj: Object) -> bool:
+    return any(modifier.type == "ARMATURE" for modifier in obj.modifiers)
 
 
 def _is_prop(obj: Object) -> bool:
-    is_skinned = any(modifier.type == "ARMATURE" for modifier in obj.modifiers)
-    return obj.type == "MESH" and obj.visible_get() and not (obj.hide_render or obj.get(ROLE) or is_skinned)
+    return obj.type == "MESH" and obj.visible_get() and not (obj.hide_render or obj.get(ROLE) or _is_skinned(obj))
 
 
 def _carrying_bone(obj: Any, armature: Object) -> str | None:

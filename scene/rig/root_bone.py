@@ -1,5 +1,6 @@
 """Adds a bone to carry a cycle's travel."""
 
+from collections.abc import Container
 from functools import partial
 from typing import Any
 
@@ -14,6 +15,18 @@ from ..core.transaction import Transaction
 from .placement import Placement
 from .rig import Rig
 
+ROOT_NAME = "root"
+
+_ADDED = "footfall_added"  # on the bone
+
+
+def new_root_name(taken: Container[str]) -> str:
+    return ROOT_NAME if ROOT_NAME not in taken else "root_motion"
+
+
+def is_added_root(armature: Object, bone: str) -> bool:
+    return bool(armature.pose.bones[bone].bone.get(_ADDED))
+
 
 def add_root(placement: Placement, change: Transaction) -> str:
     """On the floor, as the parent of the topmost bones. It has the armature's axes, so old keys mean what they did."""
@@ -24,9 +37,9 @@ def add_root(placement: Placement, change: Transaction) -> str:
     head = np.zeros(3) if is_underfoot else rotations.move(np.linalg.inv(rig.skeleton.world), floor)
     with editing_bones(rig.armature) as bones:
         topmost = [bone for bone in bones if bone.parent is None]
-        root = bones.new("root" if "root" not in bones else "root_motion")
+        root = bones.new(new_root_name(bones))
         root.head, root.tail = head.tolist(), (head + 0.3 * size / length(rig.skeleton.world[:3, 1]) * Y).tolist()
-        root.use_deform, name = False, str(root.name)
+        root.use_deform, root[_ADDED], name = False, True, str(root.name)
         for bone in topmost:
             bone.use_connect, bone.parent = False, root
     change.on_failure(partial(_remove_bone, rig.armature, name))

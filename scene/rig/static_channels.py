@@ -78,14 +78,14 @@ def with_movers(rig: Rig, names: Iterable[str]) -> set[str]:
         if name in skeleton.index and name not in found:
             found.add(name)
             waiting += [bones[name].parent.name] if bones[name].parent else []
-            waiting += [target for constraint in _own_constraints(bones[name]) for target in _subtargets(constraint)]
+            waiting += [target for constraint in own_constraints(bones[name]) for target in subtargets(constraint)]
     return found
 
 
-def _own_constraints(bone: Any) -> list[Any]:
+def own_constraints(bone: Any) -> list[Any]:
     return [each for each in bone.constraints if not each.name.startswith(TIE_PREFIX)]
 
 
-def _subtargets(constraint: Any) -> list[str]:
+def subtargets(constraint: Any) -> list[str]:
     aims = constraint.targets if constraint.type == "ARMATURE" else [constraint]
     return [getattr(aim, name, "") for aim in aims for name in ("subtarget", "pole_subtarget")]

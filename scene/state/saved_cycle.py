@@ -1,5 +1,7 @@
 """What an action remembers of being a cycle, and how a cycle takes a live walk's place and gives it back."""
 
+import json
+from dataclasses import asdict, dataclass
 from functools import partial
 from typing import Any
 
@@ -14,14 +16,31 @@ from ..core.versions import playing_curves
 from .saved_walk import collection_of
 from .walk_sequence import generated_walks
 
+LOOP_SUFFIX = "-loop"  # at the end of a name, it has Godot import the clip as a loop
+
 SPEED = "footfall_speed"  # Blender units a second
 DIRECTION = "footfall_direction"  # a name in `solver.cycles.cycle.DIRECTIONS`
 ROOT_MOTION = "footfall_root_motion"
 FOOTFALLS = "footfall_footfalls"  # each with `foot`, and `down` and `up` in seconds
 SET = "footfall_set"  # the same on all cycles of one locomotion set
 HOME = "footfall_home"  # where the hips are the object itself: its transform before the cycle moved it, by data path
+_PART = "footfall_part"  # a `SetPart`, as JSON
 _DISPLACED = "footfall_displaced"  # on a character's collection: the keys that played on top of its walks
 _DISPLACED_AS = "footfall_displaced_as"  # beside it: a `PlaybackSnapshot` of them
+
+
+@dataclass(frozen=True)
+class SetPart:
+    """What a clip is in its locomotion set. It names the others by their titles."""
+
+    title: str  # such as Walk_Left, whatever the action is called
+
+    def save(self, action: Action) -> None:
+        action[_PART] = json.dumps(asdict(self))
+
+    @classmethod
+    def of(cls, action: Action) -> "SetPart | None":
+        return cls(**json.loads(action[_PART])) if _PART in action else None
 
 
 def active_cycle(armature: Object) -> Any:

@@ -11,7 +11,6 @@ from clips import baked_walk, rests, skates
 from mannequin_helpers import mannequin
 from validating import khronos_errors, needs_validator
 
-from footfall.cli.gltf_file import read_gltf, write_gltf
 from footfall.cli.load import open_character, open_file
 from footfall.cli.main import main
 from footfall.scene.animation import keys
@@ -19,6 +18,7 @@ from footfall.scene.core import versions
 from footfall.scene.core.edit_mode import editing_bones
 from footfall.scene.core.sampling import frames_per_second, sample_bones
 from footfall.scene.core.shape_keys import shape_weights
+from footfall.scene.game.gltf_file import read_gltf, write_gltf
 from footfall.scene.rig.read_skin import meshes_of
 
 LAST = 30

@@ -15,7 +15,7 @@ from footfall.errors import Refusal
 from footfall.scene.core.edit_mode import editing_bones
 from footfall.scene.core.sampling import sample_bones
 from footfall.scene.core.versions import playing_curves
-from footfall.scene.game import export as exporting
+from footfall.scene.game import exporters
 from footfall.scene.game.export import export
 from footfall.scene.measure.playback import playing_range
 from footfall.scene.rig.read_skin import meshes_of
@@ -170,7 +170,7 @@ def test_the_scene_is_left_as_it_was(scene, tmp_path, monkeypatch, suffix, fails
     armature.pose.bones["thigh.L"].rotation_quaternion = (0, 1, 0, 0)  # not keyed
     before = state()
     if fails:
-        monkeypatch.setitem(exporting.WRITERS, suffix, lambda _, path: path.write_text("half") / 0)
+        monkeypatch.setitem(exporters.WRITERS, suffix, lambda _, file: file.path.write_text("half") / 0)
         with pytest.raises(ZeroDivisionError):
             export(armature, tmp_path / "new" / f"a{suffix}")
     else:
