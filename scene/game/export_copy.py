@@ -167,7 +167,8 @@ def _is_at(seen: Floats, expected: Floats) -> bool:
 
 def _copy_carriers(scratch: _Scratch, armature: Object, copy: Object, resize: Floats, applied: Floats) -> Floats:
     """Gives the copy an empty for each of the armature's parents. Returns the place of the nearest."""
-    line, carrier, above, place = [], armature.parent, None, np.eye(4)
+    line: list[Object] = []
+    carrier, above, place = armature.parent, None, np.eye(4)
     while carrier:
         line, carrier = [carrier, *line], carrier.parent
     for carrier in line:

@@ -40,7 +40,7 @@ class SetPart:
 
     @classmethod
     def of(cls, action: Action) -> "SetPart | None":
-        return cls(**json.loads(action[_PART])) if _PART in action else None
+        return cls(**json.loads(action[_PART])) if action.get(_PART) else None
 
 
 def active_cycle(armature: Object) -> Any:
