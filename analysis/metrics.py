@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..geometry.arrays import length
-from .contacts.drift import contact_drifts
+from .contacts.drift import VISIBLE_DRIFT, measured_contacts, worst_drift
 from .contacts.records import ContactPattern
 from .faults import Fault
 from .limbs import head_length, measure_limbs
@@ -18,7 +18,6 @@ from .skin.verdict import Verdict
 Report = dict[str, Any]
 
 _WHOLE_STRIDE = 0.7  # of the period; two landings that are nearer are a stumble
-_VISIBLE_DRIFT = 0.005  # leg lengths: 4 mm on a person
 
 
 def walk_report(name: str, motion: SampledMotion, pattern: ContactPattern, skin: Verdict) -> Report:
@@ -27,7 +26,7 @@ def walk_report(name: str, motion: SampledMotion, pattern: ContactPattern, skin:
     def both_units(field: str, size: float | None) -> Report:
         return {field: size, f"{field}_heads": size and size / head}
 
-    drifts = contact_drifts(motion, pattern)
+    contacts = measured_contacts(motion, pattern)
     timing, dip = _timing(motion, pattern), skin.deepest_foot
     report = {
         "format": 1,
@@ -38,21 +37,13 @@ def walk_report(name: str, motion: SampledMotion, pattern: ContactPattern, skin:
         "head_length": head,
         "leg_length": motion.leg_length,
         "in_place": pattern.in_place,
-        **both_units("drift", max(drifts.values(), default=None)),
+        **both_units("drift", worst_drift(contacts) if contacts else None),
         **timing,
         **both_units("step_length", timing["step_length"]),
         **both_units("sink", max(0.0, dip.depth) if dip else None),
         "sink_frame": dip.frame if dip and dip.depth > 0 else None,
         "sink_foot": dip.bone if dip and dip.depth > 0 else None,
-        "contacts": [
-            {
-                "foot": motion.legs[contact.leg].name,
-                "frame_start": float(motion.frames[contact.start]),
-                "frame_end": float(motion.frames[0] + (contact.end - 1) * (motion.frames[1] - motion.frames[0])),
-                **both_units("drift", size),
-            }
-            for contact, size in drifts.items()
-        ],
+        "contacts": [asdict(contact) | both_units("drift", contact.drift) for contact in contacts],
         "limbs": [asdict(limb) for limb in measure_limbs(motion)],
     }
     faults = (*skin.faults, *_faults_of_the_bones(report))
@@ -91,7 +82,7 @@ def _faults_of_the_bones(report: Report) -> Iterator[Fault]:
         yield Fault("no_contacts", "", "No foot ever rests on the ground")
     for foot in dict.fromkeys(contact["foot"] for contact in report["contacts"]):
         worst = max((each for each in report["contacts"] if each["foot"] == foot), key=lambda each: each["drift"])
-        if worst["drift"] > _VISIBLE_DRIFT * report["leg_length"]:
+        if worst["drift"] > VISIBLE_DRIFT * report["leg_length"]:
             frames = f"frames {worst['frame_start']:.0f} to {worst['frame_end']:.0f}"
             yield Fault("sliding", foot, f"'{foot}' slides by {worst['drift_heads']:.3f} heads in {frames}")
     walks = 2 * (report["step_length"] or 0) > LEAST_WALK * report["leg_length"]

@@ -13,6 +13,7 @@ from ..geometry.rotations import move
 
 HEEL, BALL, TIP = range(3)
 _USUAL_BALL = 0.72  # of the way from heel to tip
+_PAD = 0.003  # leg lengths; what is this near the lowest point shares the weight
 _JUMP = 8  # times the next step of the joints: no motion changes pace so fast
 
 
@@ -87,6 +88,16 @@ class LegMotion:
         """(samples,): the height of the lowest point of the underside."""
         heights: Floats = self.underside()[..., 2].min(axis=1)
         return heights
+
+    @cached_property
+    def lowest_skin_steps(self) -> Floats:
+        """(samples - 1, 3): how the skin that is lowest during each step moves in it."""
+        points = self.underside(rigid=True)
+        heights = (points[1:, :, 2] + points[:-1, :, 2]) / 2
+        weights = np.exp((heights.min(axis=1, keepdims=True) - heights) / (_PAD * self.length))
+        steps: Floats = np.einsum("sp,spi->si", weights / weights.sum(axis=1, keepdims=True), np.diff(points, axis=0))
+        steps[:, 2] = np.diff(self.skin_height)
+        return steps
 
     @cached_property
     def lowest(self) -> Floats:

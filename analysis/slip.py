@@ -9,7 +9,6 @@ from .sampled_motion import LegMotion
 _THICKNESS = 0.015  # leg lengths; a heel is rounded, and a sole is not known more exactly than this
 _GUESSED_THICKNESS = 0.06
 _ROUNDING = 7e-7  # of a coordinate, in Blender's single precision
-_PAD = 0.003  # leg lengths; what is this near the lowest point shares the weight
 
 
 def slip(leg: LegMotion, ground_steps: Floats | float = 0.0) -> Floats:
@@ -21,9 +20,13 @@ def slip(leg: LegMotion, ground_steps: Floats | float = 0.0) -> Floats:
     if leg.is_peg:
         back, front = _line_on_the_ground(leg, thickness)
         return _stillest(leg.foot, back, front, ground_steps, thickness, rounding)
-    parts = [(leg.foot, heel, ball), (leg.toes, ball, tip)]
-    rear, front = (_stillest(*part, ground_steps, thickness, rounding) for part in parts)
-    return np.where((length(rear) + rounding < length(front))[:, None], rear, front)
+    parts = [(leg.toes, ball, tip), (leg.foot, heel, ball)]
+    least, *others = (_stillest(*part, ground_steps, thickness, rounding) for part in parts)
+    if not leg.sole_is_guessed:  # A claw or a turned-up toe rolls on skin that is far from the sole's middle line.
+        others.append(bearing_steps(leg, ground_steps))
+    for steps in others:
+        least = np.where((length(steps) + rounding < length(least))[:, None], steps, least)
+    return least
 
 
 def bearing_steps(leg: LegMotion, ground_steps: Floats | float = 0.0) -> Floats:
@@ -33,12 +36,7 @@ def bearing_steps(leg: LegMotion, ground_steps: Floats | float = 0.0) -> Floats:
     """
     if not leg.has_known_sole:
         return slip(leg, ground_steps)
-    points = leg.underside(rigid=True)
-    heights = (points[1:, :, 2] + points[:-1, :, 2]) / 2
-    weights = np.exp((heights.min(axis=1, keepdims=True) - heights) / (_PAD * leg.length))
-    steps: Floats = np.einsum("sp,spi->si", weights / weights.sum(axis=1, keepdims=True), np.diff(points, axis=0))
-    steps[:, 2] = np.diff(leg.skin_height)
-    return steps - ground_steps
+    return leg.lowest_skin_steps - ground_steps
 
 
 def path_of(steps: Floats) -> Floats:

@@ -12,9 +12,12 @@ from ...geometry.arrays import Bools, Floats, dot, length, unit
 from ...geometry.signals import runs
 from ..looping import LONGEST_LOOP_SECONDS, NEARLY_THE_SAME_POSE, SAME_POSE, loop_step, tile_loop
 from ..sampled_motion import BALL, HEEL, LegMotion, SampledMotion
-from ..slip import path_of, slip
+from ..slip import bearing_steps, path_of, slip
+from ..slow_motion import at_life_speed
 from ..stride_and_speed import ground_velocity_and_speed, stride_by_stride, stride_period, swing_speed, velocity
-from .records import Contact, ContactPattern, Interval
+from .hesitation import with_hesitations_joined
+from .records import Contact, ContactPattern, Interval, whole_contacts
+from .standing import with_pinned_stands
 from .weight_bearing import weight_bearing_contacts
 
 _RESTING = 0.4  # leg lengths a second, at which a captured foot still seems to rest ...
@@ -33,12 +36,37 @@ _LONGEST_STRIDE_S = 8
 _FLOOR_QUANTILE = 0.15  # of a sole's heights in a stride
 _DEAD_SLOW = 0.25  # of the resting speed
 _COMING_AND_GOING = 0.2  # of the stride, on either side of a rest
+_BELT_ROUNDS = 4
 # A body is in place if its feet walk this many leg lengths, while it roams less than this share of that, and this far.
 _LEAST_WALKED, _MOST_ROAMED_SHARE, _MOST_ROAMED = 0.1, 0.5, 0.6
 
 
 def detect_contacts(motion: SampledMotion) -> ContactPattern:
-    """Finds when each foot bears weight, and how the ground moves under the feet. A short loop is tiled first."""
+    """Finds when each foot bears weight, and how the ground moves under the feet."""
+    lifelike = at_life_speed(motion)
+    pattern, pace = _pattern_of_loop_or_clip(lifelike), motion.fps / lifelike.fps
+    pattern = replace(pattern, ground_velocity=pace * pattern.ground_velocity, body_speed=pace * pattern.body_speed)
+    return _with_belt_fitted(motion, pattern) if pattern.in_place and pattern.contacts else pattern
+
+
+def _with_belt_fitted(motion: SampledMotion, pattern: ContactPattern) -> ContactPattern:
+    """The floor of a walk in place goes as the soles do in the middle half of their contacts.
+
+    The first estimate, from whichever foot is lowest, is some percent off in a run, and that would read as drift.
+    """
+    middles = np.zeros(pattern.down.shape, bool)
+    for contact in whole_contacts(pattern):
+        quarter = (contact.end - contact.start - 1) // 4
+        middles[np.arange(contact.start + quarter, contact.end - 1 - quarter) % (len(middles) - 1), contact.leg] = True
+    estimate = belt = pattern.ground_velocity.mean(axis=0)
+    for _ in range(_BELT_ROUNDS):  # Which point of a guessed sole bears the weight depends on the belt.
+        steps = [bearing_steps(leg, belt / motion.rate)[middles[:-1, i]] for i, leg in enumerate(motion.legs)]
+        belt = belt + np.median(np.concatenate(steps), axis=0) * motion.rate * (1, 1, 0)
+    return replace(pattern, ground_velocity=pattern.ground_velocity + belt - estimate)
+
+
+def _pattern_of_loop_or_clip(motion: SampledMotion) -> ContactPattern:
+    """A short loop is tiled first."""
     period, lap = stride_period(motion), len(motion.frames) - 1
     is_short = period is not None and lap < min(_FEW_STRIDES * period, LONGEST_LOOP_SECONDS * motion.rate)
     if is_short and (step := loop_step(motion, NEARLY_THE_SAME_POSE if period == lap else SAME_POSE)) is not None:
@@ -61,7 +89,8 @@ def _pattern(motion: SampledMotion, period: float | None) -> ContactPattern:
     found = (
         each for leg in range(len(motion.legs)) for each in _contacts(motion, leg, ground_velocity, body_speed, stride)
     )
-    contacts = tuple(weight_bearing_contacts(motion, sorted(found, key=lambda each: each.start), ground_velocity))
+    bearing = weight_bearing_contacts(motion, sorted(found, key=lambda each: each.start), ground_velocity)
+    contacts = tuple(with_pinned_stands(motion, with_hesitations_joined(motion, bearing, ground_velocity, stride)))
     down = np.zeros((len(motion.frames), len(motion.legs)), bool)
     for contact in contacts:
         down[contact.start : contact.end, contact.leg] = True

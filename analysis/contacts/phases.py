@@ -21,6 +21,7 @@ _DEAD_STILL = 0.001  # leg lengths a second
 _STIR = 0.04  # leg lengths; a joint that goes less far between two rests has rested all along
 _FEW_FRAMES = 3
 _MARGIN, _SOLE_MARGIN = 0.14, 0.08  # of a rest, at each end
+_CONTACT_MARGIN = 0.04  # of a contact, at each end
 _LEAST_PINNED = 1 / 3  # of the firm part
 _OWN_SPEED_QUANTILE, _RESTING_HEIGHT_QUANTILE, _DEAD_STILL_QUANTILE = 0.4, 0.75, 0.1
 _NEARLY_RESTING = 1.2  # times the resting speed
@@ -111,6 +112,21 @@ def retimed(phases: ContactPhases, interval: Interval) -> ContactPhases:
     return ContactPhases(replace(contact, start=start, end=end), fitted(phases.firm), ball, ankle, flat, flattest)
 
 
+def held_through(phases: ContactPhases, interval: Interval) -> ContactPhases:
+    """The sole is not to slip in this interval either. It goes on rolling there as it did."""
+    contact, firm = phases.contact, _around(phases.firm, interval)
+    start, end = _around((contact.start, contact.end), firm)
+    return replace(phases, contact=replace(contact, start=start, end=end), firm=firm, holds=False)
+
+
+def joined(first: ContactPhases, second: ContactPhases) -> ContactPhases:
+    """Two contacts of a foot as one, which is held through the gap between them."""
+    longer = max(first, second, key=lambda phases: phases.flat[1] - phases.flat[0])
+    contact = replace(first.contact, end=second.contact.end)
+    firm, ball, ankle = _around(first.firm, second.firm), first.ball + second.ball, first.ankle + second.ankle
+    return ContactPhases(contact, firm, ball, ankle, longer.flat, longer.flattest)
+
+
 class _PointPath:
     """A point of the foot, over the ground."""
 
@@ -140,7 +156,7 @@ class _PhaseFinder:
         ball = self._rests(self._ball, whole, room, touching) if leg.map.toes or not leg.has_known_sole else ()
         ankle = self._rests(self._ankle, whole, room, touching) if has_sole and not leg.map.toes else ()
         ball, ankle = (tuple(self._inner(rest, _MARGIN) for rest in rests) for rests in (ball, ankle))
-        firm = _around(*ball, *ankle, touching or _around(sole, self._inner(whole, _SOLE_MARGIN)))
+        firm = _around(*ball, *ankle, touching or sole, self._inner(whole, _CONTACT_MARGIN))
         pinned = max(ankle or ball or [firm], key=lambda interval: interval[1] - interval[0])
         flat = pinned if ankle else _trimmed(_overlap(pinned, contact.heel or pinned) or pinned, _MARGIN)
         wander = np.ptp((self._sole_path + self._ground_path)[slice(*firm)], axis=0)

@@ -7,7 +7,7 @@ import bpy
 import numpy as np
 from bpy.types import Action, Object
 
-from ...analysis.looping import LONGEST_LOOP_SECONDS, seam
+from ...analysis.looping import LONGEST_LOOP_SECONDS, frames_to_close
 from ...analysis.sampled_motion import SampledMotion
 from ...errors import Refusal
 from ...geometry.arrays import Floats, length
@@ -21,8 +21,6 @@ from ..measure.playback import sample_motion
 from ..rig.rig import Rig
 from ..world.paths import polyline_of
 from .source_action import closed_cycle, cycle_frames, key_frames, play_channels, repeated
-
-_WIDEST_SEAM = 0.15  # leg lengths, beyond a frame's own step
 
 
 @dataclass(frozen=True)
@@ -79,10 +77,9 @@ def _cycle(rig: Rig) -> list[Channel]:
     """Some cycles end on their first pose again, and some a frame before it."""
     frames = cycle_frames(rig)
     if np.ptp(frames) <= LONGEST_LOOP_SECONDS * frames_per_second():
-        apart, per_sample = seam(sample_motion(rig, frames))
-        per_frame = per_sample / (frames[1] - frames[0])
-        if apart < per_frame + _WIDEST_SEAM:
-            return closed_cycle(rig.armature, frames, gap=float(apart > 0.5 * per_frame))
+        gap = frames_to_close(sample_motion(rig, frames))
+        if gap is not None:
+            return closed_cycle(rig.armature, frames, gap)
     raise Refusal(
         f"What '{rig.armature.name}' plays is not a cycle, so it cannot be repeated along a path. Give the action a "
         "manual frame range that ends on the pose that it starts with, or leave the path empty"

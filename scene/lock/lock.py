@@ -1,21 +1,16 @@
 """Locks the feet of what an armature plays, in a copy of its action."""
 
-import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import bpy
 import numpy as np
-from bpy.types import Action, Object
+from bpy.types import Object
 
 from ...analysis.contacts.drift import worst_drift
-from ...analysis.looping import loop_step
 from ...errors import Refusal
-from ...geometry.arrays import Floats, length
-from ...solver.body.from_skeleton import build_body
+from ...geometry.arrays import length
 from ...solver.footprints import FootprintEdit
-from ...solver.locking.clip import TravellingClip, as_played
-from ...solver.locking.lock import Lock, lock
+from ...solver.locking.lock import lock
 from ...solver.locking.screening import sole_outside_legs, why_not_this_clip
 from ..animation import actions
 from ..animation.playback_snapshot import PlaybackSnapshot
@@ -25,39 +20,27 @@ from ..core.owner import require_editable
 from ..core.progress import Progress, part_of
 from ..core.transaction import Transaction, transaction
 from ..core.units import length_text
-from ..measure.playback import first_real_frame, playing_span, require_upright, sample_motion, whole_frames
-from ..measure.walking_span import walking_span
-from ..rig.placement import gravity_for
-from ..rig.rig import Rig, forget_rig, read_rig, remember_rig
+from ..measure.measure import measure_contacts
+from ..measure.playback import playing_span, require_upright
+from ..rig.rig import forget_rig, read_rig, remember_rig
 from ..state import control_objects, nla_stack, walk_sequence
 from ..state import saved_lock as record
 from ..state.migration import require_current_format
 from ..state.saved_lock import LockSettings, release_lock
 from ..state.saved_walk import Walk
-from ..world.grounds import find_ground, read_ground
-from .along_path import PathPlayback, find_path, play_along_path
+from ..world.grounds import find_ground
+from . import report
+from .along_path import find_path
+from .job import LockJob, play_draft
 from .lock_footprints import read_edits, require_in_reach, show_pins
-from .lock_keys import LockKeyer
-from .source_action import key_frames, play_copy, playing_paths
+from .source_action import playing_paths
 
-_VISIBLE_DRIFT, _VISIBLE_MISS, _VISIBLE_STRAIN = 0.001, 0.002, 0.2  # leg lengths
-_MOST_MISS_UNASKED = 0.02  # leg lengths
+_UNSEEN_DRIFT, _MOST_MISS_UNASKED = 0.001, 0.02  # leg lengths
 _FEWEST_FRAMES = 3
 
 
 class FeetHold(Refusal):
     """The clip needs no lock."""
-
-
-@dataclass(frozen=True)
-class _Draft:
-    """The copy, playing as the original did."""
-
-    action: Action
-    frames: Floats
-    t_pose: Floats  # a capture's T-pose, which comes before them
-    idle: Floats  # the whole frames that play before and after a walk in place
-    playback: PathPlayback | None
 
 
 def lock_feet(
@@ -110,22 +93,21 @@ def locked_copy(armature: Object) -> Outcome:
         rig, name = read_rig(armature), record.locked_name(armature)
         if np.ptp(playing_span(armature)) < _FEWEST_FRAMES:
             raise Refusal("it is too short to hold a step")
-        draft = _play_draft(rig, None, change)
-        keyer = LockKeyer(rig, draft.frames)
-        poses = keyer.sample(draft.frames)
-        motion = keyer.motion(poses)
-        clip = as_played(motion)
-        solved = lock(build_body(rig.skeleton, rig.bone_map, gravity_for(rig)), clip, None, ())
-        if reason := why_not_this_clip(motion, clip, solved):
+        before = measure_contacts(rig, None)
+        draft = play_draft(rig, None, change)
+        job = LockJob(rig, draft, None)
+        request = job.request(())
+        solved = lock(request)
+        if reason := why_not_this_clip(job.motion, request.clip, solved):
             raise Refusal(reason)
-        result, miss = keyer.write(draft.action, poses, solved, draft.t_pose, draft.idle, None)
-        drift = worst_drift(motion), worst_drift(keyer.motion(result))
-        if drift[0] < _VISIBLE_DRIFT * motion.leg_length:
+        size = job.motion.leg_length
+        if worst_drift(before) < _UNSEEN_DRIFT * size and not request.clip.mends:
             raise FeetHold("its feet hold already")
-        if drift[1] >= drift[0] or miss > _MOST_MISS_UNASKED * motion.leg_length:
+        result = job.keyed(request, solved, before)
+        if result.is_worse or result.rig_miss > _MOST_MISS_UNASKED * size:
             raise Refusal("the rig keeps its feet from where they would hold")
         actions.store_checksums(draft.action, name, change)
-    return Outcome(_message(solved, drift, None), tuple(_doubts(clip, solved, miss)))
+    return Outcome(report.message(result), tuple(report.warnings(result)))
 
 
 def update_lock(armature: Object, walk: Walk) -> Outcome:
@@ -172,53 +154,41 @@ def _lock(
     """The armature is playing the original."""
     rig, animated = read_rig(armature), playing_paths(armature)
     require_upright(rig)
-    name, before = record.locked_name(armature), PlaybackSnapshot.of(armature)
-    draft = _play_draft(rig, settings.path, change)
-    keyer = LockKeyer(rig, draft.frames)
-    if not animated and not keyer.cuts:
+    name, snapshot = record.locked_name(armature), PlaybackSnapshot.of(armature)
+    before = measure_contacts(rig, None if settings.path else settings.ground, part_of(progress, 0, 0.2))
+    draft = play_draft(rig, settings.path, change)
+    job = LockJob(rig, draft, settings.ground, progress)
+    if not animated and not job.keyer.cuts:
         raise Refusal(f"'{armature.name}' has no action to lock. Give it one, or press Generate Walk")
-    record.remember_before(armature, walk, before.noting(armature, keyer.paths - animated), change)
+    record.remember_before(armature, walk, snapshot.noting(armature, job.keyer.paths - animated), change)
 
-    poses = keyer.sample(draft.frames, part_of(progress, 0, 0.45))
-    motion = keyer.motion(poses)
-    clip = draft.playback.clip(motion) if draft.playback else as_played(motion)
-    body = build_body(rig.skeleton, rig.bone_map, gravity_for(rig))
-    solved = lock(body, clip, read_ground(settings.ground) if settings.ground else None, edits)
+    request = job.request(edits)
+    solved = lock(request)
     if not any(pin.edit or not pin.phases.slides for pin in solved.pins):
         raise Refusal(
             f"No foot of '{armature.name}' rests on the ground in frames {draft.frames[0]:.0f} to "
             f"{draft.frames[-1]:.0f}, so there is nothing to lock. Choose a clip in which it walks or stands"
         )
     if edits:
-        require_in_reach(walk, clip.motion, solved)
-    result, miss = keyer.write(draft.action, poses, solved, draft.t_pose, draft.idle, part_of(progress, 0.55, 1))
-    drift = worst_drift(motion), worst_drift(keyer.motion(result))
+        require_in_reach(walk, request.clip.motion, solved)
+    result = job.keyed(request, solved, before)
+    if job.only_holds(request) and result.is_worse:
+        was, would_be = map(length_text, result.drift)
+        raise Refusal(
+            f"A lock would make the feet of '{armature.name}' drift by {would_be}, where they now drift by {was}. Look "
+            "for limits, drivers or constraints that keep its legs from their keys, or bake those first"
+        )
 
     warnings = [*warnings, *(draft.playback.warnings if draft.playback else ())]
-    warnings += _doubts(clip, solved, miss) + actions.retire(walk.action, change, walk.source)
+    warnings += report.warnings(result) + actions.retire(walk.action, change, walk.source)
     control_objects.ensure_settings(walk, change)
-    warnings += show_pins(walk, body, clip.motion, solved.pins, change)
+    warnings += show_pins(walk, request.body, request.clip.motion, result.solved.pins, change)
     actions.store_checksums(draft.action, name, change)
-    record.save_lock(walk, draft.action, draft.frames, settings, drift, change)
+    record.save_lock(walk, draft.action, draft.frames, settings, result.drift, change)
     remember_rig(armature, rig, change)
     _refresh(armature)
-    return Outcome(f"{_message(solved, drift, draft.playback)}. The copy is '{name}'", tuple(warnings))
-
-
-def _play_draft(rig: Rig, path: Object | None, change: Transaction) -> _Draft:
-    if path:
-        action, playback = play_along_path(rig, path, change)
-        return _Draft(action, playback.frames, np.zeros(0), np.zeros(0), playback)
-    whole = playing_span(rig.armature)
-    start, end = walking_span(rig, whole)
-    first, last = whole_frames(start, end)
-    frames = key_frames(first_real_frame(rig, first, last), last)
-    if end - start > last - first + 0.01 and loop_step(sample_motion(rig, np.linspace(start, end, 3))) is not None:
-        frames = np.linspace(start, end, len(frames))  # An imported cycle seldom closes on a whole frame.
-    t_pose = np.arange(first, math.floor(frames[0]))
-    played = np.arange(math.ceil(whole[0]), math.floor(whole[1]) + 1)
-    idle = played[(played < first) | (played > frames[-1])]
-    return _Draft(play_copy(rig.armature, np.sort(np.r_[t_pose, idle, frames]), change), frames, t_pose, idle, None)
+    speed = float(length(draft.playback.velocity)) if draft.playback else None
+    return Outcome(f"{report.message(result, speed)}. The copy is '{name}'", tuple(warnings))
 
 
 def _require_lockable(armature: Object) -> None:
@@ -236,43 +206,6 @@ def _require_lockable(armature: Object) -> None:
         )
     if getattr(armature.data, "pose_position", "") == "REST":
         raise Refusal(f"'{armature.name}' is shown in Rest Position. Choose Pose Position in its Armature properties")
-
-
-def _message(solved: Lock, drift: tuple[float, float], playback: PathPlayback | None) -> str:
-    held = sum(not pin.phases.slides for pin in solved.pins)
-    speed = f" at {length_text(float(length(playback.velocity)))}/s" if playback else ""
-    before, after = map(length_text, drift)
-    return f"Locked {held} contact{'s' * (held != 1)}{speed}. Drift before: {before}; after: {after}"
-
-
-def _doubts(clip: TravellingClip, solved: Lock, rig_miss: float) -> list[str]:
-    motion, doubts = clip.motion, []
-    if clip.in_place:
-        speed = float(length(clip.travel[-1, :3, 3])) * motion.rate / (len(clip.travel) - 1)
-        doubts.append(
-            f"The clip walks in place, so its feet are locked to a floor that moves at {length_text(speed)}/s. "
-            "Give it a path to make it travel"
-        )
-    if gliding := [pin for pin in solved.pins if pin.phases.slides and not pin.edit]:
-        doubts.append(
-            f"A foot slides further than a leg's length near frame {motion.frames[gliding[0].phases.flattest]:.0f}, "
-            "and is left to slide. If that is not meant, slow the character's travel"
-        )
-    for amounts, visible, fault in (
-        (solved.misses, _VISIBLE_MISS, "A leg falls {} short of its footprint"),
-        (solved.strains, _VISIBLE_STRAIN, "The body gives way by {} to reach a footprint"),
-    ):
-        if max(amounts) > visible * motion.leg_length:
-            frame = motion.frames[solved.pins[int(np.argmax(amounts))].phases.flattest]
-            doubts.append(
-                f"{fault.format(length_text(max(amounts)))} near frame {frame:.0f}. Move that footprint, or match the "
-                "character's travel to its stride"
-            )
-    if rig_miss > _VISIBLE_MISS * motion.leg_length:
-        doubts.append(
-            f"The rig keeps a foot {length_text(rig_miss)} from its place. Look for limits or drivers on its legs"
-        )
-    return doubts
 
 
 def _refresh(armature: Object) -> None:

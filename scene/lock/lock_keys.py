@@ -4,7 +4,7 @@ Only what must move differently from its parent is keyed, so a foot's roll contr
 The result is sampled, and what a rig's constraints have left undone is corrected again.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -19,6 +19,7 @@ from ...anatomy.controls.find_controls import find_controls
 from ...geometry import rotations
 from ...geometry.arrays import Floats, length
 from ...solver.locking.lock import Lock
+from ...solver.locking.low_parts import LowPart
 from ..animation import keys
 from ..animation.keys import Channel
 from ..animation.pose_to_keys import along_own_axes, basis_channels, object_channels
@@ -47,8 +48,11 @@ class Poses:
 
 
 @dataclass(frozen=True)
-class _Unlocked:
-    """The poses as they were: in the frames that are locked, and in those outside them."""
+class Unlocked:
+    """The poses as they were: in the frames that are locked, and in those outside them.
+
+    A capture's T-pose stays as it was. The idle frames before and after a walk get the correction of its nearer end.
+    """
 
     inside: Poses
     outside: Poses
@@ -68,7 +72,7 @@ class _Unlocked:
 class LockKeyer:
     """The controls of a rig as the clip has it: in FK, in IK, or now one and now the other."""
 
-    def __init__(self, rig: Rig, frames: Floats) -> None:
+    def __init__(self, rig: Rig, frames: Floats, low_parts: Sequence[LowPart]) -> None:
         self.rig, bone_map = rig, rig.bone_map
         rig.control_map  # noqa: B018 - refuses a character that cannot be posed
         self._leg_bones = [bone for leg in bone_map.legs for bone in leg.bones if bone != leg.blade]
@@ -85,6 +89,9 @@ class LockKeyer:
         self._keyed = [each for each in self._controls.values() if each.follows != parts.get(each.carrier)]
         if not bone_map.pelvis:
             self._keyed.insert(0, Control(OBJECT, _BODY, OBJECT, translates=True))
+        self._body_bones = (OBJECT, bone_map.pelvis, *self._leg_bones)
+        self._body_bones += tuple(bone for part in low_parts for bone in (part.root, *part.skin))
+        self._lifters = _lifters(found, self._keyed, [part.root for part in low_parts])
         bones = [rig.armature.pose.bones[bone] for bone in (*self._leg_bones, *self._tracked)]
         owners = tuple(f"{bone.path_from_id()}.constraints" for bone in bones)
         self.cuts = {
@@ -96,7 +103,7 @@ class LockKeyer:
     @property
     def paths(self) -> set[str]:
         """The properties that may be keyed."""
-        owners = [_owner(self.rig.armature, each.bone) for each in self._keyed]
+        owners = [_owner(self.rig.armature, each.bone) for each in (*self._keyed, *self._lifters)]
         still = np.eye(4)[None]
         return {
             *self.cuts,
@@ -104,7 +111,7 @@ class LockKeyer:
         }
 
     def sample(self, frames: Floats, progress: Progress | None = None) -> Poses:
-        armature, keyed = self.rig.armature, [each.bone for each in self._keyed]
+        armature, keyed = self.rig.armature, [each.bone for each in (*self._keyed, *self._lifters)]
         posed = armature.pose.bones
         rows = [posed.find(bone) if bone != OBJECT else len(posed) for bone in keyed]
         every: Any = np.empty((len(posed) + 1, 4, 4), np.float32)  # the bones, and then the object
@@ -116,28 +123,23 @@ class LockKeyer:
                 every[-1] = armature.matrix_basis.transposed()
             columns[:, index] = every[rows]
 
-        world = sample_bones(
-            armature, (self.rig.bone_map.pelvis, *self._leg_bones, *keyed), frames, progress, read_bases
-        )
+        world = sample_bones(armature, (*self._body_bones, *keyed), frames, progress, read_bases)
         return Poses(frames, world, dict(zip(keyed, columns.swapaxes(2, 3), strict=True)))
 
     def motion(self, poses: Poses) -> SampledMotion:
-        world = {bone: poses.world[bone] for bone in (OBJECT, self.rig.bone_map.pelvis, *self._leg_bones)}
+        world = {bone: poses.world[bone] for bone in self._body_bones}
         return SampledMotion(self.rig.skeleton, self.rig.bone_map, poses.frames, frames_per_second(), world)
 
-    def write(
-        self, action: Action, before: Poses, lock: Lock, t_pose: Floats, idle: Floats, progress: Progress | None
-    ) -> tuple[Poses, float]:
-        """Keys the lock. Gives the poses that result, and how far the feet are from their goals.
-
-        The `t_pose` frames, a capture's T-pose, stay as they were. The `idle` frames before and after the walk play
-        as they did, with the correction that its nearer end has.
-        """
-        unlocked = _Unlocked(before, self.sample(np.r_[t_pose, idle]), len(t_pose))
+    def write(self, action: Action, unlocked: Unlocked, lock: Lock, progress: Progress | None) -> tuple[Poses, float]:
+        """Keys the lock, in place of any earlier one. Gives the poses that result, and how far the feet are from their
+        goals."""
+        before = unlocked.inside
         corrections = lock.legs | {TRAVEL: lock.travel, _BODY: lock.trunk}
+        corrections |= {each.follows: lock.parts.get(each.follows, lock.trunk) for each in self._lifters}
         goals = {bone: corrections[bone] @ before.world[bone] for bone in self._leg_bones}
         if (lock.travel == np.eye(4)).all():
             self._keyed = [control for control in self._keyed if control.follows != TRAVEL]
+        self._keyed += [each for each in self._lifters if each.follows in lock.parts and each not in self._keyed]
         for control in self._keyed:
             watched = self._tracked.get(control.bone, control.bone)
             goals[watched] = corrections[control.follows] @ before.world[watched]
@@ -160,7 +162,7 @@ class LockKeyer:
     def _part(self, bone: str) -> str:
         return bone if bone in self._leg_bones else self._root if bone == TRAVEL else _BODY
 
-    def _channels(self, now: Poses, goals: dict[str, Floats], unlocked: _Unlocked) -> list[Channel]:
+    def _channels(self, now: Poses, goals: dict[str, Floats], unlocked: Unlocked) -> list[Channel]:
         shifts: dict[str, Floats] = {}
         for control in self._keyed:
             watched = self._tracked.get(control.bone, control.bone)
@@ -211,6 +213,14 @@ def _controls_in_use(rig: Rig, frames: Floats) -> tuple[list[Control], dict[str,
         each.bone: each for control_map in control_maps for each in (*control_map.controls, *_hocks(rig, control_map))
     }
     return list(controls.values()), {path: value for each in control_maps for path, value in each.switches.items()}
+
+
+def _lifters(controls: Sequence[Control], keyed: Sequence[Control], roots: Sequence[str]) -> list[Control]:
+    """What turns each of these tails or wings: its control, or else its own first bone. They go with the body."""
+    body = next((each.bone for each in keyed if each.follows == _BODY), OBJECT)
+    bones = {root: next((each.bone for each in controls if each.follows == root), root) for root in roots}
+    taken = {each.bone for each in keyed}
+    return [Control(bone, root, body, translates=False) for root, bone in bones.items() if bone not in taken]
 
 
 def _hocks(rig: Rig, control_map: ControlMap) -> Iterator[Control]:

@@ -26,7 +26,7 @@ from ..measure.walking_span import walking_span
 from ..rig.rig import Rig
 from ..state.saved_cycle import SET, SPEED
 
-_KEYS_A_SECOND = 59  # Between rotation keys a planted foot strays, by the square of the time between them.
+_KEYS_A_SECOND = 89  # Between rotation keys a planted foot strays, by the square of the time between them.
 _JUST_BEFORE = 1e-3  # frames; at its very end, a strip's repeat has become the next
 
 

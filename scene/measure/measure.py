@@ -1,12 +1,16 @@
 """Samples a character and gives the figures of its walk."""
 
-from bpy.types import Object
+import numpy as np
+from bpy.types import Collection, Object
 
 from ...analysis.contacts.detect import detect_contacts
+from ...analysis.contacts.drift import MeasuredContact, measured_contacts
 from ...analysis.metrics import Report, walk_report
+from ...analysis.sampled_motion import SampledMotion
+from ...geometry.arrays import Floats
 from ..core.progress import Progress, part_of
-from ..rig.rig import read_rig
-from .playback import ground_source, playing_span, sample_playing
+from ..rig.rig import Rig, read_rig
+from .playback import fine_frames, first_real_frame, ground_source, playing_span, require_upright, sample_motion
 from .skin_checks import check_skin
 from .still_space import in_still_space
 from .walking_span import walking_span
@@ -19,7 +23,25 @@ def measure(armature: Object, *, ground: str = "", progress: Progress | None = N
     the level floor. `progress` is told the share that is done.
     """
     source, rig = ground_source(armature, ground), read_rig(armature)
-    played = sample_playing(rig, walking_span(rig, playing_span(armature)), part_of(progress, 0.0, 0.6))
+    frames = frames_to_measure(rig)
+    require_upright(rig)
+    played = sample_motion(rig, frames, part_of(progress, 0.0, 0.6))
     still = in_still_space(armature, played, source)
     pattern = detect_contacts(still.motion)
     return walk_report(armature.name, still.motion, pattern, check_skin(rig, still, pattern, part_of(progress, 0.6, 1)))
+
+
+def frames_to_measure(rig: Rig) -> Floats:
+    """Finely, over the part of what the armature plays that the user means."""
+    first, last = walking_span(rig, playing_span(rig.armature))
+    return fine_frames(first_real_frame(rig, first, last), last)
+
+
+def measure_contacts(
+    rig: Rig, ground: Object | Collection | None, progress: Progress | None = None, seen: SampledMotion | None = None
+) -> list[MeasuredContact]:
+    """The contacts that `measure` would list. What plays is not sampled again if it was `seen` at the same frames."""
+    frames = frames_to_measure(rig)
+    played = seen if seen and np.array_equal(seen.frames, frames) else sample_motion(rig, frames, progress)
+    motion = in_still_space(rig.armature, played, ground).motion
+    return measured_contacts(motion, detect_contacts(motion))

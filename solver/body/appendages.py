@@ -61,9 +61,14 @@ def appendages_of(
         if len(own) and (
             bone in bone_map.tail or length(own - joint).max() > _LONG_ENOUGH * min(joint[2], own[:, 2].min())
         ):
-            outermost = own[np.unique((own @ _WAYS.T).argmax(axis=0))]
-            found.append(Appendage(bone, joint, carrier, outermost, bone in held_up))
+            found.append(Appendage(bone, joint, carrier, outermost(own), bone in held_up))
     return found
+
+
+def outermost(points: Floats) -> Floats:
+    """Those of the points (n, 3) that are the furthest out in some direction."""
+    furthest: Floats = points[np.unique((points @ _WAYS.T).argmax(axis=0))]
+    return furthest
 
 
 def _posed(skeleton: Skeleton, bases: Mapping[str, Floats]) -> Floats:

@@ -1,6 +1,6 @@
 """A clip made ready to lock: going over the ground, and with a repeat on either side if it loops."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -8,14 +8,19 @@ from ...analysis.contacts.detect import detect_contacts
 from ...analysis.contacts.phases import find_phases
 from ...analysis.contacts.records import Contact, ContactPattern
 from ...analysis.floor import level_floor
-from ...analysis.looping import LONGEST_LOOP_SECONDS, loop_step, tile_loop
+from ...analysis.looping import LONGEST_LOOP_SECONDS, closed_by_a_frame, frames_to_close, loop_step, tile_loop
 from ...analysis.sampled_motion import SampledMotion
 from ...analysis.slip import bearing_steps
+from ...analysis.slow_motion import at_life_speed
 from ...geometry import rotations
 from ...geometry.arrays import Floats, Z, length
 from ...geometry.ground import Ground
 from ...geometry.signals import resample, smooth
 from ..planning.path import Path
+from .body_drift import Mends, mended
+
+# A long clip in place whose pace changes by more than this share is locked to a floor that changes with it.
+_CHANGE_OF_PACE, _LONGEST_CYCLE_SECONDS = 0.3, 3
 
 
 @dataclass(frozen=True)
@@ -28,32 +33,60 @@ class TravellingClip:
     repeat: Floats | None = None  # (4, 4) takes a loop on to its next repeat
     in_place: bool = False  # then the travel only undoes a treadmill, and is taken off again
     floor: Ground | None = None  # what its contacts are put on if no ground is named
+    mends: Mends = field(default_factory=dict)  # for its own samples; they were made before the travel
+
+    @property
+    def lap(self) -> int:
+        """The samples from one repeat of a loop to the next."""
+        return int(self.own.start)
+
+    def as_it_plays(self, moves: Floats) -> Floats:
+        """Transforms in `motion`'s world, for its own samples, and without the travel of a clip in place."""
+        own: Floats = rotations.undo_rigid(self.travel) @ moves[self.own] if self.in_place else moves[self.own]
+        return own
 
 
-def as_played(motion: SampledMotion) -> TravellingClip:
-    """Finds a clip's contacts. A loop is tiled, and a clip in place is carried at the speed that its feet imply."""
-    count = len(motion.frames)
-    step = loop_step(motion) if count < LONGEST_LOOP_SECONDS * motion.rate else None
-    pattern = detect_contacts(motion if step is None else tile_loop(motion, step))
-    if step is not None and any(contact.end - contact.start >= count - 1 for contact in pattern.contacts):
-        step, pattern = None, detect_contacts(motion)  # A foot that never lifts has no contact to repeat.
-    own, whole = slice(0, count), motion
-    if step is not None:
-        own, whole = slice(count - 1, 2 * count - 1), tile_loop(motion, step)
-        pattern = _periodic(pattern, count - 1, step)
+def as_played(motion: SampledMotion, levelling: bool = True) -> TravellingClip:
+    """Finds a clip's contacts. A loop is tiled, and a clip in place is carried at the speed that its feet imply.
+
+    Faults of the whole body are mended first. Without `levelling`, one that floats is left to.
+    """
+    motion, mends = mended(at_life_speed(motion), levelling)
+    count, (whole, pattern, step) = len(motion.frames), _with_repeats(motion)
+    first = 0 if step is None else len(whole.frames) // 3
+    own = slice(first, first + count)
     if not pattern.in_place:
-        return TravellingClip(
-            whole, pattern.contacts, pattern.ground_velocity, own, np.tile(np.eye(4), (count, 1, 1)), step
-        )
+        still = np.tile(np.eye(4), (count, 1, 1))
+        return TravellingClip(whole, pattern.contacts, pattern.ground_velocity, own, still, step, mends=mends)
     velocity = np.broadcast_to(_implied_velocity(whole, pattern), pattern.ground_velocity.shape)
-    if step is None:
-        velocity = -smooth(pattern.ground_velocity, motion.rate)
+    if step is None and count > _LONGEST_CYCLE_SECONDS * motion.rate:
+        varying = -smooth(pattern.ground_velocity, motion.rate)
+        velocity = varying if length(np.ptp(varying, axis=0)) > _CHANGE_OF_PACE * length(velocity[0]) else velocity
     places = np.cumsum(velocity, axis=0) / motion.rate
-    travel = rotations.translation(places - places[own.start])
-    repeat = None if step is None else travel[own.stop - 1] @ step
-    return TravellingClip(
-        carried(whole, travel), pattern.contacts, pattern.ground_velocity + velocity, own, travel[own], repeat, True
-    )
+    travel = rotations.translation(places - places[first])
+    repeat = None if step is None else travel[2 * first] @ step
+    left = pattern.ground_velocity + velocity
+    return TravellingClip(carried(whole, travel), pattern.contacts, left, own, travel[own], repeat, True, mends=mends)
+
+
+def _with_repeats(motion: SampledMotion) -> tuple[SampledMotion, ContactPattern, Floats | None]:
+    """A loop with a repeat on either side, its contacts, and the move from one repeat to the next. Any other motion
+    is as it was, with no such move.
+
+    A game's cycle in place seldom closes exactly. It is looped all the same, so its lock must not jump at the seam.
+    """
+    lap, step = motion, loop_step(motion) if len(motion.frames) < LONGEST_LOOP_SECONDS * motion.rate else None
+    if step is None:
+        pattern = detect_contacts(motion)
+        gap = frames_to_close(motion) if pattern.in_place else None
+        if gap is None:
+            return motion, pattern, None
+        lap, step = closed_by_a_frame(motion) if gap else motion, np.eye(4)
+    whole, period = tile_loop(lap, step), len(lap.frames) - 1
+    pattern = detect_contacts(whole)
+    if any(contact.end - contact.start >= period for contact in pattern.contacts):
+        return motion, detect_contacts(motion), None  # A foot that never lifts has no contact to repeat.
+    return whole, _periodic(pattern, period, step), step
 
 
 def cycle_velocity(cycle: SampledMotion) -> Floats | None:

@@ -6,13 +6,13 @@ from itertools import pairwise
 
 import numpy as np
 
-from ...analysis.sampled_motion import LegMotion, SampledMotion
+from ...analysis.sampled_motion import HEEL, LegMotion, SampledMotion
 from ...errors import Refusal
 from ...geometry import rotations
 from ...geometry.arrays import Bools, Floats, Z
 from ...geometry.ground import Ground
 from ...geometry.offset_decay import bridged
-from ...geometry.signals import runs, smooth_above
+from ...geometry.signals import resample, runs, smooth_above
 from ..body.body import Body
 from ..terrain.footholds import on_nearest_tread
 from ..terrain.ground_snap import levelled
@@ -74,6 +74,24 @@ def clearance(leg: LegMotion, pins: Sequence[PinnedContact], ground: Ground | No
     away = _samples_away(down)
     least: Floats = np.minimum(excess, _STEEPEST_LIFT * leg.length * away / contact_samples)
     return np.maximum(lift, least)
+
+
+def floor_under_heel(leg: LegMotion, pins: Sequence[PinnedContact], ground: Ground | None) -> Floats:
+    """(samples,): the ground's height, or else that of the sole in the contacts on either side."""
+    if ground:
+        heights: Floats = np.nan_to_num(ground.under(leg.marks[:, HEEL], _HEADROOM * leg.length)[0], nan=-np.inf)
+        return heights
+    ends = [end for pin in pins for end in (pin.phases.firm[0], pin.phases.firm[1] - 1)]
+    return resample(np.arange(len(leg.foot)), np.array(ends, float), leg.skin_height[ends])
+
+
+def floor_heights(pins: Sequence[PinnedContact], count: int) -> Floats:
+    """(2, samples): how high the feet stand in the clip, and how high once they are pinned."""
+    if not pins:
+        return np.zeros((2, count))
+    ordered = sorted(pins, key=lambda pin: pin.contact.middle)
+    heights = np.array([(pin.home[2, 3], pin.place[2, 3]) for pin in ordered])
+    return resample(np.arange(count), np.array([pin.contact.middle for pin in ordered]), heights).T
 
 
 def _dips(heights: Floats, down: Bools, leg_length: float) -> Floats:

@@ -1,11 +1,11 @@
 """From a clip to a correction for each bone."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
-from ...analysis.contacts.phases import find_phases
 from ...analysis.contacts.records import usual_samples
 from ...analysis.sampled_motion import BALL, LegMotion, SampledMotion
 from ...geometry import rotations
@@ -15,15 +15,18 @@ from ...geometry.signals import linearstep, smooth_above
 from ..body.body import Body
 from ..footprints import FootprintEdit
 from .clip import TravellingClip
-from .corrective_ik import posed_leg
-from .grounding import clearance, settled
-from .match_edits import edited, repeated
+from .corrective_ik import PosedLeg, posed_leg
+from .grounding import clearance, floor_heights, floor_under_heel, settled
+from .leftover_slip import held_longer, slips_left
+from .low_parts import LowPart, kept_up
+from .match_edits import Hold, holds_of
 from .pelvis import Pelvis
 from .pin_feet import PinnedContact, corrected, pin_of, shifted, steadied
 from .root_offset import lead
+from .shin_heels import rocked
 
-_PEG_ROUNDS = 3
-_HOLD_BLUR = 0.04  # of a contact's usual time
+_ATTEMPTS, _PEG_ROUNDS = 5, 3
+_HOLD_BLUR, _LIFT_BLUR = 0.04, 0.2  # of a contact's usual time
 _NEARLY_HELD = 0.7  # a foot that is landing, leaving, or being lifted clear of the floor
 _CLEARLY_LIFTED = 0.01  # leg lengths
 _LONGEST_USUAL_SECONDS = 4
@@ -39,15 +42,56 @@ class Lock:
     travel: Floats  # the correction of a root bone
     trunk: Floats  # of the pelvis and all that it carries
     legs: dict[str, Floats]  # of each bone of the legs
+    parts: dict[str, Floats]  # of the root of each tail or wing that has to be lifted
 
 
-def lock(body: Body, clip: TravellingClip, ground: Ground | None, edits: Sequence[FootprintEdit]) -> Lock:
+@dataclass(frozen=True)
+class LockRequest:
+    body: Body
+    clip: TravellingClip
+    measured_frames: Floats  # at which Measure will look at the result
+    ground: Ground | None = None
+    edits: Sequence[FootprintEdit] = ()
+    low_parts: Sequence[LowPart] = ()
+    left_alone: Sequence[tuple[int, float]] = ()  # contacts that are not to be held: a leg, and a frame of each
+
+
+@dataclass(frozen=True)
+class _Attempt:
+    """Over the ground, and for a loop's repeats too."""
+
+    pins: list[PinnedContact]
+    trunk: Floats
+    legs: dict[str, Floats]
+    shortfalls: list[Floats]  # (samples,) for each leg
+    strain: Floats  # (samples,)
+
+
+def lock(request: LockRequest) -> Lock:
+    """Locks the clip, looks at the result as Measure will, and holds each foot for longer where it still slips."""
+    clip, motion = request.clip, request.clip.motion
+    holds = holds_of(clip, request.edits, request.left_alone)
+    best, least_drift = None, np.inf
+    for _ in range(_ATTEMPTS):
+        attempt = _attempt(request, holds)
+        moves = {motion.bone_map.pelvis: attempt.trunk} | attempt.legs
+        world = {"": motion.world[""]} | {bone: move @ motion.world[bone] for bone, move in moves.items()}
+        slips = slips_left(clip, replace(motion, world=world), request.measured_frames)
+        if (drift := sum(each.drift**2 for each in slips)) < least_drift:
+            best, least_drift = attempt, drift
+        holds, before = held_longer(holds, slips, len(motion.frames)), holds
+        if all(longer[0] == phases for longer, (phases, _) in zip(holds, before, strict=False)):
+            break
+    return _finished(request, best or attempt)
+
+
+def _attempt(request: LockRequest, holds: Sequence[Hold]) -> _Attempt:
     """Pins each contact, puts the pins on the ground, lets the pelvis give way, and solves the legs to the feet."""
-    motion, ground = clip.motion, ground or clip.floor
-    usual = min(usual_samples(clip.contacts), _LONGEST_USUAL_SECONDS * motion.rate)
-    feet, pins = _take_footfalls(clip, repeated(edits, clip))
+    clip, motion, ground = request.clip, request.clip.motion, request.ground or request.clip.floor
+    usual = _contact_samples(clip)
+    feet, pins = _take_footfalls(clip, holds)
     if ground:
-        pins = settled(body, motion, feet, pins, ground)
+        pins = settled(request.body, motion, feet, pins, ground)
     feet = [shifted(foot, _of_leg(pins, index)) for index, foot in enumerate(feet)]
     lifts = np.array([clearance(foot, _of_leg(pins, index), ground, usual) for index, foot in enumerate(feet)])
     feet = [corrected(foot, rotations.translation(np.outer(lift, Z))) for foot, lift in zip(feet, lifts, strict=True)]
@@ -56,43 +100,73 @@ def lock(body: Body, clip: TravellingClip, ground: Ground | None, edits: Sequenc
     goals = np.array([_ankle(before, after) for before, after in zip(motion.legs, feet, strict=True)])
     offset, pitch = lead(motion, pins, usual)
     trunk, ankles = Pelvis(motion, legs, goals, offset, pitch).give_way(_hold(motion, pins, lifts, usual), usual)
-    strain = length(rotations.move(trunk, motion.hips) - motion.hips - offset)
 
     corrections: dict[str, Floats] = {}
     shortfalls = []
-    for index, (before, after, leg, goal, ankle) in enumerate(zip(motion.legs, feet, legs, goals, ankles, strict=True)):
-        segments = leg.solve(trunk, ankle)
+    for index, (before, foot, leg) in enumerate(zip(motion.legs, feet, legs, strict=True)):
+        own, leeway = _of_leg(pins, index), ankles[index] - goals[index]
+        if before.map.foot and own:
+            shin_of = partial(_shin, motion, before, leg, trunk, leeway)
+            foot = rocked(foot, shin_of, floor_under_heel(foot, own, ground), _HOLD_BLUR * usual)
+        goal = _ankle(before, foot)
+        segments = leg.solve(trunk, goal + leeway)
         # With no ankle, a leg's end turns as the leg is corrected, and so it rolls on to another place.
         for _ in range(_PEG_ROUNDS if before.is_peg else 0):
             rolled = corrected(before, segments[-1])
-            held = steadied(motion, rolled, [pin.phases for pin in _of_leg(pins, index)], clip.ground_velocity)
-            back = np.column_stack([(held.ankle - rolled.ankle)[:, :2], after.skin_height - rolled.skin_height])
-            goal, ankle = goal + back, ankle + back
-            segments = leg.solve(trunk, ankle)
-        shortfalls.append(rotations.move(segments[-1], before.joints[:, -1]) - goal)
+            held = steadied(motion, rolled, [pin.phases for pin in own], clip.ground_velocity)
+            goal = goal + np.column_stack([(held.ankle - rolled.ankle)[:, :2], foot.skin_height - rolled.skin_height])
+            segments = leg.solve(trunk, goal + leeway)
+        shortfall = rotations.move(segments[-1], before.joints[:, -1]) - goal
+        shortfalls.append(length(shortfall))
         corrections |= dict(zip(before.map.segments, segments, strict=True))
-        corrections |= _foot_corrections(before, after, shortfalls[-1])
+        corrections |= _foot_corrections(before, foot, shortfall)
+    strain = length(rotations.move(trunk, motion.hips) - motion.hips - offset)
+    return _Attempt(pins, trunk, corrections, shortfalls, strain)
 
-    shown = [pin for pin in pins if clip.own.start <= pin.contact.middle < clip.own.stop - 1]
+
+def _finished(request: LockRequest, attempt: _Attempt) -> Lock:
+    """With the low parts lifted, and for the clip as it plays."""
+    clip, motion, ground = request.clip, request.clip.motion, request.ground or request.clip.floor
+    pelvis, blur = motion.bone_map.pelvis, _LIFT_BLUR * _contact_samples(clip)
+    floors = floor_heights(attempt.pins, len(motion.frames))
+    parts = {part.root: kept_up(part, motion, attempt.trunk, floors, ground, blur) for part in request.low_parts}
+
+    def played(correction: Floats, bone: str) -> Floats:
+        moves: Floats = clip.as_it_plays(correction) @ clip.travel @ clip.mends.get(bone, np.eye(4))
+        return moves
+
+    last = 2 * clip.lap if clip.repeat is not None else clip.own.stop - 1
+    shown = [pin for pin in attempt.pins if clip.own.start <= pin.contact.middle < last]
     return Lock(
         pins=shown,
-        misses=[float(length(shortfalls[pin.contact.leg][slice(*pin.phases.pinned)]).max()) for pin in shown],
-        strains=[float(strain[slice(*pin.phases.firm)].max()) for pin in shown],
+        misses=[float(attempt.shortfalls[pin.contact.leg][slice(*pin.phases.firm)].max()) for pin in shown],
+        strains=[float(attempt.strain[slice(*pin.phases.firm)].max()) for pin in shown],
         travel=np.eye(4) if clip.in_place else clip.travel,
-        trunk=_as_played(clip, trunk),
-        legs={bone: _as_played(clip, correction) for bone, correction in corrections.items()},
+        trunk=played(attempt.trunk, pelvis),
+        legs={bone: played(correction, bone) for bone, correction in attempt.legs.items()},
+        parts={bone: played(correction, pelvis) for bone, correction in parts.items() if correction is not None},
     )
 
 
-def _take_footfalls(
-    clip: TravellingClip, edits: Sequence[FootprintEdit]
-) -> tuple[list[LegMotion], list[PinnedContact]]:
+def _contact_samples(clip: TravellingClip) -> float:
+    return min(usual_samples(clip.contacts), _LONGEST_USUAL_SECONDS * clip.motion.rate)
+
+
+def _shin(
+    motion: SampledMotion, before: LegMotion, leg: PosedLeg, trunk: Floats, leeway: Floats, foot: LegMotion
+) -> Floats:
+    """What takes the shin from rest to its pose, when the leg is solved to this foot."""
+    shin: Floats = leg.solve(trunk, _ankle(before, foot) + leeway)[-1] @ motion.carried(before.map.segments[-1])
+    return shin
+
+
+def _take_footfalls(clip: TravellingClip, holds: Sequence[Hold]) -> tuple[list[LegMotion], list[PinnedContact]]:
     """Feet that hold in each of their contacts, and where each contact is to be."""
     motion, feet, pins = clip.motion, [], []
-    for leg, found in zip(motion.legs, find_phases(motion, clip.contacts, clip.ground_velocity), strict=True):
-        phase_list = [pair for phases in found for pair in edited(phases, edits, motion.frames)]
-        feet.append(steadied(motion, leg, [phases for phases, _ in phase_list], clip.ground_velocity))
-        pins += [pin_of(feet[-1], phases, edit) for phases, edit in phase_list]
+    for index, leg in enumerate(motion.legs):
+        own = [(phases, edit) for phases, edit in holds if phases.contact.leg == index]
+        feet.append(steadied(motion, leg, [phases for phases, _ in own], clip.ground_velocity))
+        pins += [pin_of(feet[-1], phases, edit) for phases, edit in own]
     return feet, sorted(pins, key=lambda pin: pin.contact.start)
 
 
@@ -105,7 +179,7 @@ def _hold(motion: SampledMotion, pins: Sequence[PinnedContact], lifts: Floats, c
     held, near = np.zeros(lifts.shape, bool), linearstep(lifts, 0, _CLEARLY_LIFTED * motion.leg_length)
     for pin in pins:
         leg, phases = pin.contact.leg, pin.phases
-        held[leg, slice(*(phases.firm if motion.legs[leg].has_known_sole else phases.pinned))] = True
+        held[leg, slice(*phases.firm)] = True
         near[leg, slice(*phases.firm)] = 1
     return np.where(held, 1, [_NEARLY_HELD * smooth_above(each, _HOLD_BLUR * contact_samples) for each in near])
 
@@ -120,8 +194,3 @@ def _foot_corrections(before: LegMotion, after: LegMotion, shortfall: Floats) ->
     stays_on = rotations.translation(shortfall)  # No leg stretches.
     foot = {before.map.foot: stays_on @ after.foot @ np.linalg.inv(before.foot)} if before.map.foot else {}
     return foot | dict.fromkeys(before.map.toes, stays_on @ after.toes @ np.linalg.inv(before.toes))
-
-
-def _as_played(clip: TravellingClip, correction: Floats) -> Floats:
-    moves: Floats = correction[clip.own] @ clip.travel
-    return rotations.undo_rigid(clip.travel) @ moves if clip.in_place else moves

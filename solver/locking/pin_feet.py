@@ -138,7 +138,7 @@ def _without_slip(
     leg: LegMotion, phase_list: Sequence[ContactPhases], ground_steps: Floats, momentum: float, fade: float
 ) -> LegMotion:
     """Takes back each step of whatever bears the weight: the heel, then the ball, then the tip."""
-    sole_steps = bearing_steps(leg, ground_steps) * (1, 1, leg.has_known_sole)
+    sole_steps = bearing_steps(leg, ground_steps)
     ball_steps, ankle_steps = (np.diff(places, axis=0) - ground_steps for places in (leg.ball, leg.ankle))
     known, offsets = np.zeros(len(leg.foot), bool), np.zeros((len(leg.foot), 3))
     for phases in phase_list:
@@ -147,10 +147,9 @@ def _without_slip(
         if phases.is_loose:
             between = np.arange(start, end - 1)
             steps = sole_steps[between] * _within(between, [phases.firm], 2 * momentum)
-            handover = 1 if leg.has_known_sole else 2 * momentum  # A sole that is known agrees with its pins.
             pivots = (phases.ball, ball_steps), (phases.ankle, ankle_steps)
             for intervals, pin_steps in () if leg.is_peg else pivots:
-                steps = lerp(steps, pin_steps[between], _within(between, intervals, handover))
+                steps = lerp(steps, pin_steps[between], _within(between, intervals, 1))
             offsets[start + 1 : end] = -np.cumsum(ground_steps[between] + steps, axis=0)
             offsets[start:end] -= offsets[start:end].mean(axis=0)
     return corrected(leg, rotations.translation(bridged(offsets, known, momentum, fade)))

@@ -1,0 +1,125 @@
+"""The steps of one lock: copy what plays, sample it, solve it, key it, and measure what Blender makes of the keys."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from bpy.types import Action, Collection, Object
+
+from ...analysis.contacts.drift import MeasuredContact, made_worse
+from ...analysis.looping import loop_step
+from ...analysis.sampled_motion import SampledMotion
+from ...geometry.arrays import Floats
+from ...solver.body.body import Body
+from ...solver.body.from_skeleton import build_body
+from ...solver.footprints import FootprintEdit
+from ...solver.locking.clip import as_played
+from ...solver.locking.lock import Lock, LockRequest, lock
+from ...solver.locking.low_parts import LowPart, comes_near_the_floor, trailing_parts
+from ..core.progress import Progress, part_of
+from ..core.sampling import frames_per_second, sample_bones
+from ..core.transaction import Transaction
+from ..measure.measure import measure_contacts
+from ..measure.playback import fine_frames, first_real_frame, playing_span, sample_motion, whole_frames
+from ..measure.walking_span import walking_span
+from ..rig.placement import gravity_for
+from ..rig.rig import Rig
+from ..world.grounds import read_ground
+from .along_path import PathPlayback, play_along_path
+from .lock_keys import LockKeyer, Poses, Unlocked
+from .report import WORST_UNSEEN, LockResult
+from .source_action import key_frames, play_copy
+
+_GLANCES = 41  # samples that show whether a tail or a wing ever comes near the floor
+
+
+@dataclass(frozen=True)
+class Draft:
+    """The copy, playing as the original did."""
+
+    action: Action
+    frames: Floats
+    t_pose: Floats  # a capture's T-pose, which comes before them
+    idle: Floats  # the whole frames that play before and after a walk in place
+    playback: PathPlayback | None
+
+
+def play_draft(rig: Rig, path: Object | None, change: Transaction) -> Draft:
+    if path:
+        action, playback = play_along_path(rig, path, change)
+        return Draft(action, playback.frames, np.zeros(0), np.zeros(0), playback)
+    whole = playing_span(rig.armature)
+    start, end = walking_span(rig, whole)
+    first, last = whole_frames(start, end)
+    frames = key_frames(first_real_frame(rig, first, last), last)
+    if end - start > last - first + 0.01 and loop_step(sample_motion(rig, np.linspace(start, end, 3))) is not None:
+        frames = np.linspace(start, end, len(frames))  # An imported cycle seldom closes on a whole frame.
+    t_pose = np.arange(first, math.floor(frames[0]))
+    played = np.arange(math.ceil(whole[0]), math.floor(whole[1]) + 1)
+    idle = played[(played < first) | (played > frames[-1])]
+    return Draft(play_copy(rig.armature, np.sort(np.r_[t_pose, idle, frames]), change), frames, t_pose, idle, None)
+
+
+class LockJob:
+    """Locks a draft that is playing. `progress` goes from a fifth to the end, for the original was measured first."""
+
+    def __init__(
+        self, rig: Rig, draft: Draft, ground: Object | Collection | None, progress: Progress | None = None
+    ) -> None:
+        self._rig, self._draft, self._ground, self._progress = rig, draft, ground, progress
+        self._body = build_body(rig.skeleton, rig.bone_map, gravity_for(rig))
+        self._low_parts = _low_parts(rig, self._body, draft.frames)
+        self.keyer = LockKeyer(rig, draft.frames, self._low_parts)
+
+    @cached_property
+    def motion(self) -> SampledMotion:
+        """As it is before any keys are written."""
+        return self.keyer.motion(self._poses)
+
+    def request(self, edits: Sequence[FootprintEdit]) -> LockRequest:
+        playback, frames = self._draft.playback, self._draft.frames
+        clip = playback.clip(self.motion) if playback else as_played(self.motion, levelling=self._ground is None)
+        ground = read_ground(self._ground) if self._ground else None
+        return LockRequest(self._body, clip, fine_frames(frames[0], frames[-1]), ground, edits, self._low_parts)
+
+    def only_holds(self, request: LockRequest) -> bool:
+        """Whether the feet are to stay where the clip has them, so that each contact can be compared with its own."""
+        return not (self._draft.playback or self._ground or request.edits)
+
+    def keyed(self, request: LockRequest, solved: Lock, before: list[MeasuredContact]) -> LockResult:
+        """Keys the lock. A contact that comes out worse than it was `before` is let go, and the rest is keyed again."""
+        result = self._measured(request, solved, before)
+        worse = made_worse(before, result.after, WORST_UNSEEN * self.motion.leg_length)
+        if not (worse and self.only_holds(request)):
+            return result
+        legs = [leg.name for leg in self.motion.legs]
+        left_alone = [(legs.index(each.foot), (each.frame_start + each.frame_end) / 2) for each in worse]
+        again = self._measured(request, lock(replace(request, left_alone=left_alone)), before)
+        return replace(again, left_alone=worse)
+
+    @cached_property
+    def _poses(self) -> Poses:
+        return self.keyer.sample(self._draft.frames, part_of(self._progress, 0.2, 0.45))
+
+    @cached_property
+    def _unlocked(self) -> Unlocked:
+        t_pose, idle = self._draft.t_pose, self._draft.idle
+        return Unlocked(self._poses, self.keyer.sample(np.r_[t_pose, idle]), len(t_pose))
+
+    def _measured(self, request: LockRequest, solved: Lock, before: list[MeasuredContact]) -> LockResult:
+        poses, miss = self.keyer.write(self._draft.action, self._unlocked, solved, part_of(self._progress, 0.55, 0.8))
+        after = measure_contacts(self._rig, self._ground, part_of(self._progress, 0.8, 1), self.keyer.motion(poses))
+        return LockResult(request.clip, solved, before, after, miss)
+
+
+def _low_parts(rig: Rig, body: Body, frames: Floats) -> list[LowPart]:
+    parts = trailing_parts(body, rig.skeleton, rig.bone_map.tail)
+    if not parts:
+        return []
+    glances = np.linspace(frames[0], frames[-1], _GLANCES)
+    bones = (*rig.bone_map.bones, *(bone for part in parts for bone in part.skin))
+    world = sample_bones(rig.armature, bones, glances)
+    motion = SampledMotion(rig.skeleton, rig.bone_map, glances, frames_per_second(), world)
+    return [part for part in parts if comes_near_the_floor(part, motion)]

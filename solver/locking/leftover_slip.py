@@ -1,0 +1,80 @@
+"""Where a locked foot still seems to be on the ground and slips, and holding it through that.
+
+A foot that has been stopped leaves the ground more slowly than it did, so its contact can outlast the hold.
+"""
+
+from bisect import bisect
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from math import ceil, floor
+
+import numpy as np
+
+from ...analysis.contacts.detect import detect_contacts
+from ...analysis.contacts.drift import contact_drifts, planted_parts
+from ...analysis.contacts.phases import ContactPhases, held_through, joined
+from ...analysis.sampled_motion import SampledMotion
+from ...geometry.arrays import Floats
+from ...geometry.signals import resample
+from .clip import TravellingClip
+from .match_edits import Hold
+
+_UNSEEN = 6e-4  # leg lengths: half a millimetre on a person
+_LEAST_SWING = 3  # samples
+
+
+@dataclass(frozen=True)
+class Slip:
+    leg: int
+    start: int  # among the clip's samples, repeats included
+    end: int
+    drift: float
+
+
+def slips_left(clip: TravellingClip, result: SampledMotion, measured_frames: Floats) -> list[Slip]:
+    """What Measure would find in `result`, which is `clip.motion` locked, if it looked at these frames.
+
+    The slips are in order, and a loop's are given for each of its repeats.
+    """
+    frames = result.frames[clip.own]
+    world = {bone: resample(measured_frames, frames, clip.as_it_plays(each)) for bone, each in result.world.items()}
+    played = replace(result, frames=measured_frames, world=world)
+    pattern, scale = detect_contacts(played), result.rate / played.rate
+    first = clip.own.start + (measured_frames[0] - frames[0]) * result.rate / result.fps
+    parts, drifts = planted_parts(played, pattern), contact_drifts(played, pattern)
+    return [
+        Slip(contact.leg, floor(origin + scale * start), ceil(origin + scale * (end - 1)) + 1, drifts[contact])
+        for origin in ([first] if clip.repeat is None else first + clip.lap * np.arange(-2, 2))
+        for contact, (start, end) in parts.items()
+        if drifts[contact] > _UNSEEN * result.leg_length
+    ]
+
+
+def held_longer(holds: Sequence[Hold], slips: Sequence[Slip], count: int) -> list[Hold]:
+    """Each hold, through the slip that it meets. Two that meet the same slip are one contact.
+
+    The holds are leg by leg and in order, in a motion of `count` samples. What the animator has timed stays so.
+    """
+    longer: list[Hold] = []
+    met_before: list[Slip] = []
+    by_leg = {leg: [slip for slip in slips if slip.leg == leg] for leg in {slip.leg for slip in slips}}
+    for index, (phases, edit) in enumerate(holds):
+        contact, own = phases.contact, by_leg.get(phases.contact.leg, [])
+        near = slice(
+            bisect(own, contact.start, key=lambda slip: slip.end), bisect(own, contact.end, key=lambda slip: slip.start)
+        )
+        met = [] if phases.slides or (edit and edit.retimed_to) else own[near]
+        if met and met[0] in met_before and not (edit or longer[-1][1]):
+            phases = joined(longer.pop()[0], phases)
+        first = max((each.contact.end + _LEAST_SWING for each in _of_leg(longer[-1:], contact.leg)), default=0)
+        after = _of_leg(holds[index + 1 : index + 2], contact.leg)
+        last = min((each.contact.start - _LEAST_SWING for each in after), default=count)
+        for slip in met:
+            phases = held_through(phases, (max(slip.start - 1, first), min(slip.end + 1, last)))
+        longer.append((phases, edit))
+        met_before = met
+    return longer
+
+
+def _of_leg(holds: Sequence[Hold], leg: int) -> list[ContactPhases]:
+    return [phases for phases, _ in holds if phases.contact.leg == leg]
