@@ -67,11 +67,9 @@ def worst_drift(contacts: Iterable[MeasuredContact]) -> float:
 
 
 def made_worse(
-    before: Sequence[MeasuredContact], after: Sequence[MeasuredContact], least: float
+    before: Sequence[MeasuredContact], after: Sequence[MeasuredContact], margin: float
 ) -> list[MeasuredContact]:
-    """The contacts of `after` that drift by more than `least`, and by more than the foot did at that time before."""
-    return [
-        contact
-        for contact in after
-        if contact.drift > least and contact.drift > _WORSE * worst_drift(filter(contact.overlaps, before))
-    ]
+    """The contacts of `after` that drift further, by over this margin, than the same contacts did `before`."""
+    visible = (contact for contact in after if contact.drift > margin)
+    pairs = ((contact, list(filter(contact.overlaps, before))) for contact in visible)
+    return [contact for contact, was in pairs if was and contact.drift > _WORSE * worst_drift(was) + margin]

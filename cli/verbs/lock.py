@@ -15,7 +15,7 @@ from ...scene.animation.nla import playing_strips
 from ...scene.core.console import quiet
 from ...scene.core.outcome import Outcome
 from ...scene.game.stored_clips import ClipKeys, StoredClip, active_keys
-from ...scene.lock.lock import FeetHold, lock_feet, locked_copy, prepare_to_lock_copies
+from ...scene.lock.lock import FeetHold, lock_feet, lock_what_plays, locked_copy, prepare_to_lock_copies
 from ...scene.state.saved_lock import lock_to_replace, locked_name
 from ..batch import Source, add_inputs, for_each_input
 from ..bvh_writing import is_bvh
@@ -51,7 +51,7 @@ def run(args: Namespace) -> int:
             require_savable(output)
         is_one_clip = args.action or args.path or args.ground or args.frame_end is not None
         if is_one_clip or all(clip == file.playing for clip in file.clips):
-            locked = _lock_one(file, args)
+            locked = _lock_one(file, args, is_bvh(output))
         else:
             locked = _lock_all(file, to_blend=is_blend(output))
         save_locked(file, locked, output)
@@ -60,7 +60,7 @@ def run(args: Namespace) -> int:
     return for_each_input(args, job)
 
 
-def _lock_one(file: CharacterFile, args: Namespace) -> dict[StoredClip, ClipKeys]:
+def _lock_one(file: CharacterFile, args: Namespace, to_bvh: bool) -> dict[StoredClip, ClipKeys]:
     file.play_likeliest()
     if args.frame_end is not None:
         bpy.context.scene.frame_end = args.frame_end
@@ -68,7 +68,7 @@ def _lock_one(file: CharacterFile, args: Namespace) -> dict[StoredClip, ClipKeys
     if others := [each.name for each in file.clips if each != clip]:
         print(f"Locking {repr(clip.name) if clip else 'what plays'}, and leaving {listed(others)}")
     with progress("Locking") as show:
-        tell(lock_feet(file.armature, ground=args.ground, path=args.path, progress=show))
+        tell(lock_what_plays(file.armature, args.ground, args.path, show, whole_frames=to_bvh))
     return _locked_shot(file, None if args.path else clip)
 
 

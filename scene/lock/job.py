@@ -23,15 +23,17 @@ from ..core.sampling import frames_per_second, sample_bones
 from ..core.transaction import Transaction
 from ..measure.measure import measure_contacts
 from ..measure.playback import fine_frames, first_real_frame, playing_span, sample_motion, whole_frames
+from ..measure.still_space import StillSpace, in_still_space
 from ..measure.walking_span import walking_span
 from ..rig.placement import gravity_for
 from ..rig.rig import Rig
 from ..world.grounds import read_ground
 from .along_path import PathPlayback, play_along_path
 from .lock_keys import LockKeyer, Poses, Unlocked
-from .report import WORST_UNSEEN, LockResult
+from .report import LockResult
 from .source_action import key_frames, play_copy
 
+_UNSEEN_DRIFT = 0.002  # leg lengths
 _GLANCES = 41  # samples that show whether a tail or a wing ever comes near the floor
 
 
@@ -80,8 +82,8 @@ class LockJob:
 
     def request(self, edits: Sequence[FootprintEdit]) -> LockRequest:
         playback, frames = self._draft.playback, self._draft.frames
-        clip = playback.clip(self.motion) if playback else as_played(self.motion, levelling=self._ground is None)
-        ground = read_ground(self._ground) if self._ground else None
+        motion, ground = self._still.motion, self._still.ground
+        clip = playback.clip(motion) if playback else as_played(motion, levelling=ground is None)
         return LockRequest(self._body, clip, fine_frames(frames[0], frames[-1]), ground, edits, self._low_parts)
 
     def only_holds(self, request: LockRequest) -> bool:
@@ -91,17 +93,40 @@ class LockJob:
     def keyed(self, request: LockRequest, solved: Lock, before: list[MeasuredContact]) -> LockResult:
         """Keys the lock. A contact that comes out worse than it was `before` is let go, and the rest is keyed again."""
         result = self._measured(request, solved, before)
-        worse = made_worse(before, result.after, WORST_UNSEEN * self.motion.leg_length)
-        if not (worse and self.only_holds(request)):
-            return result
-        legs = [leg.name for leg in self.motion.legs]
-        left_alone = [(legs.index(each.foot), (each.frame_start + each.frame_end) / 2) for each in worse]
-        again = self._measured(request, lock(replace(request, left_alone=left_alone)), before)
-        return replace(again, left_alone=worse)
+        worse = made_worse(before, result.after, _UNSEEN_DRIFT * self.motion.leg_length)
+        if worse and self.only_holds(request):
+            legs = [leg.name for leg in self.motion.legs]
+            left_alone = [(legs.index(each.foot), (each.frame_start + each.frame_end) / 2) for each in worse]
+            again = self._measured(request, lock(replace(request, left_alone=left_alone)), before)
+            result = replace(again, left_alone=worse)
+        return result
+
+    def on_whole_frames(self, result: LockResult) -> LockResult:
+        """Takes out the keys between frames, and measures what that leaves."""
+        self.keyer.keep_whole_frames(self._draft.action)
+        return replace(result, after=measure_contacts(self._rig, self._ground), whole_frames=True)
 
     @cached_property
     def _poses(self) -> Poses:
         return self.keyer.sample(self._draft.frames, part_of(self._progress, 0.2, 0.45))
+
+    @cached_property
+    def _still(self) -> StillSpace:
+        """Where Measure judges the feet, so that on a deck that moves they are locked to the deck."""
+        if self._draft.playback:
+            return StillSpace(self.motion, read_ground(self._ground) if self._ground else None)
+        return in_still_space(self._rig.armature, self.motion, self._ground)
+
+    def _in_the_world(self, solved: Lock) -> Lock:
+        def moved(bone: str, correction: Floats) -> Floats:
+            still, world = self._still.motion.world[bone], self.motion.world[bone]
+            moves: Floats = world @ np.linalg.inv(still) @ correction @ still @ np.linalg.inv(world)
+            return moves
+
+        if self._still.of_feet is None:
+            return solved
+        legs, parts = ({bone: moved(bone, each) for bone, each in by.items()} for by in (solved.legs, solved.parts))
+        return replace(solved, trunk=moved(self._rig.bone_map.pelvis, solved.trunk), legs=legs, parts=parts)
 
     @cached_property
     def _unlocked(self) -> Unlocked:
@@ -109,7 +134,8 @@ class LockJob:
         return Unlocked(self._poses, self.keyer.sample(np.r_[t_pose, idle]), len(t_pose))
 
     def _measured(self, request: LockRequest, solved: Lock, before: list[MeasuredContact]) -> LockResult:
-        poses, miss = self.keyer.write(self._draft.action, self._unlocked, solved, part_of(self._progress, 0.55, 0.8))
+        progress = part_of(self._progress, 0.55, 0.8)
+        poses, miss = self.keyer.write(self._draft.action, self._unlocked, self._in_the_world(solved), progress)
         after = measure_contacts(self._rig, self._ground, part_of(self._progress, 0.8, 1), self.keyer.motion(poses))
         return LockResult(request.clip, solved, before, after, miss)
 

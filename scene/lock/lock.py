@@ -51,11 +51,21 @@ def lock_feet(
     `ground` names a mesh or a collection to put the contacts on, and `path` a curve to send a cycle along. On a clip
     that is locked already, one that is left out keeps its saved value, and an empty string clears it.
     """
+    return lock_what_plays(armature, ground, path, progress)
+
+
+def lock_what_plays(
+    armature: Object, ground: str | None, path: str | None, progress: Progress | None, whole_frames: bool = False
+) -> Outcome:
+    """As `lock_feet`. With `whole_frames` there are no keys between frames, as a BVH has none, and the drift that is
+    reported is what that leaves."""
     _require_lockable(armature)
     again = record.lock_to_replace(armature)
     saved = record.saved_settings(again)
     settings = LockSettings(
-        saved.ground if ground is None else find_ground(ground), saved.path if path is None else find_path(path)
+        saved.ground if ground is None else find_ground(ground),
+        saved.path if path is None else find_path(path),
+        whole_frames,
     )
     with transaction() as change:
         if again is None:
@@ -104,7 +114,7 @@ def locked_copy(armature: Object) -> Outcome:
         if worst_drift(before) < _UNSEEN_DRIFT * size and not request.clip.mends:
             raise FeetHold("its feet hold already")
         result = job.keyed(request, solved, before)
-        if result.is_worse or result.rig_miss > _MOST_MISS_UNASKED * size:
+        if result.spoiled or result.rig_miss > _MOST_MISS_UNASKED * size:
             raise Refusal("the rig keeps its feet from where they would hold")
         actions.store_checksums(draft.action, name, change)
     return Outcome(report.message(result), tuple(report.warnings(result)))
@@ -172,12 +182,14 @@ def _lock(
     if edits:
         require_in_reach(walk, request.clip.motion, solved)
     result = job.keyed(request, solved, before)
-    if job.only_holds(request) and result.is_worse:
-        was, would_be = map(length_text, result.drift)
+    if job.only_holds(request) and (spoiled := result.spoiled):
         raise Refusal(
-            f"A lock would make the feet of '{armature.name}' drift by {would_be}, where they now drift by {was}. Look "
-            "for limits, drivers or constraints that keep its legs from their keys, or bake those first"
+            f"A lock would make '{spoiled.foot}' slide more than it does, by {length_text(spoiled.drift)} in frames "
+            f"{spoiled.frame_start:.0f} to {spoiled.frame_end:.0f}. Look for limits or drivers that keep that leg "
+            "from its keys, and bake or remove them"
         )
+    if settings.whole_frames and draft.frames[1] - draft.frames[0] < 1:
+        result = job.on_whole_frames(result)
 
     warnings = [*warnings, *(draft.playback.warnings if draft.playback else ())]
     warnings += report.warnings(result) + actions.retire(walk.action, change, walk.source)

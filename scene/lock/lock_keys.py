@@ -18,6 +18,7 @@ from ...anatomy.controls.control_map import TRAVEL, Control, ControlMap
 from ...anatomy.controls.find_controls import find_controls
 from ...geometry import rotations
 from ...geometry.arrays import Floats, length
+from ...solver.locking.corrective_ik import posed_leg
 from ...solver.locking.lock import Lock
 from ...solver.locking.low_parts import LowPart
 from ..animation import keys
@@ -38,6 +39,7 @@ _SLOWEST_GAIN = 0.7  # A round that leaves more of the miss than this is the las
 _FOOT_SIZE = 0.1  # leg lengths: the lever by which a foot's turn counts as a miss
 _EXACT = 1e-4  # leg lengths
 _SINGLE_PRECISION = 1e-6
+_UNEVEN_SCALE = 1.002
 
 
 @dataclass(frozen=True)
@@ -91,6 +93,7 @@ class LockKeyer:
             self._keyed.insert(0, Control(OBJECT, _BODY, OBJECT, translates=True))
         self._body_bones = (OBJECT, bone_map.pelvis, *self._leg_bones)
         self._body_bones += tuple(bone for part in low_parts for bone in (part.root, *part.skin))
+        self._under_ik = _posed_by_ik_alone(rig.armature)
         self._lifters = _lifters(found, self._keyed, [part.root for part in low_parts])
         bones = [rig.armature.pose.bones[bone] for bone in (*self._leg_bones, *self._tracked)]
         owners = tuple(f"{bone.path_from_id()}.constraints" for bone in bones)
@@ -116,11 +119,17 @@ class LockKeyer:
         rows = [posed.find(bone) if bone != OBJECT else len(posed) for bone in keyed]
         every: Any = np.empty((len(posed) + 1, 4, 4), np.float32)  # the bones, and then the object
         columns = np.empty((len(keyed), len(frames), 4, 4), np.float32)
+        # IK sets out from the pose beneath it. If that were a straight leg, a correction could bend the knee backwards.
+        solved = [(posed.find(bone), posed[bone]) for bone in keyed if bone in self._under_ik]
 
         def read_bases(index: int) -> None:
             posed.foreach_get("matrix_basis", every[:-1].reshape(-1))
             if OBJECT in keyed:
                 every[-1] = armature.matrix_basis.transposed()
+            for row, bone in solved:
+                every[row] = armature.convert_space(
+                    pose_bone=bone, matrix=bone.matrix, from_space="POSE", to_space="LOCAL"
+                ).transposed()
             columns[:, index] = every[rows]
 
         world = sample_bones(armature, (*self._body_bones, *keyed), frames, progress, read_bases)
@@ -157,7 +166,31 @@ class LockKeyer:
             miss = self._miss(now, goals, _FOOT_SIZE * size)
             if miss < tolerance or miss > _SLOWEST_GAIN * last_miss:
                 break
+            goals |= self._aimed_again(now, goals)
         return now, miss
+
+    def keep_whole_frames(self, action: Action) -> None:
+        """Takes out the keys that were written between frames."""
+        paths = self.paths
+        for curve in (curve for curve in versions.curves_of(action) if curve.data_path in paths):
+            parts = keys.read_all_parts(curve)
+            is_whole = parts["co"][:, 0] % 1 == 0
+            keys.put_keys(curve, {name: part[is_whole] for name, part in parts.items()})
+        action.update_tag()
+
+    def _aimed_again(self, now: Poses, goals: dict[str, Floats]) -> dict[str, Floats]:
+        """New goals for the segments of each leg that squashes and stretches.
+
+        A shin that inherits its thigh's uneven scale changes length as the knee bends, and misses its ankle.
+        """
+        motion, aims = self.motion(now), dict[str, Floats]()
+        for leg in (leg for leg in motion.legs if leg.map.foot):
+            scales = np.linalg.svd(now.world[leg.map.segments[-1]][:, :3, :3], compute_uv=False)
+            if (scales[:, 0] / scales[:, 2]).max() > _UNEVEN_SCALE and self._tracked.get(leg.name) == leg.name:
+                still = np.broadcast_to(np.eye(4), leg.foot.shape)
+                turns = posed_leg(motion, leg).solve(still, goals[leg.name][:, :3, 3])
+                aims |= {bone: turn @ now.world[bone] for bone, turn in zip(leg.map.segments, turns, strict=True)}
+        return aims
 
     def _part(self, bone: str) -> str:
         return bone if bone in self._leg_bones else self._root if bone == TRAVEL else _BODY
@@ -213,6 +246,13 @@ def _controls_in_use(rig: Rig, frames: Floats) -> tuple[list[Control], dict[str,
         each.bone: each for control_map in control_maps for each in (*control_map.controls, *_hocks(rig, control_map))
     }
     return list(controls.values()), {path: value for each in control_maps for path, value in each.switches.items()}
+
+
+def _posed_by_ik_alone(armature: Object) -> set[str]:
+    """The bones of IK chains that have no other constraints."""
+    by_bone = read_constraints(armature, ()).constraints
+    in_chains = {bone for own in by_bone.values() for constraint in own for bone in constraint.chain}
+    return {bone for bone in in_chains if all(each.type == "IK" for each in armature.pose.bones[bone].constraints)}
 
 
 def _lifters(controls: Sequence[Control], keyed: Sequence[Control], roots: Sequence[str]) -> list[Control]:

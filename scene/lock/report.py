@@ -5,14 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...analysis.contacts.drift import VISIBLE_DRIFT, MeasuredContact, worst_drift
+from ...analysis.contacts.drift import VISIBLE_DRIFT, MeasuredContact, made_worse, worst_drift
 from ...geometry.arrays import length
 from ...solver.locking.clip import TravellingClip
 from ...solver.locking.lock import Lock
 from ..core.sampling import frames_per_second
 from ..core.units import length_text
-
-WORST_UNSEEN = 0.002  # leg lengths of drift; a lock that leaves less has made nothing worse
 
 _VISIBLE_MISS, _VISIBLE_STRAIN, _VISIBLE_MEND = 0.002, 0.2, 0.01  # leg lengths
 _CONTACTS_NAMED = 3
@@ -25,6 +23,7 @@ class LockResult:
     before: list[MeasuredContact]
     after: list[MeasuredContact]
     rig_miss: float  # how far the rig keeps a foot from where it was sent
+    whole_frames: bool = False  # whether only they have keys
     left_alone: Sequence[MeasuredContact] = ()  # since holding them made them worse
 
     @property
@@ -32,9 +31,10 @@ class LockResult:
         return worst_drift(self.before), worst_drift(self.after)
 
     @property
-    def is_worse(self) -> bool:
-        before, after = self.drift
-        return after > before + WORST_UNSEEN * self.clip.motion.leg_length
+    def spoiled(self) -> MeasuredContact | None:
+        """The worst of the contacts that slide visibly more than they did."""
+        worse = made_worse(self.before, self.after, VISIBLE_DRIFT * self.clip.motion.leg_length)
+        return max(worse, key=lambda contact: contact.drift, default=None)
 
 
 def message(result: LockResult, speed: float | None = None) -> str:
@@ -71,7 +71,7 @@ def _about_the_body(result: LockResult) -> Iterator[str]:
                 f"{fault.format(length_text(max(amounts)))} near frame {frame:.0f}. Move that footprint, or match the "
                 "character's travel to its stride"
             )
-    if result.rig_miss > _VISIBLE_MISS * motion.leg_length:
+    if result.rig_miss > VISIBLE_DRIFT * motion.leg_length:
         miss = length_text(result.rig_miss)
         yield f"The rig keeps a foot {miss} from its place. Look for limits or drivers on its legs"
 
@@ -109,4 +109,6 @@ def _cause(result: LockResult, contact: MeasuredContact) -> str:
         return "the leg cannot reach its footprint. Move that nearer to the others"
     if result.rig_miss > _VISIBLE_MISS * motion.leg_length:
         return "the rig keeps it from its place. Look for limits or drivers on that leg"
+    if result.whole_frames:
+        return "a BVH has one pose a frame, and the foot strays between them. Write a .blend or a glTF to avoid that"
     return "it skims the floor there. Set Lands and Lifts on its footprint to take that in, or lift it in the original"

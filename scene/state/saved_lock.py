@@ -26,6 +26,7 @@ _SUFFIX = " Locked"
 class LockSettings:
     ground: Object | Collection | None = None
     path: Object | None = None
+    whole_frames: bool = False  # whether only they get keys, for a file that has no others. It is not saved.
 
 
 def lock_of(armature: Object) -> Walk | None:

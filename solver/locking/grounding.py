@@ -23,7 +23,7 @@ _LEVEL = 0.02  # leg lengths of rise in a stride
 _NO_MOMENTUM = 1e-3  # samples
 _CLEARING = 0.08  # of a contact's usual time
 _STEEPEST_LIFT = 2.0  # leg lengths in a contact's usual time
-_GRAZING, _DEEPEST_DIP = 0.002, 0.2  # leg lengths
+_GRAZING, _DEEPEST_DIP = 0.002, 0.1  # leg lengths
 
 
 def settled(
@@ -65,7 +65,7 @@ def clearance(leg: LegMotion, pins: Sequence[PinnedContact], ground: Ground | No
         depth = np.nan_to_num(np.fmax.reduce(depths, axis=1), nan=0.0).clip(min=0)
         excess = depth - bridged(depth[:, None], down, _NO_MOMENTUM)[:, 0]
     else:
-        excess = _dips(points[..., 2].min(axis=1), down, leg.length)
+        excess = _dips(leg, down)
     excess = np.where(down, 0, excess - _GRAZING * leg.length).clip(min=0)
 
     blur = _CLEARING * contact_samples
@@ -94,13 +94,17 @@ def floor_heights(pins: Sequence[PinnedContact], count: int) -> Floats:
     return resample(np.arange(count), np.array([pin.contact.middle for pin in ordered]), heights).T
 
 
-def _dips(heights: Floats, down: Bools, leg_length: float) -> Floats:
-    """How far a foot goes below both the contact before and the one after. A deep dip is meant, as over a ledge."""
-    dips = np.zeros(len(heights))
+def _dips(leg: LegMotion, down: Bools) -> Floats:
+    """How far a sole goes below both the contact before and the one after.
+
+    If the ankle too goes far down, as over a ledge, that is meant.
+    """
+    heights, dips = leg.skin_height, np.zeros(len(down))
     for start, end in runs(~down):
         if start > 0 and end < len(down):
-            dip = min(heights[start - 1], heights[end]) - heights[start:end]
-            dips[start:end] = dip * (dip.max() < _DEEPEST_DIP * leg_length)
+            floor = min(heights[start - 1], heights[end])
+            is_meant = leg.ankle[start:end, 2].min() < floor - _DEEPEST_DIP * leg.length
+            dips[start:end] = 0 if is_meant else floor - heights[start:end]
     return dips
 
 

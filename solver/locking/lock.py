@@ -17,6 +17,7 @@ from ..footprints import FootprintEdit
 from .clip import TravellingClip
 from .corrective_ik import PosedLeg, posed_leg
 from .grounding import clearance, floor_heights, floor_under_heel, settled
+from .heel_rise import on_its_toes
 from .leftover_slip import held_longer, slips_left
 from .low_parts import LowPart, kept_up
 from .match_edits import Hold, holds_of
@@ -97,8 +98,12 @@ def _attempt(request: LockRequest, holds: Sequence[Hold]) -> _Attempt:
     feet = [corrected(foot, rotations.translation(np.outer(lift, Z))) for foot, lift in zip(feet, lifts, strict=True)]
 
     legs = [posed_leg(motion, leg) for leg in motion.legs]
-    goals = np.array([_ankle(before, after) for before, after in zip(motion.legs, feet, strict=True)])
     offset, pitch = lead(motion, pins, usual)
+    feet = [
+        on_its_toes(foot, leg, leg.joints[:, 0] + offset, _of_leg(pins, index), usual)
+        for index, (foot, leg) in enumerate(zip(feet, legs, strict=True))
+    ]
+    goals = np.array([_ankle(before, after) for before, after in zip(motion.legs, feet, strict=True)])
     trunk, ankles = Pelvis(motion, legs, goals, offset, pitch).give_way(_hold(motion, pins, lifts, usual), usual)
 
     corrections: dict[str, Floats] = {}

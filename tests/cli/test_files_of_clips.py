@@ -209,7 +209,7 @@ def test_legs_that_do_not_carry_their_soles_are_not_locked(scene, tmp_path, capf
     ("name", "locked"),
     [
         ("m2m_horse.glb", {"Idle", "Run", "Trot", "Walk"}),
-        ("robot_expressive.glb", {"Punch", "Running"}),
+        ("robot_expressive.glb", {"Punch", "Running", "Walking"}),
         ("godot_platformer_robot.glb", {"idle", "run", "shooting_standing", "walk"}),
     ],
 )

@@ -16,6 +16,7 @@ from footfall.cli.load import open_character
 from footfall.cli.main import main
 from footfall.scene.core.edit_mode import editing_bones
 from footfall.scene.core.sampling import frames_per_second, sample_bones
+from footfall.scene.state.saved_lock import lock_of, saved_drift
 
 LAST = 30
 FEET = ("toe.L", "toe.R", "foot.L", "foot.R")
@@ -100,6 +101,12 @@ def test_a_rounded_frame_time_means_a_whole_rate(tmp_path, take, written, rate):
     assert 1 / read_bvh(tmp_path / "take.bvh").frame_time_s == pytest.approx(rate, abs=1e-3)
 
 
+def test_the_drift_that_is_reported_is_that_of_the_written_file(scene, take, tmp_path):
+    result = locked(take[0], tmp_path)
+    reported = saved_drift(lock_of(bpy.context.object))[1]
+    assert api.measure(open_character(result))["drift"] == pytest.approx(reported, abs=2e-5)
+
+
 def z_up(data):
     """The same motion from a program whose up is Z."""
     head, time, rows = re.split(rb"(Frame Time: \S+\n)", data)
@@ -113,7 +120,9 @@ def z_up(data):
 def test_a_file_with_z_up_is_stood_up_and_locked(take, tmp_path):
     data, feet = take
     result = locked(z_up(data), tmp_path)
-    assert np.abs(feet_in(result) - feet).max() < 0.01  # Its Euler angles play differently between frames.
+    # Its Euler angles play differently between frames, so a landing may be found most of a frame later.
+    apart = np.linalg.norm(feet_in(result) - feet, axis=2)
+    assert np.median(apart) < 0.001 and apart.max() < 0.02
     assert (
         api.measure(open_character(result))["drift"] < 0.1 * api.measure(open_character(tmp_path / "take.bvh"))["drift"]
     )

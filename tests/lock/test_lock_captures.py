@@ -79,7 +79,7 @@ def test_game_cycles_go_along_a_path(yardstick, file, action):
     api.lock_feet(body.armature, path="Path")
     figures = yardstick.footing(body, 1, 70)
     assert figures["drift_mm"] < 1 and figures["stance"] > 0.28 and figures["travel_legs"] > 5
-    assert figures["sink_mm"] < 35  # The robot's heel is skinned partly to its shin, and dips as it lands.
+    assert figures["sink_mm"] < 15  # The robot's heel is skinned to its shin, and would dig in by twice that.
 
 
 @thorough
