@@ -8,7 +8,7 @@ from .base import CharacterJob
 from .progress import cursor_progress
 
 KEYWORDS = {
-    "ground": ("Ground", "A mesh or a collection to put the contacts on. Without one, each keeps its own height"),
+    "ground": ("Ground", "A mesh or a collection to put the contacts on. Without one, steps keep their heights"),
     "path": ("Path", "A curve to repeat a cycle along, as it is. To start, stop and climb with it, use Walk Like"),
 }
 

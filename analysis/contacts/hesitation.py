@@ -8,7 +8,7 @@ from ..sampled_motion import BALL, SampledMotion
 from .records import Contact
 
 _LONGEST = 0.35  # of the stride
-_LIFTED, _STEP = 0.01, 0.04  # leg lengths
+_LIFTED, _STEP, _STAIR = 0.01, 0.04, 0.08  # leg lengths
 
 
 def with_hesitations_joined(
@@ -34,4 +34,5 @@ def _drags(motion: SampledMotion, before: Contact, after: Contact, ground_veloci
     foot, hips = (each[last] - each[first] for each in (leg.marks[:, BALL], motion.hips))
     way = (hips - ground_velocity[first:last].sum(axis=0) / motion.rate) * (1, 1, 0)
     is_own_move = (foot - hips) @ unit(way) > _STEP * leg.length or length(way) < length(foot - hips) / 3
-    return bool(heights.max() < heights[[0, -1]].max() + _LIFTED * leg.length and not is_own_move)
+    is_lifted = heights.max() > heights[[0, -1]].max() + _LIFTED * leg.length
+    return not (is_own_move or is_lifted or abs(after.height - before.height) > _STAIR * leg.length)

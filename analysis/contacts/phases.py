@@ -158,6 +158,8 @@ class _PhaseFinder:
         ball, ankle = (tuple(self._inner(rest, _MARGIN) for rest in rests) for rests in (ball, ankle))
         firm = _around(*ball, *ankle, touching or sole, self._inner(whole, _CONTACT_MARGIN))
         pinned = max(ankle or ball or [firm], key=lambda interval: interval[1] - interval[0])
+        if ankle and leg.has_known_sole:  # In any other rest of the ankle the foot turns, and its sole would sweep.
+            ankle = (pinned,)
         flat = pinned if ankle else _trimmed(_overlap(pinned, contact.heel or pinned) or pinned, _MARGIN)
         wander = np.ptp((self._sole_path + self._ground_path)[slice(*firm)], axis=0)
         slides = bool(length(wander) > _LONGEST_SKATE * leg.length)
