@@ -16,8 +16,8 @@ _LEAST_TRAVEL, _LEAST_STEP = 1.0, 0.5  # leg lengths
 
 def at_life_speed(motion: SampledMotion) -> SampledMotion:
     """The same samples, at the frame rate that they were captured at if nobody swings a foot so slowly."""
-    size, (left, right, *_) = motion.leg_length, motion.legs
-    step = float(np.ptp(dot(left.ankle - right.ankle, motion.facing))) / size
+    size, pair = motion.leg_length, motion.legs[:2]
+    step = float(np.ptp(dot(pair[0].ankle - pair[-1].ankle, motion.facing))) / size
     rates = [rate for rate in _CAPTURE_RATES if rate > round(motion.fps)]
     if not rates or step < _LEAST_STEP or length(np.ptp(motion.hips, axis=0)) < _LEAST_TRAVEL * size:
         return motion

@@ -21,9 +21,9 @@ from .root_offset import hips_ahead, is_long
 _OFFSET, _OFFSET_ACCELERATION = (0.006, 0.006, 0.009, 0.05), (0.7, 0.7, 1.0, 1.5)  # along X, Y and Z, and in pitch
 _BEND, _BEND_ACCELERATION = 0.03, 1.5
 _BEND_OF_OWN, _BEND_WHEN_STRAIGHT = 0.25, 0.015
-_OFFSET_NOISE, _BEND_NOISE = (1.5e-4, 1.5e-4, 6e-4, 0.0), 2e-4  # a capture's jitter, which has to go somewhere
+_OFFSET_NOISE, _BEND_NOISE = (2e-4, 2e-4, 6e-4, 0.0), 2e-4  # a capture's jitter, which has to go somewhere
 _FOOT_IN_AIR, _FOOT_LANDING, _FOOT_HELD = 0.006, 1e-3, 1e-6
-_JOLTING, _STIFFENING = (0.95, 1.15), 12.0  # times the clip's own worst; and the most stiffness that a round adds
+_JOLTING, _STIFFENING = (0.85, 1.1), 12.0  # times the clip's own worst; and the most stiffness that a round adds
 _ROUNDS = 7
 _FILM_FPS = 24
 _PRESSURE_GROWTH = 4  # in each round, on a knee that is too straight
