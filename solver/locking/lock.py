@@ -110,6 +110,8 @@ def _attempt(request: LockRequest, holds: Sequence[Hold]) -> _Attempt:
     shortfalls = []
     for index, (before, foot, leg) in enumerate(zip(motion.legs, feet, legs, strict=True)):
         own, leeway = _of_leg(pins, index), ankles[index] - goals[index]
+        # A foot in the air has given way to its knee, and that must not have taken it into the floor.
+        leeway += np.outer(clearance(corrected(foot, rotations.translation(leeway)), own, ground, usual), Z)
         if before.map.foot and own:
             shin_of = partial(_shin, motion, before, leg, trunk, leeway)
             foot = rocked(foot, shin_of, floor_under_heel(foot, own, ground), _HOLD_BLUR * usual)

@@ -232,7 +232,7 @@ def test_longer_steps_lift_the_trailing_heel_further(scene):
 )
 def test_a_characters_own_cycle_holds_and_nothing_goes_deeper(yardstick, file, action):
     armature = open_character(yardstick.DATA / "characters" / file, None, action)
-    frames = np.linspace(*armature.animation_data.action.frame_range, 16)
+    frames = np.linspace(*armature.animation_data.action.frame_range, 49)
     lowest = skin(armature, frames)[..., 2].min()
     before, after = locked(armature)
     assert after["drift"] < 2 / 850 * after["leg_length"] < before["drift"]

@@ -13,6 +13,7 @@ from footfall.scene.state.saved_walk import FORMAT, active_walk, character_of
 
 SAVED = Path(__file__).parents[1] / "saved"
 # Made by the first release. In each of its characters one footprint was moved, one retimed, and one or two deleted.
+RELOCKED = 0.04  # The files' locks let go of a foot sooner than today's, so it swings a little differently.
 EDITED = str(SAVED / "format_1_edited.blend")
 
 every_format = pytest.mark.parametrize("number", range(1, FORMAT + 1))
@@ -53,7 +54,7 @@ def test_a_file_keeps_its_lock_and_its_cycle(addon, number):
     locked, frames = bpy.data.objects["Locked"], np.arange(1, 31)
     saved = joints(locked, frames)
     api.update_walk(locked)
-    assert np.abs(joints(locked, frames) - saved).max() < 0.02
+    assert np.abs(joints(locked, frames) - saved).max() < RELOCKED
     api.remove_walk(locked)
     assert locked.animation_data.action.name == "Walk Baked"
     assert not controls_of(locked)
@@ -84,7 +85,7 @@ def test_edits_to_footprints_of_both_kinds_outlast_format_1(scene, name, is_appe
     armature, frames = bpy.data.objects[name], np.arange(1, 91)
     saved = joints(armature, frames)
     api.update_walk(armature)
-    assert np.abs(joints(armature, frames) - saved).max() < 0.003
+    assert np.abs(joints(armature, frames) - saved).max() < {"Walker": 0.003, "Locked": RELOCKED}[name]
     assert count_edits(active_walk(armature)) == {"Walker": 4, "Locked": 3}[name]
     for footprint in controls_of(armature)[2:4]:
         timing = footprint.footfall_footprint
