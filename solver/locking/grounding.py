@@ -6,13 +6,13 @@ from itertools import pairwise
 
 import numpy as np
 
-from ...analysis.sampled_motion import LegMotion, SampledMotion
+from ...analysis.sampled_motion import HEEL, LegMotion, SampledMotion
 from ...errors import Refusal
 from ...geometry import rotations
 from ...geometry.arrays import Bools, Floats, Z
 from ...geometry.ground import Ground
 from ...geometry.offset_decay import bridged
-from ...geometry.signals import runs, smooth_above
+from ...geometry.signals import resample, runs, smooth_above
 from ..body.body import Body
 from ..terrain.footholds import on_nearest_tread
 from ..terrain.ground_snap import levelled
@@ -23,7 +23,7 @@ _LEVEL = 0.02  # leg lengths of rise in a stride
 _NO_MOMENTUM = 1e-3  # samples
 _CLEARING = 0.08  # of a contact's usual time
 _STEEPEST_LIFT = 2.0  # leg lengths in a contact's usual time
-_GRAZING, _DEEPEST_DIP = 0.002, 0.2  # leg lengths
+_GRAZING, _DEEPEST_DIP = 0.002, 0.1  # leg lengths
 
 
 def settled(
@@ -65,7 +65,7 @@ def clearance(leg: LegMotion, pins: Sequence[PinnedContact], ground: Ground | No
         depth = np.nan_to_num(np.fmax.reduce(depths, axis=1), nan=0.0).clip(min=0)
         excess = depth - bridged(depth[:, None], down, _NO_MOMENTUM)[:, 0]
     else:
-        excess = _dips(points[..., 2].min(axis=1), down, leg.length)
+        excess = _dips(leg, down)
     excess = np.where(down, 0, excess - _GRAZING * leg.length).clip(min=0)
 
     blur = _CLEARING * contact_samples
@@ -76,13 +76,35 @@ def clearance(leg: LegMotion, pins: Sequence[PinnedContact], ground: Ground | No
     return np.maximum(lift, least)
 
 
-def _dips(heights: Floats, down: Bools, leg_length: float) -> Floats:
-    """How far a foot goes below both the contact before and the one after. A deep dip is meant, as over a ledge."""
-    dips = np.zeros(len(heights))
+def floor_under_heel(leg: LegMotion, pins: Sequence[PinnedContact], ground: Ground | None) -> Floats:
+    """(samples,): the ground's height, or else that of the sole in the contacts on either side."""
+    if ground:
+        heights: Floats = np.nan_to_num(ground.under(leg.marks[:, HEEL], _HEADROOM * leg.length)[0], nan=-np.inf)
+        return heights
+    ends = [end for pin in pins for end in (pin.phases.firm[0], pin.phases.firm[1] - 1)]
+    return resample(np.arange(len(leg.foot)), np.array(ends, float), leg.skin_height[ends])
+
+
+def floor_heights(pins: Sequence[PinnedContact], count: int) -> Floats:
+    """(2, samples): how high the feet stand in the clip, and how high once they are pinned."""
+    if not pins:
+        return np.zeros((2, count))
+    ordered = sorted(pins, key=lambda pin: pin.contact.middle)
+    heights = np.array([(pin.home[2, 3], pin.place[2, 3]) for pin in ordered])
+    return resample(np.arange(count), np.array([pin.contact.middle for pin in ordered]), heights).T
+
+
+def _dips(leg: LegMotion, down: Bools) -> Floats:
+    """How far a sole goes below both the contact before and the one after.
+
+    If the ankle too goes far down, as over a ledge, that is meant.
+    """
+    heights, dips = leg.skin_height, np.zeros(len(down))
     for start, end in runs(~down):
         if start > 0 and end < len(down):
-            dip = min(heights[start - 1], heights[end]) - heights[start:end]
-            dips[start:end] = dip * (dip.max() < _DEEPEST_DIP * leg_length)
+            floor = min(heights[start - 1], heights[end])
+            is_meant = leg.ankle[start:end, 2].min() < floor - _DEEPEST_DIP * leg.length
+            dips[start:end] = 0 if is_meant else floor - heights[start:end]
     return dips
 
 
