@@ -29,6 +29,7 @@ class Sole:
     heel: Floats  # the back of the sole, on its plane
     tip: Floats  # the front of the sole, on its plane
     heel_on_shin: float  # how far the back of the sole follows the shin
+    shin_share: Floats  # (n,) how far each point does
 
     @cached_property
     def hull(self) -> Ints:
@@ -87,7 +88,8 @@ def sole_of(skeleton: Skeleton, bone_map: BoneMap, leg: LegMap) -> Sole:
     low = local[:, 2] < floor + 0.03 * reach
     along = local[low, 1]
     heel, tip = (ankle + axes @ vector(0, y, floor) for y in (along.min(), along.max()))
-    return Sole(points, toe_share, axes, ankle, ball, heel, tip, float(skin[2][low][along.argmin()]) if skin else 0.0)
+    shin_share = skin[2] if skin else np.zeros(len(points))
+    return Sole(points, toe_share, axes, ankle, ball, heel, tip, float(shin_share[low][along.argmin()]), shin_share)
 
 
 def _near_foot(skeleton: Skeleton, bone_map: BoneMap, leg: LegMap, up: Floats, reach: float) -> Ints:

@@ -21,6 +21,8 @@ _FULL_PUSH_OFF, _FULL_LEAN = np.radians([55.0, 40.0])  # of the foot, and of the
 _SOLE_ROWS = 12
 _BALL_TO_TIP_BLEND = 0.4  # of the toes' bend, over which the roll passes from the ball to the tip
 _ARCH_AND_BALL = 0.25, 0.55  # of the way from ankle to tip: a joint goes from being an arch to being a ball
+# As the toes come down, the shin keeps up with about this much of the roll, and the ankle makes this share of the rest.
+_STRIKE_OF_THE_SHIN, _FLEX_IN_A_STRIKE = np.radians(4.0), 0.6
 _SWINGING_BOOT = 0.3  # as in `Foot.boot`: from here the whole heel swings with the shin
 
 
@@ -44,6 +46,7 @@ class Foot:
     rim: Floats  # (n, 2) the foot's outermost points, seen from above
     give: float  # how far the skin may press into the ground as the toes bend
     boot: float = 0.0  # 1 where a long heel follows the shin, and 0 where it follows the foot or is too short to matter
+    heel_lag: float = 0.0  # the ankle's height, times the weight that the skin under the heel has on the shin
 
     @cached_property
     def length(self) -> float:
@@ -162,7 +165,11 @@ class Foot:
 
     @cached_property
     def _heel(self) -> tuple[complex, Planar]:
-        return _rolling(self._profile, 1)
+        """Skin that partly follows the shin turns less than the foot does, and would slide on as the toes come down.
+        So the foot lands that much further ahead, and draws back as it rolls."""
+        pivot, creep = _rolling(self._profile, 1)
+        past_the_shin = _FLEX_IN_A_STRIKE * (_ROLLS - _STRIKE_OF_THE_SHIN * np.tanh(_ROLLS / _STRIKE_OF_THE_SHIN))
+        return pivot, creep + self.heel_lag * past_the_shin
 
     @cached_property
     def _tip(self) -> tuple[complex, Planar]:

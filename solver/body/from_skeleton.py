@@ -18,6 +18,8 @@ from .leg_ik import LegChain
 
 _SIDE = {"LEFT": -1, "RIGHT": 1}
 _SKIN_GIVE = 0.0042  # leg lengths
+_STRIKING = np.radians(10.0)  # the roll at which the heel's point of contact is found
+_MOST_HEEL_LAG = 0.018  # leg lengths; with more, the foot's own skin would be seen to slide instead
 _BOOT_HEELS = 0.025, 0.1  # leg lengths behind the ankle, times the weight on the shin: from a foot to all boot
 _CROWN_OVER_JOINTS = 1.1  # a body's height, in heights of its joints, where it has no skin
 
@@ -175,6 +177,8 @@ def _foot(sole: Sole, from_rest: Floats, leg_length: float) -> Foot:
     skin = rotations.move(to_foot, sole.points)
     ball = None if sole.ball is None else rotations.move(to_foot, sole.ball)
     outermost = _outermost(skin, sole.toe_share, ball)
+    boot = float(linearstep(-skin[:, 1].min() * sole.heel_on_shin / leg_length, *_BOOT_HEELS))
+    struck = (skin @ rotations.pitched(_STRIKING)[2]).argmin()
     return Foot(
         to_foot @ rotations.undo_rigid(from_rest),
         ankle,
@@ -183,7 +187,8 @@ def _foot(sole: Sole, from_rest: Floats, leg_length: float) -> Foot:
         sole.toe_share[outermost],
         skin[np.unique((skin[:, :2] @ _BEARINGS).argmax(axis=0)), :2],
         _SKIN_GIVE * leg_length,
-        float(linearstep(-skin[:, 1].min() * sole.heel_on_shin / leg_length, *_BOOT_HEELS)),
+        boot,
+        min((1 - boot) * float(sole.shin_share[struck] * ankle[2]), _MOST_HEEL_LAG * leg_length),
     )
 
 
