@@ -9,8 +9,9 @@ import bpy as _bpy
 from .errors import Refusal
 from .scene.core.outcome import Outcome
 from .scene.game.bake import bake
-from .scene.game.cycles import make_cycle, make_locomotion_set
+from .scene.game.cycles import make_cycle
 from .scene.game.export import export
+from .scene.game.locomotion_set import make_locomotion_set
 from .scene.lint.key_tools import mirror_foot, protect_keys
 from .scene.lint.lint import fix_curves, lint_curves
 from .scene.lock.lock import lock_feet

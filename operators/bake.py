@@ -7,7 +7,8 @@ from bpy.props import BoolProperty, EnumProperty, FloatProperty, PointerProperty
 from bpy.types import Context
 
 from ..scene.game.bake import bake
-from ..scene.game.cycles import make_cycle, make_locomotion_set
+from ..scene.game.cycles import make_cycle
+from ..scene.game.locomotion_set import make_locomotion_set
 from ..scene.state.saved_walk import walks_of
 from ..scene.state.walk_settings import PLAIN, redefined
 from ..solver import gaits
@@ -49,8 +50,12 @@ SET: dict[str, Any] = {
     "run_speed": _speed(
         "Run Speed", "Of the run forwards, which the other directions follow from. 0 is the natural pace"
     ),
+    "sprint_speed": _speed("Sprint Speed", "Adds a sprint forwards, at this speed. 0 makes none"),
     "diagonals": _switch("Diagonals", "Also make the four diagonals of the walk and of the run"),
-    "loop_suffix": _switch("Godot's -loop", "End each name in -loop, which makes Godot import the clip as a loop"),
+    "transitions": _switch("Transitions", "Also make starts, stops, turns, pivots and a jump, each meeting its cycles"),
+    "loop_suffix": _switch(
+        "Godot's -loop", "End each cycle's name in -loop, which makes Godot import the clip as a loop"
+    ),
 }
 _NAME: Any = StringProperty(name="Name")
 _STYLE = redefined(PLAIN["style"], description="A preset, in place of the walk's own style")

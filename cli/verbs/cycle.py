@@ -6,7 +6,8 @@ import bpy
 
 from ...errors import Refusal
 from ...operators.bake import CYCLE, SET
-from ...scene.game.cycles import make_cycle, make_locomotion_set
+from ...scene.game.cycles import make_cycle
+from ...scene.game.locomotion_set import make_locomotion_set
 from ..batch import Source, add_inputs, add_real_height, for_each_input
 from ..export_flags import add_export_flags, export_options
 from ..flags import add_keyword_flags, flag_of, given_keywords, operator

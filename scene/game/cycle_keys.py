@@ -1,6 +1,7 @@
-"""A solved cycle as an action that repeats."""
+"""A solved cycle as an action that repeats, or a transition as one that plays once."""
 
 from dataclasses import replace
+from functools import partial
 from operator import itemgetter
 from typing import Any
 
@@ -9,7 +10,8 @@ from bpy.types import Action
 
 from ...geometry.arrays import length
 from ...geometry.ground import LevelGround
-from ...solver.cycles.cycle import Cycle
+from ...solver.cycles.cycle import SAMPLES_PER_FRAME, Cycle, in_place, moved
+from ...solver.cycles.transitions import Transition
 from ...solver.posing.clearance import kept_off_ground
 from ..animation.actions import keyed_action, store_checksums
 from ..animation.bezier_fit import FineChannel, fitted
@@ -25,38 +27,46 @@ from ..walk.walk_keys import character_channels
 _ROUNDING = 1e-5  # hip heights; a location that ends any further from its start is travel
 
 
-def cycle_action(
-    name: str, placement: Placement, static: list[Channel], cycle: Cycle, root_motion: bool, change: Transaction
+def clip_action(
+    name: str,
+    placement: Placement,
+    static: list[Channel],
+    clip: Cycle | Transition,
+    root_motion: bool,
+    change: Transaction,
 ) -> Action:
-    rig, body, frames = placement.rig, placement.body, np.linspace(0, cycle.last_frame, len(cycle.motion.travel))
-    motion = (cycle if root_motion else cycle.in_place()).moved(placement.floor_frame).motion
+    rig, body, motion, loops = placement.rig, placement.body, clip.motion, isinstance(clip, Cycle)
+    last_frame = len(motion.travel) // SAMPLES_PER_FRAME
+    frames = np.linspace(0, last_frame, len(motion.travel))
+    motion = moved(motion if root_motion else in_place(motion), placement.floor_frame)
     motion = kept_off_ground(placement.body_in(motion), motion, LevelGround(float(placement.floor_frame[2, 3])))
     sampled = [*static, *character_channels(rig, body, motion, frames, placement.floor_frame)]
     sampled += hock_channels(
         rig, {bone: move @ body.from_rest for bone, move in motion.deltas.items()}, frames, sampled
     )
     slack = _ROUNDING * body.hip_height / float(length(rig.skeleton.world[:3, 0]))
-    channels: list[Channel] = [*{channel.data_path: _looped(channel, slack) for channel in sampled}.values()]
+    keyed = partial(_looped, slack=slack) if loops else fitted
+    channels: list[Channel] = [*{channel.data_path: keyed(channel) for channel in sampled}.values()]
 
     action = keyed_action(name, rig.armature, channels, change)
-    for curve in versions.curves_of(action):
+    for curve in versions.curves_of(action) if loops else ():
         if len(points := curve.keyframe_points) > 1:
             repeat: Any = curve.modifiers.new("CYCLES")
             repeat.mode_before = repeat.mode_after = "REPEAT" if points[-1].co.y == points[0].co.y else "REPEAT_OFFSET"
-    action.use_frame_range, action.frame_start, action.frame_end = True, 0, cycle.last_frame
-    action.use_cyclic = action.use_fake_user = True
+    action.use_frame_range, action.frame_start, action.frame_end = True, 0, last_frame
+    action.use_cyclic, action.use_fake_user = loops, True
     store_checksums(action, name, change)
 
     feet = [leg.foot_bone or leg.links[-1].bone for leg in body.legs]
-    action[saved_cycle.SPEED], action[saved_cycle.ROOT_MOTION] = cycle.speed, root_motion
+    action[saved_cycle.SPEED], action[saved_cycle.ROOT_MOTION] = clip.speed, root_motion
     if not body.pelvis.bone:
         own_paths = ("location", rotation_property(rig.armature.rotation_mode))
         action[saved_cycle.HOME] = {path: read_property(rig.armature, path) for path in own_paths}
-    if len(cycle.footfall_times):
-        action[saved_cycle.DIRECTION] = cycle.direction
-        times = zip(feet, cycle.footfall_times.tolist(), strict=True)
-        footfalls = [{"foot": foot, "down": down, "up": up} for foot, (down, up) in times]
+    if clip.contacts:
+        footfalls = [{"foot": feet[leg], "down": down, "up": up} for leg, down, up in clip.contacts]
         action[saved_cycle.FOOTFALLS] = sorted(footfalls, key=itemgetter("down"))
+    if isinstance(clip, Cycle) and clip.speed:
+        action[saved_cycle.DIRECTION] = clip.order.direction
     return action
 
 

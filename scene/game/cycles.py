@@ -1,23 +1,20 @@
-"""Make Cycle and Make Locomotion Set."""
+"""Make Cycle, and what a locomotion set shares with it."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import partial
 
-import bpy
 import numpy as np
 from bpy.types import Action, Object
 
 from ...errors import Refusal
 from ...solver import gaits
 from ...solver.body.body import Body
-from ...solver.cycles.cycle import DIRECTIONS, Cycle, running, solve_cycle, steady
+from ...solver.cycles.cycle import DIRECTIONS, Cycle, order_stride, solve_cycle, steady
 from ...solver.cycles.idle import IDLE, solve_idle
+from ...solver.cycles.transitions import Transition
 from ...solver.footfalls import OutOfReach
-from ...solver.gait_curves.learned import gait_of
 from ...solver.planning.cadence import GaitSettings
-from ..animation.actions import is_edited
 from ..animation.keys import Channel
 from ..animation.nla import playing_strips
 from ..core.outcome import Outcome
@@ -35,7 +32,7 @@ from ..state.saved_lock import release_lock
 from ..state.saved_walk import settings_of
 from ..state.walk_settings import WalkSettings, defaults, read_settings, with_keywords
 from ..walk.read_inputs import reading_inputs
-from .cycle_keys import cycle_action
+from .cycle_keys import clip_action
 
 _TIMING = ("gait", "speed", "step_length", "stance", "phases")
 _OFFER = "Turn on Add Root Bone (add_root) to give it one"
@@ -43,7 +40,7 @@ _LONGEST_NAME_BYTES = 59  # Blender's limit, less the .001 that it may add
 
 
 @dataclass(frozen=True)
-class _CycleContext:
+class CycleContext:
     """A character that is ready to be given cycles."""
 
     placement: Placement
@@ -53,12 +50,13 @@ class _CycleContext:
     warnings: tuple[str, ...]
 
     def gait_settings(self, settings: WalkSettings) -> GaitSettings:
-        return gait_settings_for(with_learned(settings, self.placement.rig)[0], self.placement)
+        own = gait_settings_for(with_learned(settings, self.placement.rig)[0], self.placement)
+        return replace(own, style=steady(own.style))
 
-    def write(self, name: str, cycle: Cycle) -> Action:
+    def write(self, name: str, clip: Cycle | Transition) -> Action:
         if len(name.encode()) > _LONGEST_NAME_BYTES:
             raise Refusal(f"The name '{name}' is too long for an action. Shorten it")
-        return cycle_action(name, self.placement, self.static, cycle, self.root_motion, self.change)
+        return clip_action(name, self.placement, self.static, clip, self.root_motion, self.change)
 
 
 def make_cycle(
@@ -80,53 +78,17 @@ def make_cycle(
         raise Refusal(f"There is no direction named '{direction}'. Choose one of {', '.join(DIRECTIONS)}")
     if not 0 <= speed < np.inf:
         raise Refusal(f"A cycle cannot have a speed of {speed}. Give one above 0, or 0 for the natural one")
-    settings = _timed(_settings(armature, style), gait, speed, direction)
-    with _cycle_context(armature, root_motion, add_root) as context:
+    settings = _timed(cycle_settings(armature, style), gait, speed, direction)
+    with cycle_context(armature, root_motion, add_root) as context:
         gait_settings = context.gait_settings(settings)
         cycle = _solve(context.placement.body, gait_settings, settings["speed"], direction)
-        action = context.write(name or _title(cycle.gait, direction), cycle)
+        action = context.write(name or _title(cycle.order.settings.gait, direction), cycle)
         saved_cycle.enter_cycle(armature, action, context.change)
     pace = f" at {speed_text(cycle.speed)}" if cycle.speed else ""
     return Outcome(f"{action.name}: {cycle.last_frame} frames{pace}", context.warnings)
 
 
-def make_locomotion_set(
-    armature: Object,
-    *,
-    name: str = "",
-    walk_speed: float = 0.0,
-    run_speed: float = 0.0,
-    diagonals: bool = False,
-    loop_suffix: bool = False,
-    style: str = "",
-    root_motion: bool = False,
-    add_root: bool = False,
-) -> Outcome:
-    """Idle, and a walk and a run in each direction, with the walk forwards made active. `name` starts their names.
-
-    It replaces the character's earlier set of that name, but for cycles that have been edited or put to use.
-    """
-    settings, set_name = _settings(armature, style), f"{armature.name}/{name}"
-    with _cycle_context(armature, root_motion, add_root) as context:
-        body = context.placement.body
-        own = context.gait_settings(settings | {"gait": gaits.AUTO})
-        walk = GaitSettings(own.repertoire(body).named(gaits.AUTO).name, style=own.style, likeness=own.likeness)
-        run, natural_run_speed = running(body, walk)
-        cycles = {_title(IDLE): _solve(body, replace(walk, gait=IDLE), 0.0, "FORWARD")}
-        for label, gait_settings, speed in (("WALK", walk, walk_speed), ("RUN", run, run_speed or natural_run_speed)):
-            for direction in list(DIRECTIONS)[:: 1 if diagonals else 2]:
-                cycles[_title(label, direction)] = _solve(body, gait_settings, speed, direction, speed_is_forwards=True)
-        old = [each for each in bpy.data.actions if each.get(saved_cycle.SET) == set_name and not each.library]
-        prefix, suffix = f"{name}_" if name else "", saved_cycle.LOOP_SUFFIX if loop_suffix else ""
-        actions = {title: context.write(prefix + title + suffix, cycle) for title, cycle in cycles.items()}
-        for action in actions.values():
-            action[saved_cycle.SET] = set_name
-        saved_cycle.enter_cycle(armature, actions[_title("WALK", "FORWARD")], context.change)
-        kept = [warning for action in old for warning in _retire(action, context.change)]
-    return Outcome(f"Made {len(actions)} cycles", (*context.warnings, *kept))
-
-
-def _settings(armature: Object, style: str) -> WalkSettings:
+def cycle_settings(armature: Object, style: str) -> WalkSettings:
     saved = settings_of(walk_sequence.walk_to_replace(armature, "")[1])
     return with_keywords(read_settings(saved) if saved else defaults(), {"style": style} if style else {})
 
@@ -142,7 +104,7 @@ def _timed(walk: WalkSettings, gait: str, speed: float, direction: str) -> WalkS
 
 
 @contextmanager
-def _cycle_context(armature: Object, root_motion: bool, add_root: bool) -> Iterator[_CycleContext]:
+def cycle_context(armature: Object, root_motion: bool, add_root: bool) -> Iterator[CycleContext]:
     had_walk = bool(walk_sequence.generated_walks(armature))
     with transaction() as change:
         warnings = release_lock(armature, change)
@@ -157,7 +119,7 @@ def _cycle_context(armature: Object, root_motion: bool, add_root: bool) -> Itera
             static = static_channels(placement.rig, _animated_paths(armature), np.zeros(1))
         remember_rig(armature, placement.rig, change, is_tried=True)
         warnings += ["The walk is muted. Update Walk plays it again"] if had_walk else []
-        yield _CycleContext(placement, static, root_motion, change, (*placement.warnings, *warnings))
+        yield CycleContext(placement, static, root_motion, change, (*placement.warnings, *warnings))
 
 
 def _animated_paths(armature: Object) -> set[str]:
@@ -167,29 +129,20 @@ def _animated_paths(armature: Object) -> set[str]:
     return leaving | {curve.data_path for strip in playing_strips(animation) for curve in playing_curves(strip)}
 
 
-def _solve(
-    body: Body, gait_settings: GaitSettings, speed: float, direction: str, speed_is_forwards: bool = False
-) -> Cycle:
-    gait_settings = replace(gait_settings, style=steady(gait_settings.style))
-    if gait_settings.gait == IDLE:
-        return solve_idle(body, gait_settings, frames_per_second())
-    gait = gait_of(gait_settings)
+@contextmanager
+def within_reach(title: str) -> Iterator[None]:
     try:
-        return solve_cycle(body, gait_settings, gait, speed, direction, frames_per_second(), speed_is_forwards)
+        yield
     except OutOfReach:
-        title = _title(gait_settings.gait, direction)
         raise Refusal(f"The legs cannot reach such steps ({title}). Use a lower speed or less crouch") from None
 
 
-def _title(gait: str, direction: str = "") -> str:
+def _solve(body: Body, settings: GaitSettings, speed: float, direction: str) -> Cycle:
+    if settings.gait == IDLE:
+        return solve_idle(body, settings, frames_per_second())
+    with within_reach(_title(settings.gait, direction)):
+        return solve_cycle(body, order_stride(body, settings, speed, direction, frames_per_second()))
+
+
+def _title(gait: str, direction: str) -> str:
     return (gait if gait == IDLE else f"{gait}_{direction}").title()
-
-
-def _retire(action: Action, change: Transaction) -> list[str]:
-    """A cycle of the set that is being replaced."""
-    if not is_edited(action) and action.users == action.use_fake_user:
-        change.discard(action)
-        return []
-    change.on_success(partial(action.pop, saved_cycle.SET))
-    change.set(action, "name", f"{action.name[:50]} (old)")
-    return [f"'{action.name}' was edited or is in use, so it is kept beside the new set"]

@@ -1,6 +1,7 @@
 """The .json beside a file of clips: each one's speed, footfalls and place in a blend tree."""
 
 import json
+import math
 import re
 from collections.abc import Mapping
 from dataclasses import replace
@@ -58,7 +59,7 @@ def write_description(path: Path, files: Mapping[str, list[GameClip]], options: 
 def _described(clip: GameClip, names: Mapping[str, str], options: ExportOptions) -> dict[str, Any]:
     """`names` has the name in the engine of each part of the set that is written."""
     metres_per_unit = bpy.context.scene.unit_settings.scale_length
-    described = {
+    described: dict[str, Any] = {
         "name": name_in_engine(clip, options),
         "duration": clip.duration_s,
         "loop": clip.loops,
@@ -68,6 +69,12 @@ def _described(clip: GameClip, names: Mapping[str, str], options: ExportOptions)
         "speed_metres": clip.speed and clip.speed * metres_per_unit,
         "footfalls": clip.footfalls,
     }
+    if (part := clip.part) and part.position:
+        neighbours = [names[title] for title in part.neighbours if title in names]
+        described["blend"] = {"position": [each * metres_per_unit for each in part.position], "neighbours": neighbours}
+    if part and part.follows:
+        ends = {"from": names.get(part.follows), "to": names.get(part.leads_to)}
+        described["transition"] = ends | {"turn_degrees": round(math.degrees(part.turn), 3)}
     return described | ({"unity": _unity_settings(clip)} if options.engine == UNITY else {})
 
 

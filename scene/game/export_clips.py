@@ -114,8 +114,12 @@ def _sample_cycle(parts: GameParts, cycle: Any, rate: float) -> GameClip:
             _play_instead(armature, cycle, restore)
         samples = _sample_keys(parts, span, rate)
     footfalls, travels = [dict(each) for each in cycle.get(FOOTFALLS, ())], bool(cycle.get(ROOT_MOTION))
-    clip = GameClip(cycle.name, samples, rate, True, cycle[SPEED], footfalls, travels, cycle.get(DIRECTION))
-    return _timed_as_sampled(replace(clip, part=SetPart.of(cycle)), span)
+    part = SetPart.of(cycle)
+    loops, turns = not (part and part.follows), bool(part and part.turn and travels)
+    clip = GameClip(
+        cycle.name, samples, rate, loops, cycle[SPEED], footfalls, travels, cycle.get(DIRECTION), turns, part
+    )
+    return _timed_as_sampled(clip, span)
 
 
 def _sample_measured(parts: GameParts, name: str, span: tuple[float, float], rate: float, loops: bool) -> GameClip:
@@ -130,7 +134,8 @@ def _timed_as_sampled(clip: GameClip, span: tuple[float, float]) -> GameClip:
         return clip
     stretch = clip.duration_s / own_s
     footfalls = [each | {end: stretch * each[end] for end in ("down", "up")} for each in clip.footfalls]
-    return replace(clip, speed=clip.speed and clip.speed / stretch, footfalls=footfalls)
+    part = clip.part and replace(clip.part, position=clip.part.position and [v / stretch for v in clip.part.position])
+    return replace(clip, speed=clip.speed and clip.speed / stretch, footfalls=footfalls, part=part)
 
 
 def _play_instead(armature: Object, action: Action, restore: ExitStack) -> None:

@@ -1,6 +1,7 @@
 """What an action remembers of being a cycle, and how a cycle takes a live walk's place and gives it back."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
 from typing import Any
@@ -34,6 +35,11 @@ class SetPart:
     """What a clip is in its locomotion set. It names the others by their titles."""
 
     title: str  # such as Walk_Left, whatever the action is called
+    position: Sequence[float] | None = None  # in the blend tree: its velocity to the right and forwards
+    neighbours: Sequence[str] = ()  # those that it was made to blend with
+    follows: str = ""  # of a transition: the cycle whose first pose it starts in,
+    leads_to: str = ""  # the one whose first pose it ends in,
+    turn: float = 0.0  # and the radians that it turns to the left
 
     def save(self, action: Action) -> None:
         action[_PART] = json.dumps(asdict(self))

@@ -6,6 +6,7 @@ corner in the leg's curves, and on the seam itself it would be a hitch. A backwa
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from ...geometry.ground import LevelGround
 from ..body.body import Body
 from ..footfalls import Footfalls, OutOfReach
 from ..gait_curves.curves import GaitCurves
+from ..gait_curves.learned import gait_of
 from ..planning.cadence import GaitSettings, natural_speed, require_speed, stride_duration
 from ..planning.path import Waypoint
 from ..planning.plan import Plan
@@ -24,6 +26,7 @@ from ..planning.request import TrajectoryRequest
 from ..posing.solve import SolvedMotion, solve_motion
 from ..style import StyleTrack
 from ..timeline import Timeline
+from .crossover import Twist, TwistedGait, can_cross, twisted_footfalls
 
 _AROUND = ("FORWARD", "FORWARD_LEFT", "LEFT", "BACKWARD_LEFT", "BACKWARD", "BACKWARD_RIGHT", "RIGHT", "FORWARD_RIGHT")
 DIRECTIONS = {name: eighths * np.pi / 4 for eighths, name in enumerate(_AROUND)}  # radians to the left of the facing
@@ -35,14 +38,41 @@ _EVEN_FROM_FRAMES = 11
 _LANDED_FOR = 0.04  # strides, at the start
 _HURRY = 2.2  # times its walking speed, for a body that cannot run
 _SHORTER, _MOST_SHORTENINGS = 0.88, 8  # of a stride that is out of reach
+_SIDE_STEPS_DO = 0.85  # where they would last this share of a stride forwards; quicker than that, the feet cross
+_PASSING_AT = 0.25  # of a cycle that is for blending: when the body passes over the left (hind) foot
+_TIE = 0.501  # of a frame, so that rounding takes a half the same way in every stride
 _SEAM_S = 1e-7  # A landing that is this near the end of the cycle is at its start.
 
 
 @dataclass(frozen=True)
-class Cycle:
-    gait: str
+class StrideOrder:
+    """All that is settled of a cycle before it is solved. Its style must be `steady`."""
+
+    settings: GaitSettings  # with the one gait that it holds
     speed: float
     direction: str
+    frames: int
+    frames_per_second: float
+    keeps_speed: bool  # whether it is the time that gives way for a shorter stride, or else the speed
+    crosses: bool = False  # whether it is a crossover, or else any steps aside close up
+    stance_share: float = 1.0  # of the time that the gait would have each foot down
+    is_for_blending: bool = False  # whether it is in phase with every other gait, or else starts on a landing
+
+    def shortened(self, share: float) -> "StrideOrder":
+        if self.keeps_speed:
+            return replace(self, frames=min(_whole_frames(share * self.frames), self.frames - 1))
+        return replace(self, speed=_typable(share * self.speed))
+
+
+class Contact(NamedTuple):
+    leg: int
+    down: float  # seconds
+    up: float
+
+
+@dataclass(frozen=True)
+class Cycle:
+    order: StrideOrder
     # `SAMPLES_PER_FRAME` times a frame, with its travel. The last pose is the first again, one stride on.
     motion: SolvedMotion
     # (legs, 2): the seconds at which each foot lands and lifts. One that is down at the seam lifts before it lands.
@@ -52,12 +82,26 @@ class Cycle:
     def last_frame(self) -> int:
         return len(self.motion.travel) // SAMPLES_PER_FRAME
 
-    def in_place(self) -> "Cycle":
-        return self.moved(rotations.undo_rigid(self.motion.travel))
+    @property
+    def duration_s(self) -> float:
+        return self.last_frame / self.order.frames_per_second
 
-    def moved(self, move: Floats) -> "Cycle":
-        deltas: dict[str, Floats] = {bone: move @ delta for bone, delta in self.motion.deltas.items()}
-        return replace(self, motion=replace(self.motion, travel=move @ self.motion.travel, deltas=deltas))
+    @property
+    def speed(self) -> float:
+        return self.order.speed
+
+    @property
+    def contacts(self) -> list[Contact]:
+        return [Contact(leg, down, up) for leg, (down, up) in enumerate(self.footfall_times.tolist())]
+
+
+def moved(motion: SolvedMotion, move: Floats) -> SolvedMotion:
+    deltas: dict[str, Floats] = {bone: move @ delta for bone, delta in motion.deltas.items()}
+    return replace(motion, travel=move @ motion.travel, deltas=deltas)
+
+
+def in_place(motion: SolvedMotion) -> SolvedMotion:
+    return moved(motion, rotations.undo_rigid(motion.travel))
 
 
 def steady(style: StyleTrack) -> StyleTrack:
@@ -65,36 +109,42 @@ def steady(style: StyleTrack) -> StyleTrack:
     return StyleTrack(replace(style.usual, variation=0.0))
 
 
-def solve_cycle(
+def order_stride(
     body: Body,
     settings: GaitSettings,
-    gait: GaitCurves,
     speed: float,
     direction: str,
     frames_per_second: float,
     speed_is_forwards: bool = False,
-) -> Cycle:
+) -> StrideOrder:
     """At this speed, or with 0 at the natural one. The stride gives way to fit the frames, and the speed does not.
 
     With `speed_is_forwards`, other directions get the speed that goes with that one, as they do with the natural one.
-    The style in `settings` and in `gait` must be `steady`.
     """
     angle, is_literal = DIRECTIONS[direction], bool(speed) and not speed_is_forwards
     ahead = speed or _typable(natural_speed(body, settings))
     require_speed(body, settings, ahead)
     settings = replace(settings, gait=_gait_at(body, settings, ahead))
-    frames = _whole_frames(stride_duration(body, settings, ahead, angle * is_literal) * frames_per_second)
-    is_speed_free = not is_literal and bool(angle or not speed)
-    if is_speed_free and angle:  # Back and side steps are shorter, and give up speed to stay in phase.
-        shortening = stride_duration(body, settings, ahead, angle) / stride_duration(body, settings, ahead)
-        speed = _typable(ahead * shortening)
-    elif is_speed_free:
-        speed = 2 * settings.step_length * frames_per_second / frames or ahead
+    ahead_s, own_s = (stride_duration(body, settings, ahead, each) for each in (0.0, angle))
+    is_back, is_slow = direction.startswith("BACKWARD"), is_literal and own_s > _SIDE_STEPS_DO * ahead_s
+    crosses = can_cross(body) and direction not in ("FORWARD", "BACKWARD") and not is_slow
+    if crosses:  # Its steps are as long as those forwards, or shorter as it goes more nearly backwards.
+        own_s = ahead_s + (stride_duration(body, settings, ahead, np.pi) - ahead_s) * is_back * -np.cos(angle)
+    frames = _whole_frames((own_s if is_literal else ahead_s) * frames_per_second)
+    keeps_speed = is_literal or (bool(speed) and not angle) or (crosses and not is_back)
+    if not is_literal:  # Back and side steps are shorter, and give up speed to stay in phase.
+        by_step = not (speed or angle) and 2 * settings.step_length * frames_per_second / frames
+        speed = by_step or (ahead if own_s == ahead_s else _typable(ahead * own_s / ahead_s))
+    return StrideOrder(settings, speed, direction, frames, frames_per_second, keeps_speed, crosses)
+
+
+def solve_cycle(body: Body, order: StrideOrder) -> Cycle:
+    """A stride that is out of reach is shortened."""
     for _ in range(_MOST_SHORTENINGS):
         with suppress(OutOfReach):
-            return _stride(body, settings, gait, speed, direction, frames, frames_per_second)
-        speed, frames = (_typable(_SHORTER * speed), frames) if is_speed_free else (speed, int(_SHORTER * frames))
-    return _stride(body, settings, gait, speed, direction, frames, frames_per_second)
+            return _stride(body, order)
+        order = order.shortened(_SHORTER)
+    return _stride(body, order)
 
 
 def running(body: Body, walk: GaitSettings) -> tuple[GaitSettings, float]:
@@ -140,33 +190,58 @@ def _typable(speed: float) -> float:
     return float(f"{speed:.4g}")
 
 
-def _stride(
-    body: Body,
-    settings: GaitSettings,
-    gait: GaitCurves,
-    speed: float,
-    direction: str,
-    frames: int,
-    frames_per_second: float,
-) -> Cycle:
+def _stride(body: Body, order: StrideOrder) -> Cycle:
+    frames, frames_per_second = order.frames, order.frames_per_second
     if frames < FEWEST_FRAMES_A_STRIDE:
         raise Refusal(
             f"A stride would last {frames} frames, too few to show it. Raise the scene's frame rate, lower the speed, "
             "or give a very small character its real height in the Rig panel"
         )
     stride_s, timeline = frames / frames_per_second, timeline_for(body, frames, frames_per_second)
-    settings = replace(settings, step_length=0.0, stride_s=stride_s)
+    settings = replace(order.settings, step_length=0.0, stride_s=stride_s)
     # People and animals step backwards very nearly as a film of them stepping forwards would, played in reverse.
-    is_reversed = direction.startswith("BACKWARD")
-    request = TrajectoryRequest(START, speed, direction=DIRECTIONS[direction] + np.pi * is_reversed)
+    is_reversed = order.direction.startswith("BACKWARD")
+    way = float(rotations.wrapped(np.array(DIRECTIONS[order.direction] + np.pi * is_reversed)))
+    request, gait = TrajectoryRequest(START, order.speed, direction=way * (not order.crosses)), gait_of(settings)
     plan = plan_walk(body, settings, request, LevelGround(), timeline)
-    left, landed_s = plan.footfalls[0], max(1, round(_LANDED_FOR * frames)) / frames_per_second
-    starts = left.up - landed_s if is_reversed else left.down + landed_s
-    plan = plan.from_time(float(starts[np.abs(starts).argmin()]))
-    advance = speed * stride_s * Waypoint(START.position, request.direction).forward
+    forward = Waypoint(START.position, request.direction).forward
+    plan = _in_phase(body, plan, order, forward, is_reversed)
+    if order.crosses:
+        twist = Twist.facing(-way, is_reversed)
+        plan, gait = replace(plan, footfalls=twisted_footfalls(body, plan.footfalls, twist)), TwistedGait(gait, twist)
     footfall_times = np.array([_footfall_times(falls, stride_s, is_reversed) for falls in plan.footfalls])
-    cycle = Cycle(settings.gait, speed, direction, kept_stride(body, gait, plan, timeline, advance), footfall_times)
+    cycle = Cycle(order, kept_stride(body, gait, plan, timeline, order.speed * stride_s * forward), footfall_times)
+    if order.crosses:
+        turn = rotations.transform(rotations.yawed(way), np.zeros(3))
+        turned = moved(cycle.motion, turn)
+        cycle = replace(cycle, motion=replace(turned, travel=turned.travel @ turn.T))  # The root faces front.
     return _reversed(cycle) if is_reversed else cycle
+
+
+def _in_phase(body: Body, plan: Plan, order: StrideOrder, forward: Floats, is_reversed: bool) -> Plan:
+    """The plan from the moment that the cycle starts, with each foot landing and lifting on a whole frame."""
+    frame_s, way, footfalls, leads = 1 / order.frames_per_second, -1 if is_reversed else 1, [], []
+    for leg, falls in zip(body.legs, plan.footfalls, strict=True):
+        passing = np.clip((falls.position - leg.home) @ forward / order.speed, falls.down, falls.up)
+        down, up = (passing + order.stance_share * (end - passing) for end in (falls.down, falls.up))
+        footfalls.append(replace(falls, down=down, up=up))
+        leads.append(np.median(passing - (down + up) / 2))
+    left = footfalls[0]
+    if order.is_for_blending:
+        starts = (left.down + left.up) / 2 + np.mean(leads[:2]) - way * _PASSING_AT * order.frames * frame_s
+    else:
+        starts = (left.up if is_reversed else left.down) + way * max(1, round(_LANDED_FOR * order.frames)) * frame_s
+    plan = replace(plan, footfalls=footfalls).from_time(float(starts[np.abs(starts).argmin()]))
+    if order.frames < _EVEN_FROM_FRAMES:
+        return plan
+    return replace(plan, footfalls=[on_whole_frames(falls, frame_s) for falls in plan.footfalls])
+
+
+def on_whole_frames(falls: Footfalls, frame_s: float) -> Footfalls:
+    """An engine draws straight lines between keys, which would cut the corner of a landing that fell between two."""
+    down = np.floor(falls.down / frame_s + _TIE) * frame_s
+    up = np.maximum(np.floor(falls.up / frame_s + _TIE) * frame_s, down + frame_s)
+    return replace(falls, down=down, up=np.minimum(up, np.r_[down[1:] - frame_s, np.inf]))
 
 
 def _footfall_times(falls: Footfalls, stride_s: float, is_reversed: bool) -> Floats:
@@ -179,5 +254,5 @@ def _footfall_times(falls: Footfalls, stride_s: float, is_reversed: bool) -> Flo
 def _reversed(cycle: Cycle) -> Cycle:
     motion = cycle.motion
     deltas, bends = ({bone: each[::-1] for bone, each in part.items()} for part in (motion.deltas, motion.bends))
-    backwards = replace(cycle, motion=SolvedMotion(motion.travel[::-1], deltas, bends, feet=[]))
-    return backwards.moved(rotations.undo_rigid(motion.travel[-1]))
+    backwards = SolvedMotion(motion.travel[::-1], deltas, bends, feet=[])
+    return replace(cycle, motion=moved(backwards, rotations.undo_rigid(motion.travel[-1])))

@@ -12,7 +12,7 @@ from ..planning.cadence import GaitSettings
 from ..planning.plan_walk import plan_walk
 from ..planning.request import TrajectoryRequest
 from ..style import StyleTrack
-from .cycle import START, Cycle, kept_stride, timeline_for
+from .cycle import START, Cycle, StrideOrder, kept_stride, timeline_for
 
 IDLE = "IDLE"  # in place of a gait's name
 
@@ -20,11 +20,12 @@ _FEWEST_FRAMES_A_BREATH = 4
 
 
 def solve_idle(body: Body, settings: GaitSettings, frames_per_second: float) -> Cycle:
-    """The style must be `steady`, as in `solve_cycle`."""
+    """The style must be `steady`, as in a `StrideOrder`."""
     frames = 2 * max(_FEWEST_FRAMES_A_BREATH, round(BREATH_BEATS * body.beat_s * frames_per_second))
     cycle_s, timeline = frames / frames_per_second, timeline_for(body, frames, frames_per_second)
     style = StyleTrack(replace(settings.style.usual, breath_s=cycle_s / 2))
     settings = GaitSettings(style=style, stride_s=cycle_s / 4, likeness=settings.likeness)
     plan = plan_walk(body, settings, TrajectoryRequest(START, keyed_speed=np.zeros_like), LevelGround(), timeline)
     motion = kept_stride(body, gait_of(settings), plan, timeline, np.zeros(3))
-    return Cycle(IDLE, 0.0, "FORWARD", motion, footfall_times=np.empty((0, 2)))
+    order = StrideOrder(replace(settings, gait=IDLE), 0.0, "FORWARD", frames, frames_per_second, keeps_speed=True)
+    return Cycle(order, motion, footfall_times=np.empty((0, 2)))

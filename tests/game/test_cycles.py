@@ -13,7 +13,6 @@ from snapshots import keys_of, snapshot
 from footfall import api
 from footfall.scene.core.edit_mode import editing_bones
 from footfall.scene.core.versions import playing_curves
-from footfall.scene.game import cycles
 from footfall.scene.state import saved_cycle
 
 AHEAD, LEFT = np.array([0, -1, 0]), np.array([1, 0, 0])
@@ -231,7 +230,7 @@ def test_what_cannot_be_made_is_refused(scene, keywords, cause):
     assert snapshot() == before
 
 
-@pytest.mark.parametrize("job", [cycles.make_cycle, cycles.make_locomotion_set])
+@pytest.mark.parametrize("job", [api.make_cycle, api.make_locomotion_set])
 def test_a_failure_at_the_last_step_changes_nothing(scene, monkeypatch, job):
     armature = build(mixamo())
     walk.generate_walk(frame_end=20)

@@ -1,0 +1,67 @@
+"""What an engine makes of two cycles: it blends each bone's turn against its parent, at the same share of each."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...geometry import rotations
+from ...geometry.arrays import Floats
+from ..body.body import Body, Leg, Link
+from .cycle import Cycle, in_place
+
+PHASES = np.arange(96) / 96
+WEIGHTS = np.array([0.25, 0.5, 0.75])
+
+
+@dataclass(frozen=True)
+class LegPoses:
+    """A cycle in place, at each of `PHASES`."""
+
+    pelvis: Floats  # (phases, 3) where its joint is
+    turns: dict[str, Floats]  # (phases, 3, 3) against its parent, for each bone from the pelvis to the toes
+
+    @classmethod
+    def of(cls, body: Body, cycle: Cycle) -> "LegPoses":
+        deltas, samples = in_place(cycle.motion).deltas, PHASES * (len(cycle.motion.travel) - 1)
+        links, top = _links(body), body.pelvis
+        at = {link.bone: rotations.interpolated(deltas[link.bone], samples, link.joint) for link in (top, *links)}
+        turns = {link.bone: rotations.relative(at[link.parent][:, :3, :3], at[link.bone][:, :3, :3]) for link in links}
+        return cls(rotations.move(at[top.bone], top.joint), turns | {top.bone: at[top.bone][:, :3, :3]})
+
+
+def blended_soles(body: Body, first: LegPoses, second: LegPoses) -> Floats:
+    """(weights, legs, phases): the height of each sole, with each of `WEIGHTS` of the second cycle."""
+    share, top = np.repeat(WEIGHTS, len(PHASES)), body.pelvis
+
+    def turn(bone: str) -> Floats:
+        return rotations.blend(*(np.tile(each.turns[bone], (len(WEIGHTS), 1, 1)) for each in (first, second)), share)
+
+    place = (first.pelvis + WEIGHTS[:, None, None] * (second.pelvis - first.pelvis)).reshape(-1, 3)
+    deltas = {top.bone: rotations.carrying(turn(top.bone), top.joint, place)}
+    for link in _links(body):
+        parent = deltas[link.parent]
+        joint = rotations.move(parent, link.joint)
+        deltas[link.bone] = rotations.carrying(parent[:, :3, :3] @ turn(link.bone), link.joint, joint)
+    return np.stack([_sole(leg, deltas).reshape(len(WEIGHTS), -1) for leg in body.legs], axis=1)
+
+
+def _sole(leg: Leg, deltas: dict[str, Floats]) -> Floats:
+    foot = leg.foot_bone or leg.links[-1].bone
+    from_foot = rotations.undo_rigid(leg.foot.to_foot)
+    parts = (deltas[bone] @ from_foot for bone in (foot, next(iter(leg.toe_bones), foot)))
+    lowest: Floats = leg.foot.skinned(*parts)[..., 2].min(axis=1)
+    return lowest
+
+
+def _links(body: Body) -> list[Link]:
+    """All between the pelvis and the toes, parents first."""
+    carriers = {(leg.blade or leg.links[0]).parent for leg in body.legs}
+    links = [] if carriers == {body.pelvis.bone} else list(body.spine)
+    for leg in body.legs:
+        links += [*filter(None, [leg.blade]), *leg.links]
+        if leg.foot_bone and leg.foot_bone not in (link.bone for link in leg.links):
+            links.append(Link(leg.foot_bone, leg.links[-1].bone, leg.chain.joints[-1]))
+        if leg.toe_bones and leg.foot.ball is not None:
+            ball = rotations.move(rotations.undo_rigid(leg.foot.to_foot), leg.foot.ball)
+            links.append(Link(leg.toe_bones[0], leg.foot_bone, ball))
+    return links

@@ -1,0 +1,183 @@
+"""Starts, stops, turns and pivots. Each begins in the first pose of one cycle, and ends in that of another."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ...geometry import rotations
+from ...geometry.arrays import Floats, length, vector
+from ...geometry.ground import LevelGround
+from ...geometry.loops import basis_parts, from_basis_parts
+from ...geometry.signals import integral, lerp, smoothstep
+from ..body.body import Body
+from ..footfalls import OutOfReach
+from ..gait_curves.learned import gait_of
+from ..planning.cadence import GaitSettings, cadence_along
+from ..planning.path import Waypoint
+from ..planning.plan import Plan
+from ..planning.seams import Seam, between_clips
+from ..planning.step_placement import place_steps
+from ..planning.step_timing import ClockSetting, time_steps
+from ..planning.trajectory import Trajectory
+from ..posing.handover import EndPoses, PoseSnapshot
+from ..posing.solve import SolvedMotion, solve_motion
+from ..timeline import Timeline
+from .cycle import SAMPLES_PER_FRAME, Contact, Cycle, on_whole_frames
+
+_PUSH, _PIVOT_PUSH = 0.3, 0.42  # of gravity: the mean, as a body gathers or loses speed
+_QUICKEST_CHANGE, _TURN_BEATS, _BEATS_A_RADIAN = 2.6, 1.9, 1.05  # beats
+_SETTLING, _BLEND, _SPARE = 1.2, 1.8, 16  # beats
+_STEADY_FOR = 0.15  # strides, before a cycle takes over
+_SLOWER, _MOST_SLOWINGS = 1.25, 4  # of one that is out of reach
+
+
+@dataclass(frozen=True)
+class Transition:
+    motion: SolvedMotion  # as a cycle's, from the origin
+    contacts: list[Contact]
+    frames_per_second: float
+
+    @property
+    def turn(self) -> float:
+        """Radians to the left."""
+        return float(np.unwrap(rotations.heading_of(self.motion.travel[:, :3, 1]))[-1])
+
+    @property
+    def speed(self) -> float:
+        """The mean."""
+        steps = length(np.diff(self.motion.travel[:, :3, 3], axis=0))
+        return float(steps.mean()) * SAMPLES_PER_FRAME * self.frames_per_second
+
+
+@dataclass(frozen=True)
+class _Way:
+    """How a body's velocity and heading change, until it is steady again."""
+
+    duration_s: float
+    speed: Callable[[Floats], Floats]  # along +Y, for each share of that time
+    turn: float = 0.0  # radians to the left
+    turning: tuple[float, float] = (0.0, 1.0)  # between which shares
+
+
+def change_of_pace(body: Body, first: Cycle, second: Cycle) -> Transition:
+    """A start or a stop: one of the cycles stands, and the other goes forwards."""
+    old, new = first.speed, second.speed
+    duration_s = max(abs(new - old) / (_PUSH * body.gravity), _QUICKEST_CHANGE * body.beat_s)
+    return _solve(body, first, second, _Way(duration_s, lambda u: lerp(old, new, smoothstep(u))))
+
+
+def turn_on_the_spot(body: Body, idle: Cycle, turn: float) -> Transition:
+    duration_s = (_TURN_BEATS + _BEATS_A_RADIAN * abs(turn)) * body.beat_s * _ungainliness(body)
+    return _solve(body, idle, idle, _Way(duration_s, np.zeros_like, turn))
+
+
+def pivot(body: Body, cycle: Cycle, turn: float) -> Transition:
+    """The body brakes, turns about, and goes back the way that it came."""
+    speed, turn_s = cycle.speed, _BEATS_A_RADIAN * abs(turn) * body.beat_s * _ungainliness(body)
+    duration_s = max(2 * speed / (_PIVOT_PUSH * body.gravity), turn_s + _QUICKEST_CHANGE * body.beat_s)
+    turning = 0.5 - turn_s / duration_s / 2, 0.5 + turn_s / duration_s / 2
+    return _solve(body, cycle, cycle, _Way(duration_s, lambda u: speed * np.cos(np.pi * u.clip(0, 1)), turn, turning))
+
+
+def _ungainliness(body: Body) -> float:
+    """A long body's forefeet have further to go round."""
+    return max(1.0, float(np.sqrt(2 * body.turning_radius / body.hip_height)))
+
+
+def _solve(body: Body, first: Cycle, second: Cycle, way: _Way) -> Transition:
+    for _ in range(_MOST_SLOWINGS):
+        with suppress(OutOfReach):
+            return _along(body, first, second, way)
+        way = replace(way, duration_s=_SLOWER * way.duration_s)
+    return _along(body, first, second, way)
+
+
+def _along(body: Body, first: Cycle, second: Cycle, way: _Way) -> Transition:
+    fps, moving = first.order.frames_per_second, max(first, second, key=lambda cycle: cycle.speed).order
+    settings = GaitSettings(style=moving.settings.style, likeness=moving.settings.likeness)
+    settings = replace(settings, gait=moving.settings.gait) if moving.speed else settings
+    plan = _planned(body, settings, first, way)
+    end_s = _end(body, plan, second, way)
+    frames = round(end_s * fps)
+    plan, timeline = plan.slowed(frames / fps / end_s), clip_timeline(body, frames, fps)
+    there = plan.trajectory.at(np.array([timeline.duration_s]))
+    arrival = rotations.transform(rotations.yawed(there.heading[0]), there.position[0])
+    start, end = first_pose(body, first), first_pose(body, second).moved(arrival)
+    footfalls = [on_whole_frames(falls, 1 / fps) for falls in plan.footfalls]
+    seams = _seam(first, start, np.eye(4)), _seam(second, end, arrival)
+    plan = replace(plan, footfalls=between_clips(body, footfalls, *seams, timeline.duration_s))
+    ends = EndPoses(start, end, _BLEND * body.beat_s)
+    motion = solve_motion(body, gait_of(settings), plan, LevelGround(), timeline, ends)
+    return Transition(with_bends_between(motion, first.motion, second.motion), contacts_of(plan, timeline), fps)
+
+
+def clip_timeline(body: Body, frames: int, frames_per_second: float) -> Timeline:
+    return Timeline.fitting(0, frames * SAMPLES_PER_FRAME, frames_per_second * SAMPLES_PER_FRAME, body.beat_s)
+
+
+def first_pose(body: Body, cycle: Cycle) -> PoseSnapshot:
+    return PoseSnapshot.of_clip(body, {bone: delta[0] for bone, delta in cycle.motion.deltas.items()})
+
+
+def contacts_of(plan: Plan, timeline: Timeline) -> list[Contact]:
+    """Those within the clip, cut off at its ends."""
+    return [
+        Contact(leg, round(max(down, 0), 6), round(min(up, timeline.duration_s), 6))
+        for leg, falls in enumerate(plan.footfalls)
+        for down, up in zip(falls.down.tolist(), falls.up.tolist(), strict=True)
+        if up > 0 and down < timeline.duration_s
+    ]
+
+
+def with_bends_between(motion: SolvedMotion, first: SolvedMotion, second: SolvedMotion) -> SolvedMotion:
+    """With the fingers and all other bones outside the body going from the one's first pose to the other's."""
+    share, bends = smoothstep(np.linspace(0, 1, len(motion.travel)))[:, None, None], {}
+    for bone, own in motion.bends.items():
+        start, end = (each.bends.get(bone, own)[0] for each in (first, second))
+        if own.shape[-1] == 4:
+            parts = basis_parts(own)
+            bends[bone] = from_basis_parts(
+                parts + lerp(basis_parts(start) - parts[0], basis_parts(end) - parts[-1], share)
+            )
+        else:
+            bends[bone] = rotations.blend(start @ own[0].T, end @ own[-1].T, share[:, 0, 0]) @ own
+    return replace(motion, bends=bends, feet=[])
+
+
+def _planned(body: Body, settings: GaitSettings, first: Cycle, way: _Way) -> Plan:
+    timeline = clip_timeline(body, 1, first.order.frames_per_second)
+    times = timeline.samples(_SPARE * body.beat_s, way.duration_s + 2 * _SPARE * body.beat_s)
+    shares = times / way.duration_s
+    ahead = integral(way.speed(shares), times)
+    position = vector(0, ahead - np.interp(0, times, ahead), 0)
+    trajectory = Trajectory(times, position, way.turn * smoothstep(shares, *way.turning))
+    style = settings.style.usual
+    cadence = cadence_along(body, settings, style, trajectory)
+    mix = settings.likeness.footwork(style.like_amount, cadence.run_weight)
+    setting = ClockSetting(
+        _clock_at_start(first), first_leg=int(way.turn < 0), settled_by_s=way.duration_s + body.beat_s
+    )
+    steps = time_steps(body, trajectory, cadence, mix, setting, np.empty(0))
+    return Plan(trajectory, cadence, place_steps(body, settings.style, timeline, trajectory, cadence, mix, steps))
+
+
+def _clock_at_start(cycle: Cycle) -> float:
+    """Strides since the left (hind) foot landed."""
+    return float(-cycle.footfall_times[0, 0] / cycle.duration_s % 1) if cycle.speed else 0.0
+
+
+def _end(body: Body, plan: Plan, second: Cycle, way: _Way) -> float:
+    """When the body has settled, or is first steady and at the phase that the cycle starts on."""
+    if not second.speed:
+        return max(way.duration_s, *(float(falls.down[-1]) for falls in plan.footfalls)) + _SETTLING * body.beat_s
+    landings = plan.footfalls[0].down
+    starts = landings[1:-1] + _clock_at_start(second) * np.diff(landings[1:])
+    return float(starts[starts > way.duration_s + _STEADY_FOR * second.duration_s][0])
+
+
+def _seam(cycle: Cycle, pose: PoseSnapshot, place: Floats) -> Seam:
+    down, up = cycle.footfall_times.T if cycle.speed else np.zeros((2, len(pose.rolls)))
+    spot = Waypoint(place[:3, 3], float(rotations.heading_of(place[:3, 1])))
+    return Seam(spot, cycle.speed, pose.foot_frames, (down == 0) | (up < down))
