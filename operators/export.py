@@ -7,9 +7,11 @@ import bpy
 from bpy.props import BoolProperty, EnumProperty, IntProperty, StringProperty
 from bpy.types import Context, Event
 
+from ..scene.core.sampling import frames_per_second
 from ..scene.game import export_options as choices
 from ..scene.game.export import export
 from ..scene.game.exporters import WRITERS
+from ..scene.state.saved_cycle import active_cycle
 from ..scene.state.walk_settings import redefined
 from .base import CharacterJob, path_keyword
 
@@ -96,6 +98,10 @@ class FOOTFALL_OT_export(CharacterJob):
         return self.filepath != before
 
     def run(self, context: Context) -> str:
+        options = choices.ExportOptions(**self.given(OPTIONS))
+        if active_cycle(self.armature(context)) and options.keys_per_second % frames_per_second() > 1e-3:
+            rate = f"{options.keys_per_second:g}"
+            self.warn((f"Feet will slip a little at {rate} fps. Set the scene to that rate, and make the cycle again",))
         return f"Wrote {export(self.armature(context), self.filepath, **self.given(OPTIONS))}"
 
 

@@ -15,7 +15,9 @@ from ..planning.cadence import GaitSettings
 from .cycle import Cycle, order_stride, solve_cycle
 from .higher_swings import lifted_for_blends
 
-_AIMED_AT, _DEEPEST = 0.018, 0.022  # leg lengths under the floor: 15 and 19 mm for a person
+# Leg lengths under the floor, from which feet are lifted, steps are shortened, and the user is told: for a person,
+# 15, 19 and 20 mm.
+_AIMED_AT, _DEEPEST, _SEEN = 0.018, 0.022, 0.024
 _SHORTER, _LIGHTER = 0.88, 0.95  # of a stride, and of a stance
 _MOST_CHANGES, _SPEED_GOES_FIRST = 3, 1.5  # to one cycle, or one fewer if it keeps its speed; so many sooner
 _FEWEST_FRAMES = 6
@@ -66,7 +68,7 @@ def solve_blend_set(body: Body, rings: Sequence[Ring], frames_per_second: float)
         # The slower of two paces keeps its feet down for longer, and a foot that is down cannot be lifted.
         lighter = _both_sides(_to_change(pair[:1], cycles, lightenings) for pair in too_deep if pair in outwards)
         if not (shorter or lighter):
-            return BlendSet(lifted, depths, deepest)
+            return BlendSet(lifted, depths, _SEEN * body.leg_length)
         for title in shorter | lighter:
             order = cycles[title].order
             is_lighter = title in lighter or not order.keeps_speed

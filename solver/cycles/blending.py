@@ -34,7 +34,8 @@ def blended_soles(body: Body, first: LegPoses, second: LegPoses) -> Floats:
     share, top = np.repeat(WEIGHTS, len(PHASES)), body.pelvis
 
     def turn(bone: str) -> Floats:
-        return rotations.blend(*(np.tile(each.turns[bone], (len(WEIGHTS), 1, 1)) for each in (first, second)), share)
+        one, other = (np.tile(each.turns[bone], (len(WEIGHTS), 1, 1)) for each in (first, second))
+        return rotations.blend(one, other, share)
 
     place = (first.pelvis + WEIGHTS[:, None, None] * (second.pelvis - first.pelvis)).reshape(-1, 3)
     deltas = {top.bone: rotations.carrying(turn(top.bone), top.joint, place)}

@@ -68,8 +68,8 @@ class TwistedGait:
 
     def trunk(self, signals: GaitSignals) -> TrunkCurves:
         curves, twist = self.own.trunk(signals), self.twist
-        turns = (vector(yaw, 0, 0) for yaw in (twist.hips, twist.chest, twist.head))
-        return curves.on_top_of(TrunkCurves(np.zeros(3), *turns))
+        pelvis, chest, head = (vector(yaw, 0, 0) for yaw in (twist.hips, twist.chest, twist.head))
+        return curves.on_top_of(TrunkCurves(np.zeros(3), pelvis, chest, head))
 
     def arms(self, signals: GaitSignals, chest: Floats) -> dict[Arm, ArmCurves]:
         untwisted, turn = self.own.arms(signals, chest - vector(self.twist.chest, 0, 0)), self.twist.chest

@@ -77,6 +77,7 @@ class Cycle:
     motion: SolvedMotion
     # (legs, 2): the seconds at which each foot lands and lifts. One that is down at the seam lifts before it lands.
     footfall_times: Floats
+    footfalls: list[Footfalls]  # as planned, for some strides on either side; of use where it stands or goes forwards
 
     @property
     def last_frame(self) -> int:
@@ -210,7 +211,11 @@ def _stride(body: Body, order: StrideOrder) -> Cycle:
         twist = Twist.facing(-way, is_reversed)
         plan, gait = replace(plan, footfalls=twisted_footfalls(body, plan.footfalls, twist)), TwistedGait(gait, twist)
     footfall_times = np.array([_footfall_times(falls, stride_s, is_reversed) for falls in plan.footfalls])
-    cycle = Cycle(order, kept_stride(body, gait, plan, timeline, order.speed * stride_s * forward), footfall_times)
+    motion = kept_stride(body, gait, plan, timeline, order.speed * stride_s * forward)
+    kept = plan.from_time(SPARE_STRIDES * stride_s)
+    to_origin = rotations.translation(-kept.trajectory.at(np.zeros(1)).position[0])
+    footfalls = [replace(falls, place=to_origin @ falls.place) for falls in kept.footfalls]
+    cycle = Cycle(order, motion, footfall_times, footfalls)
     if order.crosses:
         turn = rotations.transform(rotations.yawed(way), np.zeros(3))
         turned = moved(cycle.motion, turn)

@@ -12,12 +12,10 @@ from ...geometry.ground import LevelGround
 from ...geometry.loops import basis_parts, from_basis_parts
 from ...geometry.signals import integral, lerp, smoothstep
 from ..body.body import Body
-from ..footfalls import OutOfReach
+from ..footfalls import Footfalls, OutOfReach
 from ..gait_curves.learned import gait_of
 from ..planning.cadence import GaitSettings, cadence_along
-from ..planning.path import Waypoint
 from ..planning.plan import Plan
-from ..planning.seams import Seam, between_clips
 from ..planning.step_placement import place_steps
 from ..planning.step_timing import ClockSetting, time_steps
 from ..planning.trajectory import Trajectory
@@ -29,7 +27,9 @@ from .cycle import SAMPLES_PER_FRAME, Contact, Cycle, on_whole_frames
 _PUSH, _PIVOT_PUSH = 0.3, 0.42  # of gravity: the mean, as a body gathers or loses speed
 _QUICKEST_CHANGE, _TURN_BEATS, _BEATS_A_RADIAN = 2.6, 1.9, 1.05  # beats
 _SETTLING, _BLEND, _SPARE = 1.2, 1.8, 16  # beats
-_STEADY_FOR = 0.15  # strides, before a cycle takes over
+_GETTING_READY = 0.7  # beats, before a body that stands begins to move
+_STEADY_FOR, _NEAR_THE_SEAM, _SHORTEST_SWING = 0.15, 0.2, 0.2  # strides
+_MOST_HURRY = 1.25  # times the cycle's cadence
 _SLOWER, _MOST_SLOWINGS = 1.25, 4  # of one that is out of reach
 
 
@@ -59,6 +59,11 @@ class _Way:
     speed: Callable[[Floats], Floats]  # along +Y, for each share of that time
     turn: float = 0.0  # radians to the left
     turning: tuple[float, float] = (0.0, 1.0)  # between which shares
+    from_s: float = 0.0
+
+    @property
+    def until_s(self) -> float:
+        return self.from_s + self.duration_s
 
 
 def change_of_pace(body: Body, first: Cycle, second: Cycle) -> Transition:
@@ -98,6 +103,7 @@ def _along(body: Body, first: Cycle, second: Cycle, way: _Way) -> Transition:
     fps, moving = first.order.frames_per_second, max(first, second, key=lambda cycle: cycle.speed).order
     settings = GaitSettings(style=moving.settings.style, likeness=moving.settings.likeness)
     settings = replace(settings, gait=moving.settings.gait) if moving.speed else settings
+    way = replace(way, from_s=0 if first.speed else _GETTING_READY * body.beat_s)
     plan = _planned(body, settings, first, way)
     end_s = _end(body, plan, second, way)
     frames = round(end_s * fps)
@@ -105,9 +111,11 @@ def _along(body: Body, first: Cycle, second: Cycle, way: _Way) -> Transition:
     there = plan.trajectory.at(np.array([timeline.duration_s]))
     arrival = rotations.transform(rotations.yawed(there.heading[0]), there.position[0])
     start, end = first_pose(body, first), first_pose(body, second).moved(arrival)
-    footfalls = [on_whole_frames(falls, 1 / fps) for falls in plan.footfalls]
-    seams = _seam(first, start, np.eye(4)), _seam(second, end, arrival)
-    plan = replace(plan, footfalls=between_clips(body, footfalls, *seams, timeline.duration_s))
+    footfalls = [
+        _into(_out_of(on_whole_frames(falls, 1 / fps), first, leg), second, leg, timeline.duration_s, arrival)
+        for leg, falls in enumerate(plan.footfalls)
+    ]
+    plan = replace(plan, footfalls=footfalls)
     ends = EndPoses(start, end, _BLEND * body.beat_s)
     motion = solve_motion(body, gait_of(settings), plan, LevelGround(), timeline, ends)
     return Transition(with_bends_between(motion, first.motion, second.motion), contacts_of(plan, timeline), fps)
@@ -149,16 +157,16 @@ def with_bends_between(motion: SolvedMotion, first: SolvedMotion, second: Solved
 def _planned(body: Body, settings: GaitSettings, first: Cycle, way: _Way) -> Plan:
     timeline = clip_timeline(body, 1, first.order.frames_per_second)
     times = timeline.samples(_SPARE * body.beat_s, way.duration_s + 2 * _SPARE * body.beat_s)
-    shares = times / way.duration_s
+    shares = (times - way.from_s) / way.duration_s
     ahead = integral(way.speed(shares), times)
     position = vector(0, ahead - np.interp(0, times, ahead), 0)
     trajectory = Trajectory(times, position, way.turn * smoothstep(shares, *way.turning))
     style = settings.style.usual
     cadence = cadence_along(body, settings, style, trajectory)
+    if first.speed:  # A pivot is made in two or three steps, where a corner on a path would take many.
+        cadence = replace(cadence, frequency=np.minimum(cadence.frequency, _MOST_HURRY / first.duration_s))
     mix = settings.likeness.footwork(style.like_amount, cadence.run_weight)
-    setting = ClockSetting(
-        _clock_at_start(first), first_leg=int(way.turn < 0), settled_by_s=way.duration_s + body.beat_s
-    )
+    setting = ClockSetting(_clock_at_start(first), first_leg=int(way.turn < 0), settled_by_s=way.until_s + body.beat_s)
     steps = time_steps(body, trajectory, cadence, mix, setting, np.empty(0))
     return Plan(trajectory, cadence, place_steps(body, settings.style, timeline, trajectory, cadence, mix, steps))
 
@@ -171,13 +179,31 @@ def _clock_at_start(cycle: Cycle) -> float:
 def _end(body: Body, plan: Plan, second: Cycle, way: _Way) -> float:
     """When the body has settled, or is first steady and at the phase that the cycle starts on."""
     if not second.speed:
-        return max(way.duration_s, *(float(falls.down[-1]) for falls in plan.footfalls)) + _SETTLING * body.beat_s
+        return max(way.until_s, *(float(falls.down[-1]) for falls in plan.footfalls)) + _SETTLING * body.beat_s
     landings = plan.footfalls[0].down
     starts = landings[1:-1] + _clock_at_start(second) * np.diff(landings[1:])
-    return float(starts[starts > way.duration_s + _STEADY_FOR * second.duration_s][0])
+    return float(starts[starts > way.until_s + _STEADY_FOR * second.duration_s][0])
 
 
-def _seam(cycle: Cycle, pose: PoseSnapshot, place: Floats) -> Seam:
-    down, up = cycle.footfall_times.T if cycle.speed else np.zeros((2, len(pose.rolls)))
-    spot = Waypoint(place[:3, 3], float(rotations.heading_of(place[:3, 1])))
-    return Seam(spot, cycle.speed, pose.foot_frames, (down == 0) | (up < down))
+def _out_of(own: Footfalls, cycle: Cycle, leg: int) -> Footfalls:
+    """With the cycle's footfalls up to the seam, and those that are about to come."""
+    theirs = cycle.footfalls[leg]
+    if not cycle.speed:
+        return replace(own, place=np.concatenate([theirs.place[:1], own.place[1:]]))
+    kept = theirs[np.flatnonzero(theirs.down < _NEAR_THE_SEAM * cycle.duration_s)]
+    return _joined(kept, own[np.flatnonzero(own.down > kept.down[-1] + cycle.duration_s / 2)], cycle.duration_s)
+
+
+def _into(own: Footfalls, cycle: Cycle, leg: int, end_s: float, arrival: Floats) -> Footfalls:
+    """Likewise at the end, where the cycle starts from `arrival`."""
+    theirs = cycle.footfalls[leg]
+    theirs = Footfalls(theirs.down + end_s, theirs.up + end_s, arrival @ theirs.place)
+    if not cycle.speed:
+        return replace(own, place=np.concatenate([own.place[:-1], theirs.place[:1]]))
+    kept = theirs[np.flatnonzero(theirs.up > end_s - _NEAR_THE_SEAM * cycle.duration_s)]
+    return _joined(own[np.flatnonzero(own.down < kept.down[0] - cycle.duration_s / 2)], kept, cycle.duration_s)
+
+
+def _joined(earlier: Footfalls, later: Footfalls, stride_s: float) -> Footfalls:
+    lift_s = np.minimum(earlier.up[-1:], later.down[:1] - _SHORTEST_SWING * stride_s)
+    return replace(earlier, up=np.r_[earlier.up[:-1], lift_s]) + later
