@@ -13,6 +13,9 @@ from ...geometry.ground import LevelGround
 from ...solver.cycles.cycle import SAMPLES_PER_FRAME, Cycle, in_place, moved
 from ...solver.cycles.transitions import Transition
 from ...solver.posing.clearance import kept_off_ground
+from ...solver.cycles.meeting import meeting
+from ...solver.posing.solve import SolvedMotion
+from ..core.sampling import frames_per_second
 from ..animation.actions import keyed_action, store_checksums
 from ..animation.bezier_fit import FineChannel, fitted
 from ..animation.keys import Channel, rotation_property
@@ -35,11 +38,14 @@ def clip_action(
     root_motion: bool,
     change: Transaction,
 ) -> Action:
-    rig, body, motion, loops = placement.rig, placement.body, clip.motion, isinstance(clip, Cycle)
+    rig, body, loops = placement.rig, placement.body, isinstance(clip, Cycle)
+    motion = _off_the_floor(placement, clip)
+    if isinstance(clip, Transition):
+        first, second = (_off_the_floor(placement, each) for each in (clip.follows, clip.leads_to))
+        motion = meeting(body, motion, first, second, body.beat_s * frames_per_second() * SAMPLES_PER_FRAME)
     last_frame = len(motion.travel) // SAMPLES_PER_FRAME
     frames = np.linspace(0, last_frame, len(motion.travel))
     motion = moved(motion if root_motion else in_place(motion), placement.floor_frame)
-    motion = kept_off_ground(placement.body_in(motion), motion, LevelGround(float(placement.floor_frame[2, 3])))
     sampled = [*static, *character_channels(rig, body, motion, frames, placement.floor_frame)]
     sampled += hock_channels(
         rig, {bone: move @ body.from_rest for bone, move in motion.deltas.items()}, frames, sampled
@@ -68,6 +74,10 @@ def clip_action(
     if isinstance(clip, Cycle) and clip.speed:
         action[saved_cycle.DIRECTION] = clip.order.direction
     return action
+
+
+def _off_the_floor(placement: Placement, clip: Cycle | Transition) -> SolvedMotion:
+    return kept_off_ground(placement.body_in(clip.motion), clip.motion, LevelGround())
 
 
 def _looped(channel: Channel, slack: float) -> FineChannel:

@@ -8,7 +8,7 @@ import numpy as np
 from ...geometry import rotations
 from ...geometry.arrays import Floats, Z
 from ...geometry.signals import linearstep, smooth_above
-from ..body.body import Body
+from ..body.body import Body, Leg
 from .blending import PHASES, WEIGHTS, LegPoses, blended_soles
 from .cycle import Cycle
 
@@ -40,6 +40,13 @@ def lifted_for_blends(
     return lifted, {pair: -float(heights.min()) for pair, heights in soles.items()}
 
 
+def with_ankle_at(leg: Leg, deltas: Mapping[str, Floats], ankle: Floats) -> dict[str, Floats]:
+    """The deltas of the leg's links, as near to these as will reach."""
+    bones = [link.bone for link in leg.links]
+    hip, turns = rotations.move(deltas[bones[0]], leg.chain.joints[0]), [deltas[bone][:, :3, :3] for bone in bones]
+    return dict(zip(bones, leg.chain.reach_from(turns, hip, ankle), strict=True))
+
+
 def _freedom(body: Body, cycle: Cycle, phases: Floats) -> Floats:
     """(legs, phases): 0 where a foot is down or cannot be lifted by a knee, and 1 in mid-swing."""
     down, up = (cycle.footfall_times / cycle.duration_s).T[..., None]
@@ -68,9 +75,7 @@ def _lifted(body: Body, cycle: Cycle, lifts: Floats) -> Cycle:
             continue
         most = np.maximum(_HIGHEST * body.leg_length * freedom, 1e-12)
         rise = (most * np.tanh(np.interp(phases, PHASES, lift, period=1) / most))[:, None] * Z
-        bones = [link.bone for link in leg.links]
-        hip, ankle = (rotations.move(deltas[bones[end]], leg.chain.joints[end]) for end in (0, -1))
-        turns = [deltas[bone][:, :3, :3] for bone in bones]
+        ankle = rotations.move(deltas[leg.links[-1].bone], leg.chain.joints[-1])
         deltas |= {bone: rotations.translation(rise) @ deltas[bone] for bone in (leg.foot_bone, *leg.toe_bones) if bone}
-        deltas |= dict(zip(bones, leg.chain.reach_from(turns, hip, ankle + rise), strict=True))
+        deltas |= with_ankle_at(leg, deltas, ankle + rise)
     return replace(cycle, motion=replace(cycle.motion, deltas=deltas))

@@ -29,15 +29,17 @@ _QUICKEST_CHANGE, _TURN_BEATS, _BEATS_A_RADIAN = 2.6, 1.9, 1.05  # beats
 _SETTLING, _BLEND, _SPARE = 1.2, 1.8, 16  # beats
 _GETTING_READY = 0.7  # beats, before a body that stands begins to move
 _STEADY_FOR, _NEAR_THE_SEAM, _SHORTEST_SWING = 0.15, 0.2, 0.2  # strides
-_MOST_HURRY = 1.25  # times the cycle's cadence
-_SLOWER, _MOST_SLOWINGS = 1.25, 4  # of one that is out of reach
+_TURNING = 0.1, 0.9  # between which shares of a pivot
+_LOWEST_HIPS = 0.88  # of their lowest in either cycle
+_SLOWER, _MOST_SLOWINGS = 1.25, 4
 
 
 @dataclass(frozen=True)
 class Transition:
     motion: SolvedMotion  # as a cycle's, from the origin
     contacts: list[Contact]
-    frames_per_second: float
+    follows: Cycle
+    leads_to: Cycle
 
     @property
     def turn(self) -> float:
@@ -48,7 +50,7 @@ class Transition:
     def speed(self) -> float:
         """The mean."""
         steps = length(np.diff(self.motion.travel[:, :3, 3], axis=0))
-        return float(steps.mean()) * SAMPLES_PER_FRAME * self.frames_per_second
+        return float(steps.mean()) * SAMPLES_PER_FRAME * self.follows.order.frames_per_second
 
 
 @dataclass(frozen=True)
@@ -82,8 +84,7 @@ def pivot(body: Body, cycle: Cycle, turn: float) -> Transition:
     """The body brakes, turns about, and goes back the way that it came."""
     speed, turn_s = cycle.speed, _BEATS_A_RADIAN * abs(turn) * body.beat_s * _ungainliness(body)
     duration_s = max(2 * speed / (_PIVOT_PUSH * body.gravity), turn_s + _QUICKEST_CHANGE * body.beat_s)
-    turning = 0.5 - turn_s / duration_s / 2, 0.5 + turn_s / duration_s / 2
-    return _solve(body, cycle, cycle, _Way(duration_s, lambda u: speed * np.cos(np.pi * u.clip(0, 1)), turn, turning))
+    return _solve(body, cycle, cycle, _Way(duration_s, lambda u: speed * np.cos(np.pi * u.clip(0, 1)), turn, _TURNING))
 
 
 def _ungainliness(body: Body) -> float:
@@ -92,11 +93,18 @@ def _ungainliness(body: Body) -> float:
 
 
 def _solve(body: Body, first: Cycle, second: Cycle, way: _Way) -> Transition:
+    """More slowly, where the feet would be out of reach or the hips would have to dive for them."""
+    lowest = _LOWEST_HIPS * min(_lowest_hips(body, each.motion) for each in (first, second))
     for _ in range(_MOST_SLOWINGS):
         with suppress(OutOfReach):
-            return _along(body, first, second, way)
+            if _lowest_hips(body, (solved := _along(body, first, second, way)).motion) > lowest:
+                return solved
         way = replace(way, duration_s=_SLOWER * way.duration_s)
     return _along(body, first, second, way)
+
+
+def _lowest_hips(body: Body, motion: SolvedMotion) -> float:
+    return float(rotations.move(motion.deltas[body.pelvis.bone], body.hips)[:, 2].min())
 
 
 def _along(body: Body, first: Cycle, second: Cycle, way: _Way) -> Transition:
@@ -105,20 +113,21 @@ def _along(body: Body, first: Cycle, second: Cycle, way: _Way) -> Transition:
     settings = replace(settings, gait=moving.settings.gait) if moving.speed else settings
     way = replace(way, from_s=0 if first.speed else _GETTING_READY * body.beat_s)
     plan = _planned(body, settings, first, way)
-    end_s = _end(body, plan, second, way)
-    frames = round(end_s * fps)
-    plan, timeline = plan.slowed(frames / fps / end_s), clip_timeline(body, frames, fps)
+    if second.speed:
+        end_s = _in_phase_at(plan, second, way)
+        frames = round(end_s * fps)
+        plan = plan.slowed(frames / fps / end_s)
+    footfalls = [_out_of(on_whole_frames(falls, 1 / fps), first, leg) for leg, falls in enumerate(plan.footfalls)]
+    if not second.speed:
+        frames = round((max(way.until_s, *(falls.down[-1] for falls in footfalls)) + _SETTLING * body.beat_s) * fps)
+    timeline = clip_timeline(body, frames, fps)
     there = plan.trajectory.at(np.array([timeline.duration_s]))
     arrival = rotations.transform(rotations.yawed(there.heading[0]), there.position[0])
     start, end = first_pose(body, first), first_pose(body, second).moved(arrival)
-    footfalls = [
-        _into(_out_of(on_whole_frames(falls, 1 / fps), first, leg), second, leg, timeline.duration_s, arrival)
-        for leg, falls in enumerate(plan.footfalls)
-    ]
-    plan = replace(plan, footfalls=footfalls)
-    ends = EndPoses(start, end, _BLEND * body.beat_s)
+    footfalls = [_into(falls, second, leg, timeline.duration_s, arrival) for leg, falls in enumerate(footfalls)]
+    plan, ends = replace(plan, footfalls=footfalls), EndPoses(start, end, _BLEND * body.beat_s)
     motion = solve_motion(body, gait_of(settings), plan, LevelGround(), timeline, ends)
-    return Transition(with_bends_between(motion, first.motion, second.motion), contacts_of(plan, timeline), fps)
+    return Transition(motion, contacts_of(plan, timeline), first, second)
 
 
 def clip_timeline(body: Body, frames: int, frames_per_second: float) -> Timeline:
@@ -139,21 +148,6 @@ def contacts_of(plan: Plan, timeline: Timeline) -> list[Contact]:
     ]
 
 
-def with_bends_between(motion: SolvedMotion, first: SolvedMotion, second: SolvedMotion) -> SolvedMotion:
-    """With the fingers and all other bones outside the body going from the one's first pose to the other's."""
-    share, bends = smoothstep(np.linspace(0, 1, len(motion.travel)))[:, None, None], {}
-    for bone, own in motion.bends.items():
-        start, end = (each.bends.get(bone, own)[0] for each in (first, second))
-        if own.shape[-1] == 4:
-            parts = basis_parts(own)
-            bends[bone] = from_basis_parts(
-                parts + lerp(basis_parts(start) - parts[0], basis_parts(end) - parts[-1], share)
-            )
-        else:
-            bends[bone] = rotations.blend(start @ own[0].T, end @ own[-1].T, share[:, 0, 0]) @ own
-    return replace(motion, bends=bends, feet=[])
-
-
 def _planned(body: Body, settings: GaitSettings, first: Cycle, way: _Way) -> Plan:
     timeline = clip_timeline(body, 1, first.order.frames_per_second)
     times = timeline.samples(_SPARE * body.beat_s, way.duration_s + 2 * _SPARE * body.beat_s)
@@ -163,11 +157,9 @@ def _planned(body: Body, settings: GaitSettings, first: Cycle, way: _Way) -> Pla
     trajectory = Trajectory(times, position, way.turn * smoothstep(shares, *way.turning))
     style = settings.style.usual
     cadence = cadence_along(body, settings, style, trajectory)
-    if first.speed:  # A pivot is made in two or three steps, where a corner on a path would take many.
-        cadence = replace(cadence, frequency=np.minimum(cadence.frequency, _MOST_HURRY / first.duration_s))
     mix = settings.likeness.footwork(style.like_amount, cadence.run_weight)
     setting = ClockSetting(_clock_at_start(first), first_leg=int(way.turn < 0), settled_by_s=way.until_s + body.beat_s)
-    steps = time_steps(body, trajectory, cadence, mix, setting, np.empty(0))
+    steps = time_steps(body, trajectory, cadence, mix, setting, np.empty(0), jumps=[])
     return Plan(trajectory, cadence, place_steps(body, settings.style, timeline, trajectory, cadence, mix, steps))
 
 
@@ -176,10 +168,8 @@ def _clock_at_start(cycle: Cycle) -> float:
     return float(-cycle.footfall_times[0, 0] / cycle.duration_s % 1) if cycle.speed else 0.0
 
 
-def _end(body: Body, plan: Plan, second: Cycle, way: _Way) -> float:
-    """When the body has settled, or is first steady and at the phase that the cycle starts on."""
-    if not second.speed:
-        return max(way.until_s, *(float(falls.down[-1]) for falls in plan.footfalls)) + _SETTLING * body.beat_s
+def _in_phase_at(plan: Plan, second: Cycle, way: _Way) -> float:
+    """When the body is first steady, and at the phase that the cycle starts on."""
     landings = plan.footfalls[0].down
     starts = landings[1:-1] + _clock_at_start(second) * np.diff(landings[1:])
     return float(starts[starts > way.until_s + _STEADY_FOR * second.duration_s][0])
@@ -191,7 +181,10 @@ def _out_of(own: Footfalls, cycle: Cycle, leg: int) -> Footfalls:
     if not cycle.speed:
         return replace(own, place=np.concatenate([theirs.place[:1], own.place[1:]]))
     kept = theirs[np.flatnonzero(theirs.down < _NEAR_THE_SEAM * cycle.duration_s)]
-    return _joined(kept, own[np.flatnonzero(own.down > kept.down[-1] + cycle.duration_s / 2)], cycle.duration_s)
+    later = own[np.flatnonzero(own.down > kept.down[-1] + cycle.duration_s / 2)]
+    if not len(later):  # It was to stop on that very step, and now needs another.
+        later = replace(own[-1:], down=kept.down[-1:] + cycle.duration_s)
+    return _joined(kept, later, cycle.duration_s)
 
 
 def _into(own: Footfalls, cycle: Cycle, leg: int, end_s: float, arrival: Floats) -> Footfalls:
@@ -201,7 +194,8 @@ def _into(own: Footfalls, cycle: Cycle, leg: int, end_s: float, arrival: Floats)
     if not cycle.speed:
         return replace(own, place=np.concatenate([own.place[:-1], theirs.place[:1]]))
     kept = theirs[np.flatnonzero(theirs.up > end_s - _NEAR_THE_SEAM * cycle.duration_s)]
-    return _joined(own[np.flatnonzero(own.down < kept.down[0] - cycle.duration_s / 2)], kept, cycle.duration_s)
+    earlier = np.count_nonzero(own.down < kept.down[0] - cycle.duration_s / 2)
+    return _joined(own[: max(earlier, 1)], kept, cycle.duration_s)
 
 
 def _joined(earlier: Footfalls, later: Footfalls, stride_s: float) -> Footfalls:
