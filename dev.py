@@ -61,8 +61,8 @@ def bench(args: argparse.Namespace, rest: list[str]) -> None:
 
 
 def fit(args: argparse.Namespace, rest: list[str]) -> None:
-    """fit the run's constants to recorded runs"""
-    with_package(bpy_python(args.bpy), ROOT / "benchmarks" / "fit_run.py", *rest)
+    """fit the constants of the `run` or of the `animals` to clips"""
+    with_package(bpy_python(args.bpy), ROOT / "benchmarks" / f"fit_{args.what}.py", *rest)
 
 
 def pictures(args: argparse.Namespace, rest: list[str]) -> None:
@@ -79,7 +79,8 @@ def with_package(python: Path, *arguments: object) -> None:
     """Run where `import footfall` finds a copy of the source, since the checkout's folder may have any name."""
     with tempfile.TemporaryDirectory() as folder:
         shutil.copytree(ROOT, Path(folder, "footfall"), ignore=shutil.ignore_patterns(*NOT_SOURCE))
-        run(python, "-P", *arguments, env={**os.environ, "PYTHONPATH": folder, "MYPYPATH": folder})
+        imports = os.pathsep.join([folder, str(ROOT / "benchmarks")])
+        run(python, "-P", *arguments, env={**os.environ, "PYTHONPATH": imports, "MYPYPATH": folder})
 
 
 def environment(name: str, packages: list[str], base: str = sys.executable) -> Path:
@@ -139,6 +140,8 @@ def main() -> None:
     for command in (demo, test, check, build, bench, fit, pictures):
         options = commands.add_parser(command.__name__, help=command.__doc__, allow_abbrev=False)
         options.set_defaults(command=command)
+        if command is fit:
+            options.add_argument("what", choices=("run", "animals"))
         if command is not check:
             options.add_argument("--bpy", choices=sorted(PYTHON_FOR_BPY), help="the version of Blender's wheel")
         if command is test:

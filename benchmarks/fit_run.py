@@ -1,4 +1,4 @@
-"""Fits the constants of a person's run to recorded runs: `python3 dev.py fit CHARACTER CLIP.bvh [CLIP.bvh ...]`.
+"""Fits the constants of a person's run to recorded runs: `python3 dev.py fit run CHARACTER CLIP.bvh [CLIP.bvh ...]`.
 
 Each clip must be a straight run of at least one whole step. It prints the constants, to be copied into the source.
 """
@@ -7,9 +7,9 @@ import argparse
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
-from types import ModuleType
 
 import numpy as np
+from descent import Constant, descend
 
 import footfall
 from footfall.cli.load import open_character
@@ -34,8 +34,7 @@ from footfall.solver.planning.request import TrajectoryRequest
 from footfall.solver.posing.solve import solve_motion
 from footfall.solver.timeline import Timeline
 
-# Each constant with the step that is first tried, and the range that still looks like a run.
-FITTED: list[tuple[ModuleType, str, float, float, float]] = [
+FITTED: list[Constant] = [
     (step_timing, "_RUN_LEAD", 0.03, 0.25, 0.45),
     (knees, "_RUN_KNEE", 0.06, 0.26, 0.5),
     (swing, "_RUN_PEAK_KNEE", 0.12, 1.4, 2.1),
@@ -47,7 +46,7 @@ FITTED: list[tuple[ModuleType, str, float, float, float]] = [
     (arms, "_RUN_ELBOW", 0.12, 1.2, 1.9),
     (arms, "_RUN_AHEAD", 0.08, -0.5, 0.2),
 ]
-PHASES, SHIFTS, ROUNDS, FPS = 20, range(-2, 3), 5, 60  # phases in a step
+PHASES, SHIFTS, FPS = 20, range(-2, 3), 60  # phases in a step
 ARM_WEIGHT, BOB_WEIGHT = 0.3, 0.3  # degrees of the legs that each unit of these is worth
 
 
@@ -128,20 +127,6 @@ def misfit(body: Body, runs: list[Run]) -> float:
     ) / len(pairs)
 
 
-def fit(body: Body, runs: list[Run]) -> None:
-    """One constant at a time, in ever smaller steps."""
-    best = misfit(body, runs)
-    for share in 0.7 ** np.arange(ROUNDS):
-        for module, name, step, low, high in FITTED:
-            for change in (share * step, -share * step):
-                kept = getattr(module, name)
-                setattr(module, name, np.clip(kept + change, low, high))
-                if (tried := misfit(body, runs)) < best:
-                    best = tried
-                    break
-                setattr(module, name, kept)
-
-
 def report(body: Body, runs: dict[str, Run]) -> None:
     for name, real in runs.items():
         ours = solved(body, speed := real.speed * body.leg_length)
@@ -165,9 +150,9 @@ def main() -> None:
             body = read_placement(read_rig(open_character(args.character, None, None))).body
         report(body, runs)
         if not args.report:
-            fit(body, list(runs.values()))
+            descend(FITTED, lambda: misfit(body, list(runs.values())))
             report(body, runs)
-            print(*(f"{module.__name__}.{name} = {getattr(module, name):.3f}" for module, name, *_ in FITTED), sep="\n")
+            print(*(f"{name} = {getattr(module, name):.3f}" for module, name, *_ in FITTED), sep="\n")
     finally:
         footfall.unregister()
 

@@ -71,6 +71,14 @@ class Footfalls:
         return 1 - linearstep(np.minimum(swing, 1 - swing), 0, _WEIGHT_SHIFT)
 
 
+def flights(footfalls: list[Footfalls]) -> tuple[Floats, Floats]:
+    """When each time begins and ends in which none of these feet is down."""
+    down, up = np.concatenate([falls.down for falls in footfalls]), np.concatenate([falls.up for falls in footfalls])
+    order = down.argsort()
+    take_off, landing = np.maximum.accumulate(up[order])[:-1], down[order][1:]
+    return take_off[landing > take_off], landing[landing > take_off]
+
+
 class OutOfReach(Refusal):
     """A footfall that its leg cannot get to."""
 

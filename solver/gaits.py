@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
 from ..errors import Refusal
+from .body.body import Body
 
 AUTO = "AUTO"
 _CLIP_RANGE = 0.3, 2.6  # times a clip's Froude number, within which it serves: 0.55 to 1.6 times its speed
@@ -25,6 +26,7 @@ class Gait:
     fastest: float
     auto_from: float | None  # AUTO changes up to this gait at this speed; None if it never chooses it
     bounces: bool = False  # on springy legs, instead of vaulting over stiff ones
+    hooves: bool | None = None  # whether it is for a body that has them; None is for any
 
 
 def _fixed(*phases: float) -> Callable[[int], tuple[float, ...]]:
@@ -48,7 +50,9 @@ GAITS = (  # For each number of legs, the first row is the default gait.
     Gait("TROT", _alternating, _FOUR, 0.44, 0.1, 0.8, 4.0, auto_from=0.4, bounces=True),
     Gait("PACE", _fixed(0, 0.5, 0, 0.5), _FOUR, 0.44, 0.1, 0.8, 4.0, auto_from=None, bounces=True),
     Gait("CANTER", _fixed(0, 0.3, 0.3, 0.6), _FOUR, 0.36, 0.6, 2.4, 8.0, auto_from=2.0, bounces=True),
-    Gait("GALLOP", _fixed(0, 0.1, 0.5, 0.6), _FOUR, 0.27, 1.0, 4.5, 20.0, auto_from=3.5, bounces=True),
+    # A horse's forefeet land in the order of its hind feet. A dog's land the other way round, after a second flight.
+    Gait("GALLOP", _fixed(0, 0.13, 0.34, 0.49), _FOUR, 0.27, 1.0, 4.5, 20.0, auto_from=3.5, bounces=True, hooves=True),
+    Gait("GALLOP", _fixed(0, 0.1, 0.62, 0.52), _FOUR, 0.27, 1.0, 4.5, 20.0, auto_from=3.5, bounces=True, hooves=False),
     Gait("TRIPOD", _alternating, _MANY, 0.6, 0.0, 0.08, 2.0, auto_from=0.015),
     Gait("WAVE", _back_to_front, _MANY, 0.78, 0.0, 0.012, 0.2, auto_from=0.0),
 )
@@ -63,8 +67,9 @@ class Repertoire:
     gaits: tuple[Gait, ...]
 
     @classmethod
-    def of(cls, legs: int) -> "Repertoire":
-        gaits = tuple(gait for gait in GAITS if legs in gait.legs)
+    def of(cls, body: Body) -> "Repertoire":
+        legs = len(body.legs)
+        gaits = tuple(gait for gait in GAITS if legs in gait.legs and gait.hooves in (None, body.has_hooves))
         if not gaits:
             raise Refusal(f"No gait suits {legs} legs. In the Rig panel, give the character its legs in pairs")
         return cls(legs, gaits)

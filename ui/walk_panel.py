@@ -179,7 +179,7 @@ class FOOTFALL_PT_mark(Section):
         fields(layout, subject, "frame")
         if not subject.frame:
             hint(layout, "0 is whenever it gets here")
-        fields(layout, subject, "wait", "foot")
+        fields(layout, subject, "wait", "foot", "jump")
 
 
 class FOOTFALL_PT_route(Section):
@@ -199,7 +199,9 @@ class FOOTFALL_PT_route(Section):
             grounds.prop(subject, "ground_object")
         if not subject.ground_object:
             grounds.prop(subject, "ground_collection", text="Ground" if subject.ground_collection else " ")
-        fields(layout, subject, "from_standing", "to_standing")
+        fields(layout, subject, "from_standing", "to_standing", "jumps")
+        if subject.jumps or any(mark.footfall_mark.jump for mark in marks_in(subject.marks)):
+            fields(layout, subject, "jump_power")
 
 
 class FOOTFALL_PT_timing(Section):

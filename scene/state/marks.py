@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import bpy
-from bpy.props import EnumProperty, FloatProperty, PointerProperty
+from bpy.props import BoolProperty, EnumProperty, FloatProperty, PointerProperty
 from bpy.types import Collection, Object
 
 from ...geometry.arrays import Floats
@@ -26,6 +26,7 @@ class FootfallMark(bpy.types.PropertyGroup):
             name="Foot", description="The foot that lands on that frame", options=set(),
             items=[(name, name.title(), "") for name in SIDES],
         ),
+        "jump": BoolProperty(name="Jump", description="Get here by a jump, which lands on that frame", options=set()),
     }  # fmt: skip
 
 

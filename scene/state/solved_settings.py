@@ -110,7 +110,10 @@ def route_checksums(walk: Walk, settings: WalkSettings) -> dict[str, int]:
     if settings["marks"]:
         marks = marks_between(settings["marks"], settings["frame_start"], settings["frame_end"])
         timings = ((each.footfall_mark.frame, each.footfall_mark.wait, each.footfall_mark.foot) for each in marks)
-        checksums["marks"] = zlib.crc32(repr([*(shape_checksum(each, walk) for each in marks), *timings]).encode())
+        jumped = (number for number, each in enumerate(marks) if each.footfall_mark.jump)
+        checksums["marks"] = zlib.crc32(
+            repr([*(shape_checksum(each, walk) for each in marks), *timings, *jumped]).encode()
+        )
     return checksums
 
 

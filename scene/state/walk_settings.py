@@ -44,7 +44,7 @@ ROUTE = "path", "marks", "end_mark"
 HANDS = {-1: "hand_left", 1: "hand_right"}
 TARGETS = "look_at", *HANDS.values()
 # All that Update Walk can apply.
-POSE_SETTINGS = (*POSE_SLIDERS, *TARGETS, "style", "blend_time", "clip", "clip_part", "footfall_markers")
+POSE_SETTINGS = (*POSE_SLIDERS, *TARGETS, "style", "blend_time", "clip", "clip_part", "footfall_markers", "jump_power")
 _SHORTEST_STANCE = 0.15
 
 
@@ -93,6 +93,11 @@ PLAIN: dict[str, Any] = {
     "pauses": StringProperty(
         name="Pauses", description="Stops between two steps, each as its frame and how many it lasts: 60:24, 130:10"
     ),
+    "jumps": BoolProperty(name="Jumps", description="Jump the gaps, drops and ledges on the route"),
+    "jump_power": FloatProperty(
+        name="Jump Power", default=1, min=0.25, max=50, soft_max=5,
+        description="How far and high the character can jump. 1 is a fit person or animal, and 2 is twice that",
+    ),
     "footfall_markers": BoolProperty(name="Footfall Markers", description="Show each landing on the timeline"),
     "from_standing": BoolProperty(name="From Standing", description="Start from rest, instead of in mid-stride"),
     "to_standing": BoolProperty(name="To Standing", description="Come to rest by the last frame"),
@@ -121,7 +126,10 @@ PLAIN: dict[str, Any] = {
 
 NAMED = {
     "path": ("Path", "A curve to follow, or an animated object to keep up with. Without one, straight ahead"),
-    "marks": ("Marks", "A collection of places to reach, each facing along its -Y, with its frame, wait and foot"),
+    "marks": (
+        "Marks",
+        "A collection of places to reach, each facing along its -Y, with its frame, wait, foot and jump",
+    ),
     "end_mark": ("End Mark", "An object to stop at by the last frame, facing along its -Y"),
     "ground": ("Ground", "A mesh or a collection to walk on. Without one, the level floor"),
     "clip": ("Clip", "An action to play a part of the body, such as the arms, in place of the walk"),

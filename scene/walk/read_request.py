@@ -47,6 +47,8 @@ def read_request(
         marks=tuple(_mark(each, timeline) for each in marks),
         pauses=tuple(Pause((frame - timeline.first_frame) / fps, frames / fps) for frame, frames in pauses),
         end_mark=_end_mark(mark, timeline) if mark else None,
+        jumps=settings["jumps"],
+        jump_power=settings["jump_power"],
         from_standing=settings["from_standing"],
         to_standing=settings["to_standing"],
     )
@@ -60,7 +62,7 @@ def _mark(mark: Any, timeline: Timeline) -> Mark:
     timing, fps = mark.footfall_mark, timeline.frames_per_second
     time_s = (timing.frame - timeline.first_frame) / fps if timing.frame else None
     return Mark(
-        mark.name, paths.waypoint_of(mark), time_s, timing.wait / fps, SIDES[timing.foot], halts=timing.wait > 0
+        mark.name, paths.waypoint_of(mark), time_s, timing.wait / fps, SIDES[timing.foot], timing.wait > 0, timing.jump
     )
 
 

@@ -9,7 +9,9 @@ from ...geometry.arrays import Floats
 from ...solver.footfalls import OutOfReach
 from ...solver.footprints import FootprintEdit
 from ...solver.gait_curves.learned import gait_of
+from ...solver.leaps import JumpPower
 from ...solver.planning.apply_edits import EditedFootfalls, edited_footfalls, most_moved, refit
+from ...solver.planning.leap_timing import require_power
 from ...solver.planning.plan import Plan
 from ...solver.planning.seams import arrival, repinned
 from ...solver.posing.ground_check import InGround
@@ -79,8 +81,11 @@ def solve_as_edited(
                 each.obj, "is where the animation beside the walk has that foot. Undo its edit, and move the foot there"
             )
     footfalls = edited_footfalls(body, plan, edits, planned.ground, shot.timeline)
+    refitted = refit(body, plan, footfalls, shot.timeline)
+    if edits:
+        require_power(body, refitted, JumpPower.of(body, settings["jump_power"]), shot.timeline)
     try:
-        return _solve(shot, planned, refit(body, plan, footfalls), settings, earlier)
+        return _solve(shot, planned, refitted, settings, earlier)
     except OutOfReach as strain:
         raise _out_of_reach(strain, found, plan, footfalls, shot.timeline) from None
     except InGround as fault:

@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from ...geometry import rotations
-from ...geometry.arrays import Floats, X, Y, Z, across, cross, dot, unit
+from ...geometry.arrays import Floats, X, Y, Z, across, cross, dot, unit, vector
 from ...geometry.signals import lerp, linearstep
 from .appendages import Appendage
 from .cage import Cage
@@ -24,6 +24,13 @@ _KNEE_WITH_FOOT = 0.7  # A person's knee points this much where the foot does, a
 _NECK_BASE = 0.3  # of the way from the chest's turn to the head's, where the neck starts
 _PLAIN_ELBOW_BENDS = 0.15, 0.35  # sines, between which the rest pose comes to say where an elbow's hinge is
 _SPRAWLED_BELOW = 0.75  # of the distance from hip to footprint: the height of hips whose legs stand out to the sides
+_LOWEST_HOOFED_HOCK = 0.39  # of the hip's height
+_DEEPEST_CROUCH, _LEVEL_CROUCH, _FOLD_USED = (
+    0.44,
+    0.3,
+    0.6,
+)  # of the hips' height, on two legs and on more; of a leg's fold
+_CROUCH_SHIFTS, _KNEE_CLEARANCE = (-0.3, 0.0, 0.3), 0.05  # of that height, forwards; leg lengths
 _LEAST_TURNING_RADIUS = 0.3  # hip heights
 _FEET_CLEAR_AT, _GAP_BETWEEN_FEET = 0.9, 0.012  # of a foot's width; leg lengths
 _LONGEST_USEFUL_FOOT, _FOOT_ROLLED_OVER = 0.35, 0.8  # leg lengths; of that foot
@@ -141,6 +148,12 @@ class Body:
         return self.plantigrade and all(len(leg.links) == 2 and not leg.peg_links for leg in self.legs)
 
     @property
+    def has_hooves(self) -> bool:
+        """Told by the hock, which is far higher in a horse or a cow than in a dog or a cat."""
+        heights = self.legs[0].chain.joints[:, 2]
+        return len(self.legs) == 4 and len(heights) > 3 and bool(heights[2] > _LOWEST_HOOFED_HOCK * heights[0])
+
+    @property
     def imaginary_links(self) -> list[tuple[Link, str]]:
         """Those that no bone has, each with the bone that stands for it."""
         of_legs = [(link, leg.foot_bone) for leg in self.legs for link in leg.links[len(leg.links) - leg.peg_links :]]
@@ -180,6 +193,12 @@ class Body:
         """The least distance between the hind feet at which one clears the other."""
         width = (self.legs[0].foot.width + self.legs[1].foot.width) / 2
         return _FEET_CLEAR_AT * width + _GAP_BETWEEN_FEET * self.leg_length
+
+    @cached_property
+    def deepest_crouch(self) -> float:
+        """How far the hips can come down over planted feet."""
+        share = (_DEEPEST_CROUCH if len(self.legs) == 2 else _LEVEL_CROUCH) * (1 - self.legs[0].peg_links / 2)
+        return min(_crouch(leg, share * float(leg.links[0].joint[2])) for leg in self.legs[::2])
 
     @cached_property
     def along_the_spine(self) -> list[float]:
@@ -228,6 +247,26 @@ def _room(leg: Leg, sag: float) -> tuple[float, float]:
     """How far ahead of the hip, or behind it, the ankle can go, and how far it stands."""
     aside, ahead, below = leg.standing
     return float(np.sqrt(max(leg.chain.reach**2 - (below * (1 - sag)) ** 2 - aside**2, 0))), float(abs(ahead))
+
+
+def _crouch(leg: Leg, wanted: float) -> float:
+    """As much of that as the leg can fold by, with its knee, its hock and their skin above the ground."""
+    chain = leg.chain
+    depth = np.linspace(0, min(wanted, _FOLD_USED * (chain.standing_length - chain.fold)), 9)
+    hips = (
+        leg.links[0].joint + vector(0, np.multiply(_CROUCH_SHIFTS, leg.links[0].joint[2])[:, None], -depth)
+    ).reshape(-1, 3)
+    ankles, hinges = (np.broadcast_to(each, hips.shape) for each in (leg.home + leg.foot.ankle, chain.hinge))
+    deltas = dict.fromkeys(
+        leg.cage.bones, np.tile(rotations.translation(leg.home) @ leg.foot.to_foot, (len(hips), 1, 1))
+    )
+    deltas |= zip(
+        (link.bone for link in leg.links), chain.solve(hips, ankles, hinges, foot=np.eye(3)[None]), strict=True
+    )
+    is_above_the_foot = leg.cage.points[:, 2] >= chain.joints[-2:, 2].mean()
+    lowest = leg.cage.posed(deltas)[:, is_above_the_foot, 2].min(axis=1).reshape(-1, len(depth))
+    is_clear = (lowest > np.minimum(_KNEE_CLEARANCE * chain.length, lowest[:, :1] / 2)).all(axis=0)
+    return float(depth[max(np.logical_and.accumulate(is_clear).sum() - 2 + is_clear.all(), 1)])
 
 
 def _sweep(leg: Leg, sag: float) -> float:

@@ -166,6 +166,7 @@ def _swing_folds(chain: LegChain) -> Floats:
     if len(points_back):
         below = points_back[0] + 1
         folds[below:] = backwards * _FOLDS_BELOW_ELBOW[: len(folds) - below] * (1 if below == 1 else _HOCK_FOLD_SHARE)
+    folds[-1] *= not chain.has_pastern
     return folds
 
 

@@ -17,6 +17,8 @@ STRAIGHTEST = np.radians(7.0)  # Nearer to straight, a knee is too sensitive to 
 _TIGHTEST = np.radians(165.0)
 _LEAST_BEND_KEPT = 0.25  # of each joint's bend at rest, in a leg of three or more segments
 _LEAST_KNEE_FOLD, _LEAST_MAIN_FOLD = 0.2, 0.9  # radians for each unit of folding: of the first joint, and the most bent
+_LONGEST_PASTERN = 0.14  # of the leg
+_WITH_THE_HOOF, _MOST_FETLOCK = 0.9, np.radians(85.0)  # of the way from the leg's own slant; from its bend at rest
 _FOLDED_UP, _BISECTIONS = 3.0, 18  # A leg's folding runs from straight (-1), through rest (0), to this.
 
 
@@ -92,6 +94,11 @@ class LegChain:
         return float(length(self.joints[-1] - self.joints[0]))
 
     @cached_property
+    def has_pastern(self) -> bool:
+        """Whether the last segment is a short one, which turns with the foot and does not help the leg to fold."""
+        return len(self.bends) > 1 and bool(abs(self._segments[-1]) < _LONGEST_PASTERN * self.length)
+
+    @cached_property
     def reach(self) -> float:
         """The furthest that the ankle should go from the hip."""
         bends = np.array([STRAIGHTEST]) if len(self.bends) == 1 else _LEAST_BEND_KEPT * self.bends
@@ -103,14 +110,24 @@ class LegChain:
         return float(abs(self._chain(_folded(self.bends, np.array(_FOLDED_UP), self._stance_folds)).sum()))
 
     def solve(
-        self, hip: Floats, ankle: Floats, hinge: Floats, airborne: Floats | None = None, shape: LegShape | None = None
+        self,
+        hip: Floats,
+        ankle: Floats,
+        hinge: Floats,
+        airborne: Floats | None = None,
+        shape: LegShape | None = None,
+        foot: Floats | None = None,
     ) -> list[Floats]:
         """Each segment's delta (n, 4, 4) from rest, so that the leg runs from `hip` towards `ankle`, and ends
-        there if it can. `hinge` says roughly where the hinge axis lies; `airborne` is from 0 to 1."""
-        chain = self._chain(self._bends_for(length(ankle - hip), airborne, shape))
-        turns = np.angle(chain / self._segments) - np.angle(chain.sum(axis=1, keepdims=True))
-        aim = rotations.basis(hinge, ankle - hip)
+        there if it can. `hinge` says roughly where the hinge axis lies; `airborne` is from 0 to 1. `foot` is the
+        foot's rotations (n, 3, 3) from rest, for a pastern to follow."""
+        aim, distance = rotations.basis(hinge, ankle - hip), length(ankle - hip)
         aim = rotations.about(aim[..., 1], shape.knee_turn) @ aim if shape else aim
+        turns = self._turns(self._bends_for(distance, airborne, shape))
+        if foot is not None and self.has_pastern:
+            wanted = rotations.signed_angle(aim[..., 1], foot @ self._plane[:, 1], aim[..., 0])
+            fetlock = _WITH_THE_HOOF * _MOST_FETLOCK * np.tanh(rotations.wrapped(wanted - turns[:, -1]) / _MOST_FETLOCK)
+            turns = self._turns(self._bends_for(distance, airborne, shape, fetlock * (1 - shape.share if shape else 1)))
         deltas, joint = [], hip
         for i in range(len(self._segments)):
             turn = rotations.after(aim @ rotations.pitched(turns[:, i]), self._plane.T)
@@ -133,7 +150,15 @@ class LegChain:
             joint = rotations.move(deltas[-1], self.joints[i + 1])
         return deltas
 
-    def _bends_for(self, distance: Floats, airborne: Floats | None, shape: LegShape | None) -> Floats:
+    def _turns(self, bends: Floats) -> Floats:
+        """Of each segment from rest, against the line from the hip to the ankle."""
+        chain = self._chain(bends)
+        turns: Floats = np.angle(chain / self._segments) - np.angle(chain.sum(axis=1, keepdims=True))
+        return turns
+
+    def _bends_for(
+        self, distance: Floats, airborne: Floats | None, shape: LegShape | None, fetlock: Floats | float = 0.0
+    ) -> Floats:
         """All joints fold together, which keeps the leg's shape; the most bent one then closes the gap exactly."""
         if len(self.bends) == 1:
             thigh, shin = np.abs(self._segments)
@@ -145,6 +170,7 @@ class LegChain:
         if shape:  # Each joint then folds on the way that the shape has bent it.
             unfolded = unfolded + shape.bends
             folds = lerp(folds, unfolded, shape.share[:, None])
+        unfolded = unfolded + np.multiply.outer(fetlock, np.eye(len(self.bends))[-1])
         amount, stride = np.ones_like(distance), 1.0
         for _ in range(_BISECTIONS):
             too_long = np.abs(self._chain(_folded(unfolded, amount, folds)).sum(axis=1)) > distance
@@ -166,6 +192,7 @@ class LegChain:
         """As each joint is bent at rest, scaled so that even a straight leg can fold."""
         folds = self.bends.copy()
         folds[0] = max(folds[0], _LEAST_KNEE_FOLD)
+        folds[-1] *= not self.has_pastern
         return folds * max(1.0, _LEAST_MAIN_FOLD / float(np.abs(folds).max()))
 
     @cached_property

@@ -42,6 +42,7 @@ class Bob:
     leap: Amount  # the share of a thrown body's arc that they take in flight
     dip: Amount  # how much of the drop between steps is added to it
     crouch: Amount  # Blender units by which they ride lower throughout
+    rocking: Amount = 0.0  # leg lengths by which each end of an animal dips, when its feet are a usual step apart
 
 
 @dataclass(frozen=True)

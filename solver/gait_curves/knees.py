@@ -20,7 +20,8 @@ _RUN_KNEE, _STAIR_KNEE, _SCRAMBLING_KNEE, _CROUCHED_KNEE = np.radians([17.5, 24.
 _ANIMAL_STRETCH = 0.85  # of the way from a leg's length at rest to its reach
 _SORE_SAG = 0.03  # leg lengths
 
-_ANIMAL_VAULT, _ANIMAL_LEAP = 0.5, 0.7  # against a person's
+_ANIMAL_VAULT, _ANIMAL_LEAP = 0.85, 0.6  # against a person's
+_ANIMAL_ROCKING = 0.045  # Its bent legs could hold it level, but it vaults over them as over straight ones.
 _DIP_FOR_BOUNCE = 0.8  # for each unit of Bounce above 1, since the legs cannot go higher
 
 
@@ -51,6 +52,10 @@ def bob(signals: GaitSignals, style: Style) -> Bob:
         leap=np.sqrt(bounce) * (1 if body.plantigrade else _ANIMAL_LEAP),
         dip=np.maximum(style.bounce - 1, 0) * _DIP_FOR_BOUNCE,
         crouch=style.crouch * body.legs[0].links[0].joint[2] * (1 - np.cos(_CROUCHED_KNEE / 2)),
+        rocking=_ANIMAL_ROCKING
+        * bounce
+        * (1 - signals.cadence.run_weight)
+        * (not body.plantigrade and not body.sprawls),
     )
 
 

@@ -54,7 +54,7 @@ class LearnedGait:
         # Following the legs would undo what the Bounce slider does to the drawn bob.
         as_drawn = np.maximum(1 - np.abs(self.own.style_at(signals, signals.times).bounce - 1), 0)
         vault = lerp(own.vault, _VAULT * as_drawn * (1 - signals.cadence.run_weight), share)
-        return Bob(vault, own.leap * (1 - share), own.dip * (1 - share), own.crouch)
+        return Bob(vault, own.leap * (1 - share), own.dip * (1 - share), own.crouch, own.rocking * (1 - share))
 
     def swing(self, signals: GaitSignals, swings: SwingSamples, planted_knee: Floats) -> SwingCurves:
         own, style = self.own.swing(signals, swings, planted_knee), self.own.style_at(signals, swings.times)

@@ -7,14 +7,13 @@ from ...geometry.signals import hermite, lerp, linearstep, smoothstep
 from ..body.body import Body
 from ..strides.swing_samples import SwingSamples, hump
 from ..style import Style
+from . import animal_legs
 from .curves import SwingCurves
 
 # The foot's pitch, and the share of the swing at which it is greatest.
 _TOES_UP, _TOES_HANG, _TOES_AT = np.radians(12.5), np.radians(24.0), 0.5
 _RUN_TRAIL, _RUN_TRAIL_AT = np.radians(35.0), 0.35
-_PAW_CURL, _RUN_PAW_CURL, _PAW_CURL_AT = np.radians(40.0), np.radians(65.0), 0.45
 _STAIR_UP = 0.03, 0.2
-_LONGEST_PAW = 0.16  # A longer foot curls less.
 
 # The knee's greatest bend, and the share of the swing at which it comes.
 _PEAK_KNEE, _RUN_PEAK_KNEE = np.radians([60.0, 86.0])
@@ -32,17 +31,15 @@ _CLEAR_FROM, _CLEAR_UNTIL, _SHUFFLE_CLEAR_UNTIL = 0.25, 0.6, 0.8  # shares of th
 _STRIDE_AND_SHUFFLE = 0.9, 0.3  # In a shuffle, a foot that came down as gently as in a stride would seem to slide.
 _LIFT, _LIFT_AT = 0.075, 0.45  # for each unit of Foot Lift above 1
 _LIFTED_STRIDES = -0.3, 0.9  # Even a step on the spot has a quarter of the lift.
-_FORE_PRANCE, _HIND_PRANCE = (0.1, 0.3), (0.06, 0.2)  # an animal's own lift, walking and running
-_FULL_BOUND = 4.0  # the stride from which a running animal has all of its lift
 
 
 def swing_curves(body: Body, swings: SwingSamples, planted_knee: Floats, style: Style) -> SwingCurves:
     """`style` is at the swings' times."""
-    knee, clearance = (
-        _knee(body, swings, planted_knee, style),
-        least_clearance(swings, style) + _lift(body, swings, style),
-    )
-    return SwingCurves(_pitch(body, swings), knee, clearance, tuck=swings.run_weight, ahead=_ahead(body, swings))
+    knee, clearance = _knee(body, swings, planted_knee, style), least_clearance(swings, style) + _lift(swings, style)
+    if not body.plantigrade:
+        clearance += animal_legs.lift(body, swings) * np.minimum(style.foot_lift, 1) * _lifted(swings)
+    ahead = _ahead(body, swings) if body.plantigrade else animal_legs.ahead(body, swings)
+    return SwingCurves(_pitch(body, swings), knee, clearance, swings.run_weight, ahead=ahead)
 
 
 def _ahead(body: Body, swings: SwingSamples) -> Floats:
@@ -59,18 +56,13 @@ def _sprinting(swings: SwingSamples) -> Floats:
 
 
 def _pitch(body: Body, swings: SwingSamples) -> Floats:
-    u, leg, vigour = swings.u, swings.stance.leg, linearstep(swings.stride)
+    u, vigour = swings.u, linearstep(swings.stride)
     if body.plantigrade:
         # A walker lifts the toes as they pass the ground, but lets them hang until they are above a stair.
         upstairs = linearstep(swings.climb, *_STAIR_UP)
         walking = (_TOES_UP * vigour * (1 - upstairs - swings.descent) - _TOES_HANG * upstairs) * hump(u, _TOES_AT)
         return lerp(walking, -_RUN_TRAIL * hump(u, _RUN_TRAIL_AT), swings.run_weight)
-    if body.sprawls:
-        return np.zeros_like(u)
-    # A paw or a hoof curls back.
-    shortness = 1 / max(1, leg.foot.length / (_LONGEST_PAW * leg.chain.length)) ** 2
-    curl: Floats = lerp(_PAW_CURL, _RUN_PAW_CURL, swings.run_weight) * shortness * vigour * hump(u, _PAW_CURL_AT)
-    return -curl
+    return animal_legs.curl(body, swings)
 
 
 def _knee(body: Body, swings: SwingSamples, planted: Floats, style: Style) -> Floats:
@@ -97,10 +89,10 @@ def least_clearance(swings: SwingSamples, style: Style) -> Floats:
     return clearance
 
 
-def _lift(body: Body, swings: SwingSamples, style: Style) -> Floats | float:
+def _lift(swings: SwingSamples, style: Style) -> Floats | float:
     lift = _LIFT * np.maximum(style.foot_lift - 1, 0)
-    if not body.plantigrade:
-        is_fore = len(body.legs) == 4 and swings.stance.leg.home[1] > body.span / 2
-        bounding = swings.run_weight * linearstep(swings.stride, 0, _FULL_BOUND)
-        lift = lift + lerp(*(_FORE_PRANCE if is_fore else _HIND_PRANCE), bounding) * np.minimum(style.foot_lift, 1)
-    return lift * linearstep(swings.stride, *_LIFTED_STRIDES) * hump(swings.u, _LIFT_AT) if np.any(lift) else 0.0
+    return lift * _lifted(swings) * hump(swings.u, _LIFT_AT) if np.any(lift) else 0.0
+
+
+def _lifted(swings: SwingSamples) -> Floats:
+    return linearstep(swings.stride, *_LIFTED_STRIDES)

@@ -38,7 +38,9 @@ _HEAD_TURN, _HEAD_ROCK = 0.15, 0.3  # of the chest's
 
 # On more legs.
 _LIMBER, _SPRAWLED_LIMBER = 0.7, 0.25  # how much of all these the back does
-_BACK_FLEX, _ANIMAL_NOD, _ANIMAL_NOD_LAG = np.radians(5.5), np.radians(7.0), 0.03
+_STIFF_BACK_FLEX, _BACK_FLEX = np.radians([4.5, 8.0])  # with hooves, and with paws
+_ANIMAL_NOD, _ANIMAL_NOD_LAG = np.radians(13.0), 0.05
+_BOUNDING_NOD, _BOUNDING_NOD_LAG = np.radians(7.0), 0.2  # after the forelegs reach out
 _SHOULDERS_OF_HIPS = 0.5
 _NECK_LOWERED, _LOWERED_BY_SPEED = 1 / 3, 0.3  # of its angle at rest; of the speed at Froude number 1
 _HEAD_HUNG = 0.3  # radians at a Slouch of 1
@@ -47,9 +49,10 @@ _BLADE_SWING = 0.45  # radians for each leg length that the foot is ahead
 _MOST_AHEAD, _BLADE_BLUR = 0.7, 0.05  # leg lengths; strides
 
 # The tail's end.
-_TAIL_SWISH, _TAIL_LAG = np.radians(9.0), 0.25
-_TAIL_BOB = 2.5  # radians for a leg length of the hips' bob
-_RUN_DROOP, _DROOP_POWER = 0.3, 0.6
+_TAIL_SWISH, _TAIL_LAG = np.radians(20.0), 0.42  # strides: the time that a wave takes to run down it
+_TAIL_TRAIL, _MOST_TRAIL, _TRAIL_BLUR = 5.0, 0.6, 0.04  # radians at a rise of Froude number 1; radians; strides
+_RUN_DROOP, _DROOP_POWER, _STREAMING = 0.3, 0.6, (0.4, 4.0)  # Between these Froude numbers it comes to stream out.
+_STREAMED = 0.6  # of the way from how it hangs or stands at rest, to level
 
 _MEAN_BLUR = 0.3  # strides: long enough to take the steps out of a signal
 
@@ -76,13 +79,18 @@ def rhythm(signals: GaitSignals, style: Style) -> TrunkCurves:
 
 
 def tail_turns(signals: GaitSignals, pelvis: Floats, rise: Floats, style: Style) -> list[Floats]:
-    """Each bone does what the pelvis did a little earlier, and a little more."""
+    """Each bone does what the pelvis did a little earlier, and a little more. It trails down as the hips rise."""
     body, cadence = signals.body, signals.cadence
     if not body.tail:
         return []
     swish = (0 if body.sprawls else _TAIL_SWISH) * signals.hind.lead + tail_swish(signals, style)
-    bob = _TAIL_BOB * _about_its_mean(cadence, rise) / body.leg_length
-    droop = body.tail_droop * lerp(1, _RUN_DROOP, cadence.run_weight)
+    leapt = sum(leap.rise * leap.through(signals.times) for leap in signals.leaps)
+    rising = cadence.smoothed(np.gradient(rise + leapt, signals.times), _TRAIL_BLUR) / body.speed_at(1)
+    bob = _MOST_TRAIL * np.tanh(_TAIL_TRAIL * rising / _MOST_TRAIL)
+    streaming = linearstep(body.froude_at(signals.trajectory.speed), *_STREAMING)
+    droop = body.tail_droop * lerp(1, _RUN_DROOP, streaming)
+    _, ahead, up = body.tail[-1].joint - body.tail[0].joint
+    pelvis = pelvis + vector(0, _STREAMED * streaming * np.arctan2(up, abs(ahead)), 0)
     turns = []
     for along in np.arange(1, len(body.tail) + 1) / len(body.tail):
         angles = pelvis + vector(along * swish, along * bob + droop * along**_DROOP_POWER, 0)
@@ -139,13 +147,19 @@ def _level(signals: GaitSignals, style: Style, hips: Floats) -> tuple[Floats, Fl
     """The same on more legs: hips and shoulders each answer their own pair, and the back flexes as the pairs gather."""
     body, cadence, front = signals.body, signals.cadence, signals.front
     limber = _SPRAWLED_LIMBER if body.sprawls else _LIMBER
-    flex = _BACK_FLEX * limber * cadence.run_weight * (signals.hind.reach - front.reach)
+    flex = (
+        (_STIFF_BACK_FLEX if body.has_hooves else _BACK_FLEX)
+        * limber
+        * cadence.run_weight
+        * (signals.hind.reach - front.reach)
+    )
     shoulders = _SHOULDERS_OF_HIPS * vector(_HIP_TURN * front.lead, 0, -_HIP_ROLL * front.load)
     # A walking animal's head dips as each forefoot takes the weight.
-    nod = _ANIMAL_NOD * limber * cadence.delayed(_about_its_mean(cadence, np.abs(front.lead)), _ANIMAL_NOD_LAG)
-    nod *= style.bounce * (1 - cadence.run_weight)
+    nod = _ANIMAL_NOD * cadence.delayed(_about_its_mean(cadence, np.abs(front.lead)), _ANIMAL_NOD_LAG)
+    bounding = -_BOUNDING_NOD * np.tanh(cadence.delayed(_about_its_mean(cadence, front.reach), _BOUNDING_NOD_LAG))
+    nod = style.bounce * limber * lerp(nod, bounding / _LIMBER, cadence.run_weight)
     under_way = linearstep(signals.trajectory.speed, 0, _LOWERED_BY_SPEED * body.speed_at(1))
-    head = vector(0, nod - _NECK_LOWERED * _neck_raised(body) * under_way - flex, 0)
+    head = vector(0, nod - _NECK_LOWERED * _neck_raised(body) * under_way, 0)
     return limber * hips + vector(0, flex, 0), limber * shoulders - vector(0, flex, 0), head
 
 

@@ -22,7 +22,7 @@ def fit_strides(learned: list[LearnedStride], skeleton: Skeleton, body: Body) ->
         raise Refusal(
             f"The clip has {len(each.landing)} legs, and this body has {legs}. Choose a clip with as many legs"
         )
-    bulks, can_run = bulks_of(skeleton, body), any(gait.bounces for gait in gaits.Repertoire.of(legs).gaits)
+    bulks, can_run = bulks_of(skeleton, body), any(gait.bounces for gait in gaits.Repertoire.of(body).gaits)
     if len(learned) == 1:
         return (_fit(learned[0], body, bulks, learned[0].is_run and can_run),)
     if not can_run:
@@ -38,7 +38,7 @@ def _fit(learned: LearnedStride, body: Body, bulks: list[Bulk], is_run: bool) ->
     trunk = fitted_trunk(learned, body, is_own)
     legs, stride, shift = fitted_legs(learned, body, trunk.hips(UNRAISED))
     return FittedStride(
-        gait=_nearest_gait(learned, is_run),
+        gait=_nearest_gait(body, learned, is_run),
         speed=stride / (learned.beats * body.beat_s),
         length=stride,
         legs=legs,
@@ -60,11 +60,11 @@ def _by_bone(bones: tuple[str, ...], loops: Floats) -> dict[str, Floats]:
     return dict(zip(bones, loops.swapaxes(0, 1), strict=True))
 
 
-def _nearest_gait(learned: LearnedStride, is_run: bool) -> gaits.Gait:
+def _nearest_gait(body: Body, learned: LearnedStride, is_run: bool) -> gaits.Gait:
     legs = len(learned.landing)
 
     def likeness(gait: gaits.Gait) -> float:
         return float(abs(np.exp(2j * np.pi * (learned.landing - gait.phases(legs))).sum()))
 
-    rows = gaits.Repertoire.of(legs).gaits
+    rows = gaits.Repertoire.of(body).gaits
     return max((gait for gait in rows if gait.bounces), key=likeness) if is_run else rows[0]

@@ -15,6 +15,7 @@ from ..footfalls import Footfalls
 from ..footprints import FootprintEdit
 from ..terrain.footholds import on_nearest_tread
 from ..timeline import Timeline
+from .leap_timing import quickened
 from .plan import Plan, shown_contacts
 from .retimed_steps import is_retimed, planned_times, waiting_for_landings
 from .trajectory import Trajectory
@@ -49,7 +50,7 @@ def edited_footfalls(
     return edited
 
 
-def refit(body: Body, plan: Plan, edited: list[EditedFootfalls]) -> Plan:
+def refit(body: Body, plan: Plan, edited: list[EditedFootfalls], timeline: Timeline) -> Plan:
     """The plan over these footfalls, with a trajectory that follows them."""
     plan, edited = _in_their_time(plan, edited)
     pairs, trajectory = list(zip(plan.footfalls, edited, strict=True)), plan.trajectory
@@ -59,7 +60,11 @@ def refit(body: Body, plan: Plan, edited: list[EditedFootfalls]) -> Plan:
         position, heading = trajectory.position + vector(x, y, 0), trajectory.heading + _FOLLOWING_TURN * turn
         trajectory = Trajectory(trajectory.times, position, heading)
     footfalls = [_bridged(body, plan, planned, foot) for planned, foot in pairs]
-    return replace(plan, trajectory=_between_ends(body, trajectory, pairs), footfalls=footfalls)
+    plan = replace(plan, trajectory=_between_ends(body, trajectory, pairs), footfalls=footfalls)
+    gaps_s = np.concatenate(
+        [((foot.footfalls.up[:-1] + foot.footfalls.down[1:]) / 2)[np.diff(foot.planned) > 1] for foot in edited]
+    )
+    return quickened(body, plan, gaps_s, timeline) if len(gaps_s) else plan
 
 
 def _in_their_time(plan: Plan, edited: list[EditedFootfalls]) -> tuple[Plan, list[EditedFootfalls]]:

@@ -39,6 +39,7 @@ _HASTE_RANGE = -1.0, 0.5
 _STANCE_RANGE = 0.05, 0.92
 _LIMP_SHIFT = 0.07
 _RUN_SWEEP_USED = 0.92  # of a leg's sweep, by the stance of a run
+_HOOFED_SAG, _HOOFED_STRIDE = 0.07, 0.88  # A horse or a cow runs tall, on quicker strides than the law's.
 _SHORTEST_RUN_STANCE = 0.6  # of the gait's own
 
 _SAMPLES_PER_STRIDE = 64
@@ -58,7 +59,7 @@ class GaitSettings:
 
     def repertoire(self, body: Body) -> gaits.Repertoire:
         learned = {each.gait: float(body.froude_at(np.array(each.speed))) for each in self.likeness.stepping}
-        return gaits.Repertoire.of(len(body.legs)).with_learned(learned)
+        return gaits.Repertoire.of(body).with_learned(learned)
 
 
 @dataclass(frozen=True)
@@ -131,7 +132,7 @@ def natural_speeds(body: Body, settings: GaitSettings, style: Style) -> Floats:
         return mix(own, lambda stride: 2 * settings.step_length / stride.duration_s)
     speed = np.asarray(body.speed_at(gait.natural) * pace)
     # Legs too short for the usual stride keep the cadence, and give up speed.
-    speed = speed * np.minimum(_longest_stride(body, gait.stance, _EASY_SAG) / _usual_stride(body, speed), 1.0)
+    speed = speed * np.minimum(_longest_stride(body, gait.stance, _EASY_SAG) / usual_stride(body, speed), 1.0)
     possible = np.clip(speed, body.speed_at(gait.slowest), body.speed_at(gait.fastest))
     return mix(possible, lambda stride: stride.speed * pace)
 
@@ -196,7 +197,7 @@ def cadence_along(
         if not settings.stance:
             stance = lerp(stance, np.minimum(stance, _STAIR_STANCE), smooth(1.0 * (treads > 0), beat_samples))
     if not settings.stance:
-        sweep = mix(_RUN_SWEEP_USED * body.sweep(_EASY_SAG), lambda clip: _learned_sweep(body, clip))
+        sweep = mix(running_sweep(body), lambda clip: _learned_sweep(body, clip))
         stance = lerp(stance, np.minimum(stance, sweep / stride), run_weight)
 
     for_turns = smooth_above(np.abs(trajectory.turn_rate), beat_samples) / _MOST_TURN_PER_STRIDE
@@ -262,7 +263,8 @@ def _level_stride(
             )
         return np.full(len(speed), 2 * settings.step_length)
     shortest_stance = stance if settings.stance else lerp(stance, _SHORTEST_RUN_STANCE * stance, run_weight)
-    stride = np.minimum(_usual_stride(body, speed) * style.stride, _longest_stride(body, shortest_stance, _EASY_SAG))
+    usual = usual_stride(body, speed) * lerp(1, _HOOFED_STRIDE, run_weight * body.has_hooves)
+    stride = np.minimum(usual * style.stride, _longest_stride(body, shortest_stance, _EASY_SAG))
     backwards = linearstep(-trajectory.velocity[:, 1] / speed)
     natural: Floats = stride / (1 + _BACKWARDS_COST * backwards)
     return natural
@@ -301,7 +303,12 @@ def _lowest_frequency(body: Body, settings: GaitSettings, mix: Mix, cruise: Floa
     return np.where(is_starting_or_stopping, lowest, 1e-3 * lowest)  # The asked step is kept, however slow.
 
 
-def _usual_stride(body: Body, speed: Floats) -> Floats:
+def running_sweep(body: Body) -> float:
+    """The furthest that a running body travels over a planted foot."""
+    return _RUN_SWEEP_USED * body.sweep(_HOOFED_SAG if body.has_hooves else _EASY_SAG)
+
+
+def usual_stride(body: Body, speed: Floats) -> Floats:
     return _STRIDE_FACTOR * body.hip_height * body.froude_at(speed) ** _STRIDE_POWER
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from ...errors import Refusal
 from ...geometry.arrays import Floats
 from ...geometry.signals import integral, smoothstep
-from ..footfalls import Footfalls
+from ..footfalls import Footfalls, flights
 from ..style import SliderKeys, StyleTrack
 from ..timeline import Timeline
 from .plan import Plan
@@ -77,8 +77,11 @@ def lengthened(timeline: Timeline, by_s: float) -> Timeline:
 def _stop(plan: Plan, time_s: float, stride_s: float, timeline: Timeline) -> float:
     """The moment near this time at which no foot is far from the ground. It passes no mark, and neither end."""
     frame, times = float(timeline.frame_at(np.array(time_s))), plan.trajectory.times
-    if plan.cadence.run_weight_at(np.array(time_s)) > 0.5:
-        raise Refusal(f"At frame {frame:.0f} it is running, and cannot stop between two steps. Add a mark with a wait")
+    is_running = plan.cadence.run_weight_at(np.array(time_s)) > 0.5
+    take_offs, landings = flights(plan.footfalls)
+    if is_running or ((take_offs - stride_s < time_s) & (time_s < landings + stride_s)).any():
+        doing = "running" if is_running else "near a jump or a run"
+        raise Refusal(f"At frame {frame:.0f} it is {doing}, and cannot stop between two steps. Add a mark with a wait")
     fixed, room_s = np.r_[0, plan.marks_s, timeline.duration_s], _SLOWING * stride_s / 2
     first, last = fixed[fixed <= time_s].max(initial=0), fixed[fixed > time_s].min(initial=timeline.duration_s)
     is_near = np.abs(times - np.clip(time_s, first + room_s, last - room_s)) < _SEARCHED * stride_s

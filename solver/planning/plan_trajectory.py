@@ -1,6 +1,6 @@
 """From what the animator asked for to a trajectory: a path, draped over the ground, with a time for each point."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -8,16 +8,19 @@ from ...errors import Refusal
 from ...geometry.arrays import Floats, length
 from ...geometry.ground import Ground
 from ...geometry.offset_decay import decayed
-from ...geometry.signals import lerp, linearstep, resample, smooth, smooth_above
+from ...geometry.signals import lerp, linearstep, resample, smooth, smooth_above, smoothstep
 from ..body.body import Body
-from ..terrain.ground_profile import GroundProfile, profile_along
+from ..terrain.ground_profile import GAP, GroundProfile, profile_along
 from ..timeline import Timeline
 from . import path as paths
 from .cadence import GaitSettings, natural_speed, require_speed, stride_duration
+from .find_jumps import find_jumps
+from .jump import Jump
 from .pacing import Stretch, from_start, paced, speed_to_stop_at, time_to_stop_at
 from .path import Path
 from .request import Mark, TrajectoryRequest
-from .route import route_of
+from .route import Route, route_of
+from .take_offs import last_stand, time_lost_to, with_take_offs, without_take_offs
 from .trajectory import Trajectory
 
 _MARGIN_BEATS, _MARGIN_STRIDES = 14, 2.2  # planned beyond each end of the walk, whichever is longer
@@ -32,6 +35,8 @@ _HARD_TURN_COST = 1.3  # the speed is divided by 1 plus this
 _MOST_SIDEWAYS_PUSH, _MOST_FORWARD_PUSH, _QUICKEST_TURN = 0.42, 0.3, 0.58
 _RUNNING = 0.35, 0.55  # Froude numbers, over which those come to bind
 _SLOPE_BLUR, _EFFORT_BLUR, _HEIGHT_BLUR = 0.3, 0.2, 0.12  # hip heights
+_BESIDE_A_JUMP = 0.1, 2.0  # likewise
+_ROUNDING = 9  # decimals; a take-off that is just where the last landing was must be so exactly
 
 
 @dataclass(frozen=True)
@@ -48,12 +53,13 @@ class _Travel:
     distance: Floats  # along the profile, at each time
     profile: GroundProfile
     marks: tuple[Mark, ...] = ()
+    jumps: list[Jump] = field(default_factory=list)
 
 
 def plan_trajectory(
     body: Body, settings: GaitSettings, request: TrajectoryRequest, ground: Ground, timeline: Timeline
-) -> tuple[Trajectory, Stairs, tuple[Mark, ...]]:
-    """Where the body is at each time, the stairs on its way, and its marks, each with its time.
+) -> tuple[Trajectory, Stairs, tuple[Mark, ...], list[Jump]]:
+    """Where the body is at each time, the stairs on its way, and its marks and jumps, each with its time.
 
     Refuses a speed that it cannot do, or a wall.
     """
@@ -70,16 +76,16 @@ def plan_trajectory(
         trajectory = _carrying_on(request.earlier, trajectory, stride_s)
 
     within = timeline.frames_in(times)
-    if request.leader or request.keyed_speed:
+    if request.leader or (request.keyed_speed and not travel.jumps):
         require_speed(body, settings, float(trajectory.speed[within].max()), steady=False)
-    elif not request.end_mark:
+    elif not request.end_mark and not request.keyed_speed:
         require_speed(body, settings, cruise)
-    _require_way_clear(profile, trajectory.position[within], distance[within] + body.span, timeline)
+    _require_way_clear(request, profile, trajectory.position[within], distance[within] + body.span, timeline)
 
     passing = _over_treads(body, profile)
     passing = passing[(passing > distance[0]) & (passing < distance[-1])]
     depth = np.interp(distance, profile.distance, profile.tread_depth)
-    return trajectory, Stairs(np.interp(passing, distance, times), depth), travel.marks
+    return trajectory, Stairs(np.interp(passing, distance, times), depth), travel.marks, travel.jumps
 
 
 def fit_to_path(
@@ -87,18 +93,21 @@ def fit_to_path(
 ) -> tuple[float, float]:
     """The seconds in which the body would stand at the end of its open path, or else the speed; 0 if there is none."""
     whole = Stretch.of(body, settings, request, timeline, timeline.samples(0, 0))
-    path = route_of(body, request, 0, np.inf).path
-    paused_s = sum(pause.duration_s for pause in request.pauses)
-    cost, _ = _cost(whole, request, path, ground, whole.asked.mean())
+    route = route_of(body, request, 0, np.inf)
+    path, speed = route.path, np.full(len(route.path.distance), whole.asked.mean())
+    jumps, profile = _surveyed(whole, request, route, ground, speed, timeline)
+    paused_s = sum(pause.duration_s for pause in request.pauses) + sum(time_lost_to(whole, jump) for jump in jumps)
+    cost = _cost(whole, request, path, profile, speed, jumps)
     duration_s = paused_s + time_to_stop_at(whole, request, float(np.interp(path.end, path.distance, cost)))
     return duration_s, speed_to_stop_at(whole, request, path.end, timeline.duration_s - paused_s)
 
 
-def blocked_way(hazard: str, frame: float, position: Floats) -> Refusal:
+def blocked_way(hazard: str, frame: float, position: Floats, remedy: str = "") -> Refusal:
     x, y, z = position.tolist()
+    first = f"{remedy[0].upper()}{remedy[1:]}, lead" if remedy else "Lead"
     return Refusal(
         f"The walk meets {hazard} at frame {frame:.0f}, near ({x:.2f}, {y:.2f}, {z:.2f}). "
-        "Lead the path round it, change the ground, or end the walk sooner"
+        f"{first} the path round it, change the ground, or end the walk sooner"
     )
 
 
@@ -119,31 +128,57 @@ def _along_path(whole: Stretch, request: TrajectoryRequest, ground: Ground, time
     free = paced(whole, unhurried, (), np.empty(0), np.inf, timeline.duration_s)[0]
     route = route_of(body, request, -float(free[0]), float(free[-1]))
     path, speed = route.path, np.interp(route.path.distance, np.maximum.accumulate(free), whole.asked)
-    cost, profile = _cost(whole, request, path, ground, speed)
-    end = float(np.interp(path.end, path.distance, cost)) if np.isfinite(path.end) else np.inf
-    at_marks = np.interp(route.at_marks, path.distance, cost)
+    jumps, profile = _surveyed(whole, request, route, ground, speed, timeline)
+    cost = _cost(whole, request, path, profile, speed, jumps)
+    stops, at_stops = with_take_offs(whole, route, jumps)
+
+    def stepped(distance: Floats | float) -> Floats:
+        """The cost of getting there, less what is jumped."""
+        jumped = sum(np.clip(np.subtract(distance, jump.start), 0, jump.end - jump.start) for jump in jumps)
+        steps: Floats = np.round(np.interp(distance, path.distance, cost) - jumped, _ROUNDING if jumps else 15)
+        return steps
+
+    end = float(stepped(path.end)) if np.isfinite(path.end) else np.inf
+    if jumps and not jumps[0].start:  # It cannot be under way and stand at its start.
+        whole = replace(whole, from_speed=0.0)
     effort = float(np.interp(0, path.distance, np.gradient(cost, path.distance)))
     whole = replace(whole, from_speed=whole.from_speed and whole.from_speed * effort)
-    covered, marks = paced(whole, request, route.marks, at_marks, end, timeline.duration_s)
-    distance = np.interp(covered, cost, path.distance)
+    covered, stops = paced(whole, request, stops, stepped(at_stops), end, timeline.duration_s)
+    marks, jumps = without_take_offs(route, stops)
+    distance = np.interp(covered + sum(jump.covered(times) for jump in jumps), cost, path.distance)
     position = resample(distance, path.distance, path.position)
     heading = np.interp(distance, path.distance, path.heading)
-    return replace(_draped(body, Trajectory(times, position, heading), distance, profile), marks=marks)
+    travel = _draped(body, Trajectory(times, position, heading), distance, profile)
+    travel.trajectory.position[:, 2] += sum(
+        jump.rise * linearstep(times, jump.take_off_s, jump.landing_s) for jump in jumps
+    )
+    return replace(travel, marks=marks, jumps=jumps)
+
+
+def _surveyed(
+    whole: Stretch, request: TrajectoryRequest, route: Route, ground: Ground, speed: Floats, timeline: Timeline
+) -> tuple[list[Jump], GroundProfile]:
+    if request.jumps or any(mark.jump for mark in route.marks):
+        last = last_stand(whole, request, route, timeline.duration_s)
+        return find_jumps(whole, request, route, ground, speed, last)
+    return [], profile_along(ground, route.path.distance, route.path.position, whole.body.hip_height)
 
 
 def _cost(
-    whole: Stretch, request: TrajectoryRequest, path: Path, ground: Ground, speed: Floats | float
-) -> tuple[Floats, GroundProfile]:
+    whole: Stretch, request: TrajectoryRequest, path: Path, profile: GroundProfile, speed: Floats, jumps: list[Jump]
+) -> Floats:
     """Where the going is hard, each unit of distance costs more of what the body would cover on the level.
 
     `speed` is what was asked at each distance. A speed that was set gives way only to what a runner's feet can push.
     """
     body = whole.body
-    profile = profile_along(ground, path.distance, path.position, body.hip_height)
-    effort = lerp(1, speed / _cornering(body, path), linearstep(body.froude_at(np.asarray(speed)), *_RUNNING))
+    effort = lerp(1, speed / _cornering(body, path), linearstep(body.froude_at(speed), *_RUNNING))
     if not (request.speed or request.keyed_speed):
         effort = np.maximum(effort, _effort(body, path, profile, natural_speed(body, whole.settings)))
-    return from_start(path.distance, np.maximum(effort, 1)), profile
+    for jump in jumps:  # It has a speed of its own.
+        away = np.maximum(jump.start - path.distance, path.distance - jump.end) / body.hip_height
+        effort = lerp(1, effort, smoothstep(away, *_BESIDE_A_JUMP))
+    return from_start(path.distance, np.maximum(effort, 1))
 
 
 def _cornering(body: Body, path: Path) -> Floats:
@@ -206,7 +241,11 @@ def _over_treads(body: Body, profile: GroundProfile) -> Floats:
     return passing
 
 
-def _require_way_clear(profile: GroundProfile, position: Floats, distance: Floats, timeline: Timeline) -> None:
+def _require_way_clear(
+    request: TrajectoryRequest, profile: GroundProfile, position: Floats, distance: Floats, timeline: Timeline
+) -> None:
     if distance[-1] > profile.hazard_at:
         frame = int((distance > profile.hazard_at).argmax())
-        raise blocked_way(profile.hazard, timeline.first_frame + frame, position[frame])
+        could_jump = profile.hazard == GAP and not (request.jumps or request.leader)
+        remedy = "turn on Jumps (jumps=True) to cross a gap or a drop" if could_jump else profile.remedy
+        raise blocked_way(profile.hazard, timeline.first_frame + frame, position[frame], remedy)

@@ -9,8 +9,11 @@ from ...geometry.ground import Ground, LevelGround
 from ..body.body import Body, Leg
 from ..footfalls import Footfalls
 from ..terrain.footholds import find_footholds
+from ..terrain.ground_profile import GAP
 from ..timeline import Timeline
-from .cadence import Cadence, GaitSettings, cadence_along, off_stairs
+from .cadence import Cadence, GaitSettings, cadence_along, natural_speed, off_stairs, stride_duration
+from .jump import Jump
+from .jump_steps import as_stepped, round_jumps, within_reach
 from .path import Waypoint
 from .pauses import lengthened, paused, without_pauses
 from .plan import Plan
@@ -48,20 +51,27 @@ def plan_walk(
         for pause in request.pauses:
             plan, timeline = paused(plan, pause, timeline), lengthened(timeline, pause.duration_s)
         return plan
-    trajectory, stairs, marks = plan_trajectory(body, settings, between(body, request, before, after), ground, timeline)
+    trajectory, stairs, marks, jumps = plan_trajectory(
+        body, settings, between(body, request, before, after), ground, timeline
+    )
     style = settings.style.at(timeline.frame_at(trajectory.times))
-    cadence = cadence_along(body, settings, style, trajectory, stairs.depth)
+    stepped = as_stepped(trajectory, jumps)
+    cadence = cadence_along(body, settings, style, stepped, stairs.depth)
+    if jumps:
+        stride_s = stride_duration(body, settings, request.speed or natural_speed(body, settings))
+        cadence = round_jumps(body, cadence, stepped, jumps, stride_s)
     require_frames_enough(cadence, timeline, _SLOWER)
     mix = off_stairs(body, settings.likeness.footwork(style.like_amount, cadence.run_weight), trajectory, stairs.depth)
-    landings = tuple(filter(None, (_landing(body, mark, timeline) for mark in marks)))
+    landings = tuple(filter(None, (_landing(body, mark, timeline) for mark in marks if not mark.jump)))
     setting = _clock_setting(body, cadence, timeline, settings.style.usual.phase, landings, before, after)
-    steps = time_steps(body, trajectory, cadence, mix, setting, stairs.passing)
+    steps = time_steps(body, trajectory, cadence, mix, setting, stairs.passing, jumps)
+    steps = [within_reach(body, trajectory, cadence, each) for each in steps] if jumps else steps
     footfalls = place_steps(body, settings.style, timeline, trajectory, cadence, mix, steps)
     for landing in (each for each in landings if each.leg is not None):
         _land_on_time(footfalls, landing, cadence)
     if not isinstance(ground, LevelGround):
         legs = zip(body.legs, footfalls, strict=True)
-        footfalls = [_on_ground(body, leg, ground, timeline, falls) for leg, falls in legs]
+        footfalls = [_on_ground(body, leg, ground, timeline, falls, jumps) for leg, falls in legs]
     if isinstance(before, Plan):
         footfalls = [_spliced(old, new, body.beat_s) for old, new in zip(before.footfalls, footfalls, strict=True)]
         before = None
@@ -135,14 +145,17 @@ def require_frames_enough(cadence: Cadence, timeline: Timeline, remedy: str) -> 
         raise Refusal(f"A stride would last {frames:.1f} frames, too few to show it. {remedy}")
 
 
-def _on_ground(body: Body, leg: Leg, ground: Ground, timeline: Timeline, falls: Footfalls) -> Footfalls:
+def _on_ground(
+    body: Body, leg: Leg, ground: Ground, timeline: Timeline, falls: Footfalls, jumps: list[Jump]
+) -> Footfalls:
     """Refuses a footfall within the walk's frames that finds nothing to stand on."""
-    places, found = find_footholds(body, leg, ground, falls.place)
+    is_landing = np.isin(np.arange(len(falls)), np.searchsorted(falls.up, [jump.landing_s for jump in jumps]))
+    places, found = find_footholds(body, leg, ground, falls.place, is_landing)
     missing = ~found & (falls.down > 0) & (falls.down <= timeline.duration_s)
     if missing.any():
         first = missing.argmax()
         frame = timeline.frame_at(falls.down)[first]
-        raise blocked_way("a hole, a drop or the ground's edge", frame, falls.position[first])
+        raise blocked_way(GAP, frame, falls.position[first])
     return replace(falls, place=np.where(found[:, None, None], places, falls.place))
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from ...geometry import rotations
 from ...geometry.arrays import Floats
+from .jump import Jump
 from .path import Waypoint
 from .trajectory import Trajectory
 
@@ -20,6 +21,18 @@ class Mark:
     wait_s: float = 0.0
     side: int = 0  # of the foot that lands then: -1 left, 1 right, 0 either
     halts: bool = False  # whether the body comes to rest there, as it must to wait or to go back the way it came
+    jump: bool = False  # whether it is reached by one
+    take_off: Jump | None = None  # the jump that starts here, for a mark that the planner has made
+
+    @property
+    def stay_s(self) -> float:
+        """From when the body comes here until its steps go on."""
+        return self.wait_s + (self.take_off.duration_s if self.take_off else 0)
+
+    @property
+    def passing_speed(self) -> float:
+        """What it must come here at; 0 if it halts, or is free to choose."""
+        return self.take_off.speed if self.take_off and not self.halts else 0.0
 
 
 class Pause(NamedTuple):
@@ -42,6 +55,8 @@ class TrajectoryRequest:
     marks: tuple[Mark, ...] = ()  # in the order that they are reached
     pauses: tuple[Pause, ...] = ()  # likewise
     end_mark: Waypoint | None = None
+    jumps: bool = False  # over gaps, down drops and up ledges
+    jump_power: float = 1.0
     direction: float = 0.0  # of a straight walk: radians to the left of the facing
     from_standing: bool = False
     to_standing: bool = False

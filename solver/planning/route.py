@@ -15,6 +15,7 @@ from .request import Mark, TrajectoryRequest
 _SHARPEST_CORNER = np.cos(np.radians(30))  # that can be taken at a mark without stopping
 _DETOUR = 2.5  # times a mark's distance from the path: how far before it the body starts to leave the path
 _RUN_OUT = 20  # hip heights beyond the natural distance, for a body that passes its last mark in a hurry
+_JUMPING_PACE = 2.5  # times that distance, since a walker runs up to each jump
 
 
 @dataclass(frozen=True)
@@ -27,8 +28,8 @@ class Route:
 def route_of(body: Body, request: TrajectoryRequest, behind: float, ahead: float) -> Route:
     """It reaches at least so far each way from its start, unless it ends sooner."""
     size, points, closed = body.hip_height, request.path, request.closed
-    if request.marks:
-        behind, ahead = max(behind, _RUN_OUT * size), ahead + _RUN_OUT * size
+    if request.marks or request.jumps:
+        behind, ahead = max(behind, _RUN_OUT * size), ahead * (_JUMPING_PACE if request.jumps else 1) + _RUN_OUT * size
     if points is None:
         return _from_mark_to_mark(request, size, behind, ahead + body.span + size)
     if request.marks:  # Each may be up to a lap after the last.

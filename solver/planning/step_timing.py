@@ -12,6 +12,8 @@ from ...geometry.signals import lerp, linearstep, runs
 from ..body.body import Body
 from ..likeness import Mix
 from .cadence import Cadence
+from .flight import Flight, rows_of
+from .jump import Jump
 from .pacing import HALTING_PHASE
 from .trajectory import Trajectory
 
@@ -67,21 +69,46 @@ class ClockSetting(NamedTuple):
     is_free: bool = False  # whether nothing comes before, so that those or stairs may overrule the phase
 
 
+class _Bout(NamedTuple):
+    """Samples through which the body keeps stepping."""
+
+    start: int
+    end: int
+    begins_aloft: bool
+    stops: bool
+    is_timed: bool  # Such a stop leaves no time for another step, so the feet reach further for their last places.
+
+
 def time_steps(
-    body: Body, trajectory: Trajectory, cadence: Cadence, mix: Mix, setting: ClockSetting, treads_s: Floats
+    body: Body,
+    trajectory: Trajectory,
+    cadence: Cadence,
+    mix: Mix,
+    setting: ClockSetting,
+    treads_s: Floats,
+    jumps: list[Jump],
 ) -> list[StepTimes]:
     """For each leg. `treads_s` is when the body passes over each stair."""
     times, progress, steady_clock = trajectory.times, trajectory.progress(body), cadence.clock + setting.phase
     swings: list[list[Floats]] = [[np.empty((0, 3))] for _ in body.legs]
-    own_lead = lerp(_landing_lead(body), _RUN_LEAD, body.plantigrade * cadence.run_weight)
+    own_lead = lerp(_landing_lead(body), running_lead(body), cadence.run_weight)
     leads = mix(np.tile(own_lead, (len(body.legs), 1)).T, lambda clip: [leg.lead for leg in clip.legs])
-    bouts = _bouts(body, trajectory, cadence)
+    bouts, flights = (
+        _bouts(body, trajectory, cadence, jumps),
+        [Flight.of(body, jump, times, progress) for jump in jumps],
+    )
     for number, (start, end) in enumerate(bouts):
         until_s = times[bouts[number + 1][0]] if number + 1 < len(bouts) else np.inf
         landings = [each for each in setting.landings if times[start] < each.time_s <= until_s]
+        opening = next((each for each in flights if each.jump.onward_speed and each.rows.stop == start), None)
+        closing = next((each for each in flights if not each.jump.push_s and each.rows.start == end), None)
+        if closing:
+            landings.append(Landing(*closing.last_step(cadence), ""))
         is_free = bool(landings) and (setting.is_free or number > 0)
         clock, fixed_s = steady_clock, times[start] if start else -np.inf if setting.is_free else 0.0
-        if start > 0:
+        if opening:
+            clock = opening.clock_after(cadence)
+        elif start > 0:
             firsts = (0, 1) if is_free else (setting.first_leg,)
             clocks = (clock + _setting_off(body, trajectory, cadence, clock, (start, end), leg) for leg in firsts)
             clock = min(clocks, key=lambda each: abs(_gain(cadence, each, landings[0], times[start])) if is_free else 0)
@@ -93,15 +120,28 @@ def time_steps(
             clock = _ending_in_phase(cadence, clock, from_s, *setting.end)
         own_treads_s = treads_s[(treads_s > times[start]) & (treads_s < times[end - 1])]
         clock = _in_time(body, cadence, clock, fixed_s, landings, own_treads_s)
-        if len(body.legs) == 2 and end < len(times):
+        if len(body.legs) == 2 and end < len(times) and not closing:
             is_short_of_time = 0 <= (setting.settled_by_s - times[end]) * cadence.frequency[end] < _TIME_TO_SETTLE
             from_s = max(0.0, times[start], *own_treads_s[-1:], *(each.time_s for each in landings))
             if is_short_of_time and from_s < times[end]:
                 clock = _ending_in_phase(cadence, clock, from_s, times[end], HALTING_PHASE, period=0.5)
         is_timed = bool(landings) and landings[-1].time_s > times[end - 1] - _SHORTEST_PHASE_BEATS * body.beat_s
-        for leg, rows in enumerate(swings):
-            rows.append(_swings(body, trajectory, cadence, progress, clock, leads[:, leg], leg, (start, end), is_timed))
-    return [_between_swings(body, trajectory, np.concatenate(rows)) for rows in swings]
+        bout = _Bout(start, end, bool(opening), end < len(times) and not closing, is_timed)
+        own = [
+            _swings(body, trajectory, cadence, progress, clock, leads[:, leg], leg, bout) for leg in range(len(swings))
+        ]
+        own = opening.landed(own) if opening else own
+        for rows, more in zip(swings, closing.left(own, cadence) if closing else own, strict=True):
+            rows.append(more)
+    return [
+        _between_swings(body, trajectory, np.concatenate(rows), np.array([each.swings[leg] for each in flights]))
+        for leg, rows in enumerate(swings)
+    ]
+
+
+def running_lead(body: Body) -> float:
+    """How far through its stance a running foot is when the body passes over it."""
+    return _RUN_LEAD if body.plantigrade else _ANIMAL_LEAD
 
 
 def _landing_lead(body: Body) -> float:
@@ -121,11 +161,17 @@ def _landing_lead(body: Body) -> float:
     return float(np.interp(0, back_height - front_height, _LIKELY_LEADS))
 
 
-def _bouts(body: Body, trajectory: Trajectory, cadence: Cadence) -> list[tuple[int, int]]:
-    """The stretches of samples in which the body moves. Two are one if there is no time to stand between them."""
-    bouts: list[tuple[int, int]] = []
-    for start, end in runs(body.froude_at(trajectory.effort(body)) > _STANDING_FROUDE):
-        if bouts and cadence.clock[start] - cadence.clock[bouts[-1][1] - 1] < _SHORTEST_STAND:
+def _bouts(body: Body, trajectory: Trajectory, cadence: Cadence, jumps: list[Jump]) -> list[tuple[int, int]]:
+    """The stretches of samples in which the body steps. Two are one if there is no time to stand between them."""
+    bouts, is_jumping = list[tuple[int, int]](), np.zeros(len(trajectory.times), bool)
+    for jump in jumps:
+        is_jumping[rows_of(jump, trajectory.times)] = True
+    for start, end in runs((body.froude_at(trajectory.effort(body)) > _STANDING_FROUDE) & ~is_jumping):
+        if (
+            bouts
+            and not is_jumping[bouts[-1][1] : start].any()
+            and cadence.clock[start] - cadence.clock[bouts[-1][1] - 1] < _SHORTEST_STAND
+        ):
             start = bouts.pop()[0]
         bouts.append((start, end))
     return bouts
@@ -205,17 +251,13 @@ def _swings(
     clock: Floats,
     leads: Floats,
     leg: int,
-    bout: tuple[int, int],
-    is_timed: bool,
+    bout: _Bout,
 ) -> Floats:
-    """(swings, 3): when the foot lifts, when it lands, and the body's progress as it passes over that place.
-
-    A stop that `is_timed` leaves no time for another step, so the feet reach further for their last places.
-    """
-    times, (start, end) = trajectory.times, bout
+    """(swings, 3): when the foot lifts, when it lands, and the body's progress as it passes over that place."""
+    times, (start, end, begins_aloft, stops, is_timed) = trajectory.times, bout
     landing_clock = np.maximum.accumulate(clock - cadence.phases[:, leg])
     lifting_clock = np.maximum.accumulate(landing_clock - cadence.stance[:, leg])
-    strides = np.arange(np.ceil(lifting_clock[start]), np.floor(landing_clock[end - 1]) + 2)
+    strides = np.arange(np.ceil(lifting_clock[start]) - begins_aloft, np.floor(landing_clock[end - 1]) + 2)
     lift = np.interp(strides, lifting_clock, times)
     land = np.interp(strides + 1, landing_clock, times)
     next_lift = np.interp(strides + 1, lifting_clock, times)
@@ -225,7 +267,7 @@ def _swings(
     arrived, leaving = np.interp(land, times, progress), np.interp(next_lift, times, progress)
     passing = lerp(arrived, leaving, lerp(_SIDE_STEP_LEAD, lead, forwards))
     last = progress[end - 1]
-    if end < len(times):  # The body stops.
+    if stops:
         sweep = body.sweep(_STOPPING_SAG)
         is_near = (last - arrived < _REACH_AS_IT_LANDS * sweep) & (last - passing < _REACH_FROM_ITS_PLACE * sweep)
         passing[is_near | (is_timed & (last - arrived < _REACH_WHEN_TIMED * sweep))] = last
@@ -233,12 +275,18 @@ def _swings(
     return rows
 
 
-def _between_swings(body: Body, trajectory: Trajectory, swings: Floats) -> StepTimes:
-    """The contacts before, between and after these swings. A swing that goes nowhere is left out."""
+def _between_swings(body: Body, trajectory: Trajectory, swings: Floats, jumped: Floats) -> StepTimes:
+    """The contacts before, between and after these swings. One that goes nowhere is left out, unless it is jumped."""
     shortest_s = _SHORTEST_PHASE_BEATS * body.beat_s
-    down, up, passing = [trajectory.times[0] - _OUTSIDE_S], [], [0.0]
-    for lift, land, progress in swings.tolist():
-        if progress - passing[-1] > _SHORTEST_STEP * body.hip_height:
+    down, up, passing = [trajectory.times[0] - _OUTSIDE_S], list[float](), [0.0]
+    for lift, land, progress, is_jumped in sorted(
+        [*((*row, False) for row in swings.tolist()), *((*row, True) for row in jumped.tolist())],
+        key=lambda row: (row[2], row[0]),
+    ):
+        if is_jumped and len(up):  # A last step that is late hurries, since the jump will not wait.
+            down[-1] = min(down[-1], lift - shortest_s)
+            up[-1] = min(up[-1], down[-1] - shortest_s)
+        if is_jumped or progress - passing[-1] > _SHORTEST_STEP * body.hip_height:
             up.append(max(lift, down[-1] + shortest_s))
             down.append(max(land, up[-1] + shortest_s))
             passing.append(progress)

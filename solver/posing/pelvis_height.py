@@ -5,17 +5,19 @@ import numpy as np
 from ...geometry.arrays import Floats, Ints
 from ...geometry.signals import hermite, lerp, linearstep, resample, smooth_above
 from ..body.body import Body, Leg
+from ..footfalls import flights
 from ..gait_curves.curves import Bob, FootRoll, StanceKnee
 from ..planning.cadence import Cadence
 from ..strides.gait_signals import GaitSignals
 from ..strides.stance import Stance
+from .thrown import thrown_height
 
 _VAULT_BLUR, _GLIDE_BLUR, _DROP_BLUR, _STAIR_BLUR = 0.018, 0.14, 0.045, 0.2  # strides
 _STAIR_GLIDE = 0.7  # how much of its vault the pelvis gives up on stairs
 _ANTICIPATION = 0.09  # hip heights a beat, at which the hips come down for a foot that is about to land
 _RELEASE = 2 * _ANTICIPATION  # and at which they may rise once a foot has left
 _DEEPEST_DIVE = 0.45  # of a leg's height: the hip comes no nearer than this above its ankle
-_HIGHEST_LEAP = 0.45  # hip heights
+_HIGHEST_ARC = 0.45  # hip heights
 _SPRING_BEATS = 1.1  # in which the legs take up a landing, or gather for a take-off
 _DEEPEST_BOUNCE = 32 * 0.04  # so that it falls on by at most 0.04 hip heights
 _LONG_STANCE = 2.5  # springs
@@ -43,9 +45,18 @@ def ride_height(
     ends = [tuple(np.flatnonzero(carrying).tolist()) for carrying in _girdles(body)]
     rises = {}
     for legs in set(ends):
-        ceiling, leaps = np.min([ceilings[i] for i in legs], axis=0), _leaps(body, cadence, [stances[i] for i in legs])
-        rises[legs] = _ride(body, bob, cadence, ceiling, leaps, steep)
-    return keep_back_level(signals, np.array([rises[legs] for legs in ends]))
+        ceiling, arcs = np.min([ceilings[i] for i in legs], axis=0), _arcs(signals, [stances[i] for i in legs])
+        if not body.plantigrade:  # It goes no higher than it stands, but for a flight.
+            lead = (signals.hind if legs == ends[0] else signals.front).lead
+            ceiling = np.minimum(
+                ceiling, np.maximum(arcs * bob.leap, 0) - bob.rocking * body.leg_length * np.minimum(lead**2, 1)
+            )
+        rises[legs] = _ride(bob, cadence, ceiling, arcs, steep)
+    rise = keep_back_level(signals, np.array([rises[legs] for legs in ends]))
+    for own, legs in zip(rise, ends, strict=True) if signals.leaps else ():
+        height = np.mean([hips[i][:, 2] for i in legs], axis=0) + own
+        own += thrown_height(body, signals.leaps, cadence.times, height, own, list(legs))
+    return rise
 
 
 def overreach(
@@ -125,31 +136,28 @@ def _through_swings(body: Body, stance: Stance, room: Floats) -> Floats:
     return asked
 
 
-def _ride(body: Body, bob: Bob, cadence: Cadence, ceiling: Floats, leaps: Floats, steep: Floats) -> Floats:
+def _ride(bob: Bob, cadence: Cadence, ceiling: Floats, arcs: Floats, steep: Floats) -> Floats:
     """The rise of one end of the body, under the `ceiling` that its legs allow."""
-    leaps = leaps * bob.leap
-    if not body.plantigrade:  # No higher than it stands.
-        ceiling = np.minimum(ceiling, np.maximum(leaps, 0))
-    vaulting = cadence.smoothed(ceiling - leaps * cadence.run_weight, _VAULT_BLUR)
-    gliding = -cadence.smoothed(leaps - ceiling, _GLIDE_BLUR, smooth_above)
+    arcs = arcs * bob.leap
+    vaulting = cadence.smoothed(ceiling - arcs * cadence.run_weight, _VAULT_BLUR)
+    gliding = -cadence.smoothed(arcs - ceiling, _GLIDE_BLUR, smooth_above)
     vault = bob.vault * (1 - _STAIR_GLIDE * cadence.smoothed(steep, _STAIR_BLUR))
-    rise = lerp(gliding, vaulting, vault) + leaps
+    rise = lerp(gliding, vaulting, vault) + arcs
     crest = cadence.smoothed(rise, _GLIDE_BLUR, smooth_above)
     lowered: Floats = rise - bob.dip * (crest - rise) - bob.crouch
     return lowered
 
 
-def _leaps(body: Body, cadence: Cadence, stances: list[Stance]) -> Floats:
-    """A thrown body's arc wherever no foot is down, and the dip on springy legs before and after it."""
-    down = np.concatenate([stance.footfalls.down for stance in stances])
-    up = np.concatenate([stance.footfalls.up for stance in stances])
-    order = down.argsort()
-    take_off, landing = np.maximum.accumulate(up[order])[:-1], down[order][1:]
-    take_off, landing = take_off[landing > take_off], landing[landing > take_off]
+def _arcs(signals: GaitSignals, stances: list[Stance]) -> Floats:
+    """A thrown body's arc in each of the gait's own flights, and the dip on springy legs before and after it."""
+    body, cadence, (take_off, landing) = signals.body, signals.cadence, flights([each.footfalls for each in stances])
+    leapt_s = [leap.push.time_s + leap.flight_s / 2 for leap in signals.leaps]
+    is_own = np.searchsorted(leapt_s, take_off) == np.searchsorted(leapt_s, landing)
+    take_off, landing = take_off[is_own], landing[is_own]
     if not len(landing):
         return np.zeros_like(cadence.times)
     flight_s = landing - take_off
-    speed = np.minimum(body.gravity * flight_s / 2, 4 * _HIGHEST_LEAP * body.hip_height / flight_s)
+    speed = np.minimum(body.gravity * flight_s / 2, 4 * _HIGHEST_ARC * body.hip_height / flight_s)
     # Knots at each take-off and landing, and at rest a spring's length away where the feet stay down for longer.
     spring_s = _SPRING_BEATS * body.beat_s
     long_stance = np.r_[np.inf, take_off[1:] - landing[:-1], np.inf] > _LONG_STANCE * spring_s

@@ -13,6 +13,7 @@ from ..body.body import Body, Leg
 from ..body.leg_ik import LegShape, two_link_bend, unstretched
 from ..footfalls import OutOfReach
 from ..gait_curves.curves import FootRoll, GaitCurves
+from ..gait_curves.leaping import leaping_arm
 from ..planning.plan import Plan
 from ..strides.gait_signals import GaitSignals
 from ..strides.stance import Stance, sample_stance
@@ -101,7 +102,7 @@ def _solve_over(signals: GaitSignals, gait: GaitCurves, ground: Ground, ends: En
             hip = resample(stance.times, times, signals.timeline.as_played(times, unsampled))
             roll = peg_roll(stance, hip)
         _require_reach(signals, number, stance, hip - stance.ankle(roll), handovers)
-        track = swing_through(signals, gait, ground, stance, roll, hip, signals.footfalls[number ^ 1])
+        track = swing_through(signals, gait, ground, number, stance, roll, hip)
         for handover in handovers:
             track = handover.swung_on(number, stance.leg, stance.footfalls, track)
         track = hung_from_hip(stance.leg, track, hip) if stance.leg.peg_links else track
@@ -110,7 +111,7 @@ def _solve_over(signals: GaitSignals, gait: GaitCurves, ground: Ground, ends: En
 
     arms = gait.arms(signals, trunk.chest)
     for arm, held in acting.in_turn(body.arms):
-        curves = held_still(arm, arms[arm], gait.arm_hold(signals, arm), pose)
+        curves = held_still(arm, leaping_arm(signals, arm, arms[arm]), gait.arm_hold(signals, arm), pose)
         pose_arm(arm, curves, floor[:, 2], pose, held and held.in_world(pose.deltas, travel))
     for link, turn in zip(body.tail, gait.tail(signals, trunk.pelvis, rise[0]), strict=True):
         pose.turn(link, turn)
@@ -129,6 +130,8 @@ def _carry_pelvis(
     knees = [gait.stance_knee(signals, stance) for stance in stances]
     unraised = trunk.hips(np.zeros((2, len(times))))
     rise = pelvis_height.ride_height(signals, gait.bob(signals), stances, wanted_rolls, knees, unraised)
+    if signals.leaps and len(stances) > 2:
+        trunk = trunk.onto_shoulders(rise, np.max([leap.coming_down(times) for leap in signals.leaps], axis=0))
     for handover in handovers:
         trunk = trunk.meeting(rise, handover)
 
@@ -208,7 +211,8 @@ def _solve_leg(body: Body, number: int, track: FootTrack, shape: LegShape | None
     hip, bones = pose.joint(leg.links[0]), [link.bone for link in leg.links]
     if pose.handovers:
         ankle = unstretched(hip, ankle, stretch_between(pose.handovers, number, track.times[at]))
-    segments = leg.chain.solve(hip, ankle, hinge, track.airborne[at], shape)
+    turned = of_the_foot[leg.foot_bone][:, :3, :3] if leg.foot_bone else None
+    segments = leg.chain.solve(hip, ankle, hinge, track.airborne[at], shape, turned)
     # A clip points its knees and folds its legs in its own way.
     for handover in (each for each in pose.handovers if each.pose.outside):
         turns = [handover.turned(bone, delta[:, :3, :3]) for bone, delta in zip(bones, segments, strict=True)]

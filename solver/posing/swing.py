@@ -11,7 +11,7 @@ import numpy as np
 from ...geometry import rotations
 from ...geometry.arrays import Floats, Ints, X, Z, cross, dot, length, unit, vector
 from ...geometry.ground import Ground, LevelGround
-from ...geometry.signals import hermite, lerp, linearstep, smoothstep
+from ...geometry.signals import hermite, lerp, linearstep, smoothstep, soft_max
 from ..body.body import Body, Leg
 from ..footfalls import Footfalls
 from ..gait_curves.curves import GaitCurves, SwingCurves, Way
@@ -19,6 +19,7 @@ from ..strides.gait_signals import GaitSignals
 from ..strides.stance import Stance
 from ..strides.swing_samples import SwingSamples, hump, plateau
 from .boots import heel_dip
+from .leaping_feet import leaping
 
 # Shares of the swing.
 _ROLL_FADE = 0.4  # at each end, in which the foot has some of a contact's roll
@@ -36,6 +37,7 @@ _BERTH = 0.012  # by which the foot passes a riser or a kerb
 _LOOK_AHEAD = 0.03
 _ALONGSIDE = 0.6  # beyond a foot's length, within which the other foot is in the way
 
+_MOST_CURL, _CURL_EASING = 1.9, 0.6  # radians; a quick push-off would otherwise flip a paw right over
 _KNEE_RANGE = 0.02, 2.6  # radians
 _LEAST_HANG = 0.1  # of the leg's span: how far below the hip the ankle stays
 _PASSING_ROOM = 1.15  # times the narrowest track
@@ -70,23 +72,22 @@ class _HangingFoot:
 
 
 def swing_through(
-    signals: GaitSignals, gait: GaitCurves, ground: Ground, stance: Stance, roll: Floats, hips: Floats, other: Footfalls
+    signals: GaitSignals, gait: GaitCurves, ground: Ground, number: int, stance: Stance, roll: Floats, hips: Floats
 ) -> FootTrack:
-    """Takes a foot through all of its swings. `roll` and `hips` are at the stance's times.
-
-    `other` is the other foot of the pair.
-    """
+    """Takes the foot of this leg through all of its swings. `roll` and `hips` are at the stance's times."""
     body, leg, planted = signals.body, stance.leg, stance.ankle(roll)
     frame, airborne = stance.place.copy(order="F"), np.zeros(len(stance.times))
     swings = SwingSamples.of(stance, signals.cadence)
     air, u = swings.samples, swings.u
     if not len(air):
         return FootTrack(stance.times, stance.on_grid, frame, roll, airborne)
-    curves = gait.swing(signals, swings, _bend(leg, planted - hips))
-    air_roll, hanging = _hanging_foot(swings, roll, curves)
-
-    hip, knee, ankle = hips[air], curves.knee, _line(swings, planted, curves.way)
-    ankle = ankle + swings.onwards * (curves.ahead * leg.chain.length * np.ones_like(u))[:, None]
+    hip, planted_knee, other = hips[air], _bend(leg, planted - hips), signals.footfalls[number ^ 1]
+    curves = gait.swing(signals, swings, planted_knee)
+    ankle = _line(swings, planted, curves.way) + swings.onwards * np.reshape(curves.ahead * leg.chain.length, (-1, 1))
+    if signals.leaps:
+        curves, leaps, course = leaping(body, signals.leaps, number, swings, curves, planted - hips, planted_knee)
+        ankle = lerp(ankle, hip + course, leaps[:, None])
+    knee, (air_roll, hanging) = curves.knee, _hanging_foot(body, swings, roll, curves)
     if not body.sprawls:
         ankle = lerp(ankle, hip + unit(ankle - hip) * _span(leg, knee)[:, None], curves.tuck[:, None])
         ankle = _hung(leg, hip, ankle + _round_the_other_foot(signals, swings, ankle, other), knee)
@@ -130,12 +131,15 @@ def _hung(leg: Leg, hip: Floats, over: Floats, knee: Floats) -> Floats:
     return hip + unit(vector(x, y, -depth)) * span[:, None]
 
 
-def _hanging_foot(swings: SwingSamples, planted_roll: Floats, curves: SwingCurves) -> tuple[Floats, _HangingFoot]:
+def _hanging_foot(
+    body: Body, swings: SwingSamples, planted_roll: Floats, curves: SwingCurves
+) -> tuple[Floats, _HangingFoot]:
     """The roll in the air, which is what bends the toes, and the foot as a whole."""
     shape, turned = swings.stance.leg.foot, linearstep(swings.u, 0, swings.ready_at)
     roll = planted_roll[swings.left] * smoothstep(turned, _ROLL_FADE, 0)
     roll += planted_roll[swings.landed] * smoothstep(turned, 1 - _ROLL_FADE, 1)
-    pitch = hermite(turned, *swings.ends(planted_roll)) + curves.pitch
+    pitch: Floats = hermite(turned, *swings.ends(planted_roll)) + curves.pitch
+    pitch = pitch if body.plantigrade else soft_max(pitch, -_MOST_CURL, _CURL_EASING)
     turn = _level_axes(swings) @ rotations.pitched(lerp(pitch, way.pitch, way.share) if (way := curves.way) else pitch)
     foot, toes = shape.rolled(roll)
     frame = rotations.carrying(turn, shape.ankle, np.zeros(3)) @ rotations.undo_rigid(foot)

@@ -10,9 +10,11 @@ from ...geometry.arrays import Floats, vector
 from ...geometry.signals import lerp, resample, smoothstep
 from ..body.body import Body, Link
 from ..gait_curves.curves import TrunkCurves
+from ..gait_curves.leaping import leaping_trunk
 from ..strides.gait_signals import GaitSignals
 from .handover import Handover
 from .pose import Pose
+from .thrown import straightened
 
 _BANK, _HEAD_BANK = 0.7, 0.4  # of the lean that would balance a turn; and the head's share of that
 _GLANCE_BEATS, _MOST_GLANCE = 1.6, 0.7  # The head looks where the body will face so much later; radians.
@@ -41,6 +43,11 @@ class Trunk:
         up_to_hips = vector(0, 0, self.body.hips[2] + rise[0])
         hips = handover.shifted(self.body.pelvis.bone, self.body.hips, self.centre + up_to_hips)
         return replace(self, centre=hips - up_to_hips, handovers=(*self.handovers, handover))
+
+    def onto_shoulders(self, rise: Floats, share: Floats) -> "Trunk":
+        """So far forwards that its pitch turns it about the shoulders, as it must while only the forefeet are down."""
+        drawn_back = np.mean(self._unraised_hips[-2:], axis=0) - np.mean(self.hips(rise)[-2:], axis=0)
+        return replace(self, centre=self.centre + drawn_back * (1, 1, 0) * share[:, None])
 
     def hips(self, rise: Floats) -> list[Floats]:
         """Each leg's top joint."""
@@ -83,7 +90,9 @@ class Trunk:
 def carry_trunk(signals: GaitSignals, curves: TrunkCurves) -> Trunk:
     """Takes the gait's curves along the trajectory. The body banks into turns, and the head looks ahead into them."""
     body, times, heading = signals.body, signals.times, signals.trajectory.heading
-    centre = signals.trajectory.position + rotations.rotate(rotations.yawed(heading), _on_marks(signals, curves.shift))
+    curves = leaping_trunk(signals, replace(curves, shift=_on_marks(signals, curves.shift)))
+    centre = signals.trajectory.position + rotations.rotate(rotations.yawed(heading), curves.shift)
+    centre[:, :2] = straightened(body, signals.leaps, times, centre[:, :2])
     centre[:, 2] = signals.hind.ground + curves.shift[:, 2]
     facing = vector(heading, 0, _BANK * signals.push[:, 0])
     coming = np.interp(times + _GLANCE_BEATS * body.beat_s, times, heading)

@@ -11,9 +11,10 @@ import numpy as np
 
 from ...geometry import rotations
 from ...geometry.arrays import Floats
-from ...geometry.signals import smooth
+from ...geometry.signals import linearstep, smooth, smoothstep
 from ..body.body import Body
 from ..footfalls import Footfalls
+from ..leaps import Leap, leaps_of
 from ..planning.cadence import Cadence
 from ..planning.plan import Plan
 from ..planning.trajectory import Trajectory
@@ -53,14 +54,16 @@ class GaitSignals:
     hind: PairSignals
     front: PairSignals  # on two legs, the same as `hind`
     marks_s: Floats  # as in `Plan`
+    leaps: list[Leap]
 
     @classmethod
     def of(cls, body: Body, plan: Plan, timeline: Timeline) -> "GaitSignals":
         times = timeline.around(plan.footfalls, body.beat_s)
         trajectory, cadence, last_pair = plan.trajectory.at(times), plan.cadence.at(times), len(body.legs) // 2 - 1
-        hind = _pair_signals(body, 0, trajectory, cadence, plan.footfalls)
-        front = _pair_signals(body, last_pair, trajectory, cadence, plan.footfalls) if last_pair else hind
-        return cls(body, timeline, trajectory, cadence, plan.footfalls, hind, front, plan.marks_s)
+        leaps = leaps_of(body, plan.footfalls, cadence)
+        hind = _pair_signals(body, 0, trajectory, cadence, plan.footfalls, leaps)
+        front = _pair_signals(body, last_pair, trajectory, cadence, plan.footfalls, leaps) if last_pair else hind
+        return cls(body, timeline, trajectory, cadence, plan.footfalls, hind, front, plan.marks_s, leaps)
 
     @property
     def times(self) -> Floats:
@@ -95,20 +98,25 @@ class GaitSignals:
 
 
 def _pair_signals(
-    body: Body, pair: int, trajectory: Trajectory, cadence: Cadence, footfalls: list[Footfalls]
+    body: Body, pair: int, trajectory: Trajectory, cadence: Cadence, footfalls: list[Footfalls], leaps: list[Leap]
 ) -> PairSignals:
     legs, falls, times = body.legs[2 * pair : 2 * pair + 2], footfalls[2 * pair : 2 * pair + 2], trajectory.times
     to_body = rotations.yawed(-trajectory.heading)
     paths = [foot.rough_path(times) for foot in falls]
     left, right = (rotations.rotate(to_body, path - trajectory.position) for path in paths)
     step, apart = _USUAL_STEP * body.leg_length, np.abs(right[:, 0] - left[:, 0])
+    # The ground under a body changes only while it flies, however long before that one of its feet has left.
+    ground, leapt = (paths[0][:, 2] + paths[1][:, 2]) / 2, np.zeros(len(times))
+    for leap in leaps:
+        swings = (linearstep(times, leap.lifts_s[leg], leap.lands_s[leg]) for leg in (2 * pair, 2 * pair + 1))
+        ground, leapt = ground - leap.rise * sum(map(smoothstep, swings)) / 2, leapt + leap.rise * leap.through(times)
     return PairSignals(
         lead=cadence.smoothed(right[:, 1] - left[:, 1], _QUICK_BLUR) / step,
         reach=cadence.smoothed(right[:, 1] + left[:, 1] - legs[0].home[1] - legs[1].home[1], _QUICK_BLUR) / step,
         load=cadence.smoothed(falls[1].support(times) - falls[0].support(times), _LOAD_BLUR),
         track=cadence.smoothed(apart / 2, _SLOW_BLUR),
         straddle=cadence.smoothed(np.maximum(apart / step - _WIDEST_FORWARD_TRACK, 0), _STRADDLE_BLUR),
-        ground=cadence.smoothed((paths[0][:, 2] + paths[1][:, 2]) / 2, _SLOW_BLUR),
+        ground=cadence.smoothed(ground, _SLOW_BLUR) + leapt,
         scrambling=cadence.smoothed(np.mean([_scrambling(foot, times) for foot in falls], axis=0), _SLOW_BLUR),
     )
 

@@ -39,11 +39,11 @@ _GOOD_ENOUGH = 0.12  # Below this cost, nothing but sliding is tried.
 _MOST_IN_AIR = 0.7  # the share of its sole that a dragged footprint may have off its tread
 
 
-def find_footholds(body: Body, leg: Leg, ground: Ground, places: Floats) -> tuple[Floats, Bools]:
+def find_footholds(body: Body, leg: Leg, ground: Ground, places: Floats, is_landing: Bools) -> tuple[Floats, Bools]:
     """Moves level places that are at the trajectory's height to the best holds nearby, and rests them on the ground.
-    Also returns whether each one found any."""
+    Also returns whether each one found any. `is_landing` is for those that end a jump, with the hips over the gap."""
     if len(body.legs) > 2:
-        places = _along_slope(body, leg, ground, places)
+        places = np.where(is_landing[:, None, None], places, _along_slope(body, leg, ground, places))
     only_slid = [(0.0, 0.0)]
     any_way = only_slid + [(0.0, turn) for turn in _TURNS if body.plantigrade] + [(step, 0.0) for step in _SIDE_STEPS]
     best, cost = places.copy(), _try(body, leg.foot, ground, places, np.eye(4)[None])[0][:, 0]

@@ -9,12 +9,14 @@ from ...geometry.arrays import Floats, vector
 from ...geometry.ground import Ground, LevelGround
 from ...geometry.signals import runs
 
+WALL, GAP = "a wall", "a hole, a drop or the ground's edge"
+
 # In hip heights.
 HIGHEST_STEP = 0.5
 LOWEST_RISER = 0.04
 _WIDEST_CRACK = 0.15
 _SHALLOWEST_TREAD, _DEEPEST_TREAD = 0.12, 0.7
-_WALL_BERTH = 0.2
+WALL_BERTH = 0.2
 
 _TREAD_REACH = 0.75  # of a tread's depth from its middle, within which a walker is on the stairs
 _STEEPEST_RAMP = 1.5  # rise over run; what is steeper is a riser
@@ -31,6 +33,7 @@ class GroundProfile:
     treads: Floats  # (n, 2) the distance to the middle of each stair, and its depth
     hazard_at: float = np.inf
     hazard: str = ""
+    remedy: str = ""  # besides going round it
 
     @property
     def tread_depth(self) -> Floats:
@@ -47,7 +50,7 @@ def profile_along(ground: Ground, distance: Floats, position: Floats, size: floa
     if isinstance(ground, LevelGround):
         return GroundProfile(distance, np.full(len(distance), ground.height), np.empty((0, 2)))
     start = int(np.abs(distance).argmin())
-    floor = _floor_near(ground, position[start], size)
+    floor = floor_near(ground, position[start], size)
     behind, ahead = (heights_along(ground, line, floor, size) for line in (position[start::-1], position[start:]))
     height = np.r_[behind[:0:-1], ahead]
     holes = [(first, end) for first, end in runs(np.isnan(height)) if end > start]
@@ -57,12 +60,12 @@ def profile_along(ground: Ground, distance: Floats, position: Floats, size: floa
     height = height[np.maximum.accumulate(last_known)]
     shin = vector(position[start:, 0], position[start:, 1], height[start:] + HIGHEST_STEP * size)
     walls = start + np.flatnonzero(ground.crosses(shin[:-1], shin[1:]))
-    hazards = [(float(distance[i]) - _WALL_BERTH * size, "a wall") for i in walls[:1]]
-    hazards += [(float(distance[i]), "a hole, a drop or the ground's edge") for i in gaps[:1]]
-    return GroundProfile(distance, height, _treads(distance, height, size), *min(hazards, default=(np.inf, "")))
+    hazards = [(float(distance[i]) - WALL_BERTH * size, WALL) for i in walls[:1]]
+    hazards += [(float(distance[i]), GAP) for i in gaps[:1]]
+    return GroundProfile(distance, height, treads_of(distance, height, size), *min(hazards, default=(np.inf, "")))
 
 
-def _floor_near(ground: Ground, point: Floats, size: float) -> float:
+def floor_near(ground: Ground, point: Floats, size: float) -> float:
     """The surface that the point stands on or hangs over, or else the first one above it."""
     for headroom in HIGHEST_STEP * size * 2.0 ** np.arange(_HEADROOM_DOUBLINGS):
         height = float(ground.under(point[None], float(headroom))[0][0])
@@ -88,7 +91,7 @@ def heights_along(ground: Ground, line: Floats, floor: float, size: float) -> Fl
     return heights
 
 
-def _treads(distance: Floats, height: Floats, size: float) -> Floats:
+def treads_of(distance: Floats, height: Floats, size: float) -> Floats:
     """A flight also counts the spot before its first riser and the one after its last."""
     steep = np.abs(np.diff(height)) > np.maximum(LOWEST_RISER * size, _STEEPEST_RAMP * np.diff(distance))
     risers = np.array([(distance[a] + distance[b]) / 2 for a, b in runs(steep)])

@@ -22,7 +22,7 @@ def whole_and_patched(walk, which, shift, gait):
     prints = plan.footprints(timeline)
     laid = prints[which % len(prints)]
     moved = replace(laid, place=rotations.translation(np.array([shift * body.leg_length, 0, 0])) @ laid.place)
-    edited = refit(body, plan, edited_footfalls(body, plan, [FootprintEdit(laid, moved)], ground, timeline))
+    edited = refit(body, plan, edited_footfalls(body, plan, [FootprintEdit(laid, moved)], ground, timeline), timeline)
     earlier = solve(body, gait, plan, ground, timeline, EndPoses())
     return [solve(body, gait, edited, ground, timeline, EndPoses(), known).motion for known in (None, earlier)]
 

@@ -100,7 +100,7 @@ def test_a_curve_that_was_clicked_last_is_offered_as_the_path(scene):
 
 def test_a_mark_shows_its_timing_and_a_walk_that_stops_short_offers_to_fit(scene):
     armature = api.add_mannequin()
-    api.generate_walk(armature, frame_end=60, path=curve([(0, 0), (0, -3)]), to_standing=True)
+    api.generate_walk(armature, frame_end=90, path=curve([(0, 0), (0, -4.2)]), to_standing=True)
     fits = [vars(keywords) for _, keywords in drawn(walk_panel).buttons if len(vars(keywords)) == 1]
     assert {"frame_end", "speed"} <= {keyword for keywords in fits for keyword in keywords}
     bpy.ops.footfall.add_mark()
