@@ -11,9 +11,15 @@ from ...scene.game.locomotion_set import make_locomotion_set
 from ..batch import Source, add_inputs, add_real_height, for_each_input
 from ..export_flags import add_export_flags, export_options
 from ..flags import add_keyword_flags, flag_of, given_keywords, operator
+from ..like import add_like_flags, learned_from_files
+from .walk import generate, walk_keywords
+from ...scene.state.walk_settings import LIKES
 from ..outputs import require_savable
 from ..saving import save_generated
 from ..terminal import SUCCESS, tell
+
+
+_CHOOSING_A_CLIP = {key for like in LIKES for key in like} | {"like_amount", "like_part"}
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -22,6 +28,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("-o", "--output", metavar="PATH", help=about)
     add_real_height(parser)
     add_export_flags(parser)
+    add_like_flags(parser)
+    add_keyword_flags(parser, operator("generate_walk"), without=set(_walk_keywords()) - _CHOOSING_A_CLIP)
     add_keyword_flags(parser, operator("make_cycle"))
     group = parser.add_argument_group("a locomotion set")
     group.add_argument("--set", action="store_true", help="make idle, and walk and run in each direction")
@@ -29,16 +37,24 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_keyword_flags(group, operator("make_locomotion_set"), without=shared)
 
 
+def _walk_keywords() -> list[str]:
+    return list(operator("generate_walk").get_rna_type().properties.keys())
+
+
 def run(args: Namespace) -> int:
     keywords = given_keywords(args, operator("make_cycle")) | given_keywords(args, operator("make_locomotion_set"))
     for key in keywords.keys() & (CYCLE if args.set else SET):
         raise Refusal(f"{flag_of(key)} is for {'one cycle. Leave out' if args.set else 'a locomotion set. Add'} --set")
+    like = {key: value for key, value in walk_keywords(args).items() if key in _CHOOSING_A_CLIP}
+    like, learned = learned_from_files(args, like)
 
     def job(source: Source) -> int:
         output = require_savable(source.output(args.output, f"{source.path.stem}_{'set' if args.set else 'cycle'}.glb"))
         options = export_options(args, output)
         if fps := options.fps or options.needs.fps:  # A cycle holds best at the rate that it was made for.
             bpy.context.scene.render.fps, bpy.context.scene.render.fps_base = fps, 1
+        if like:  # Cycles take their style from the character's walk.
+            generate(source, like, learned)
         tell((make_locomotion_set if args.set else make_cycle)(source.armature, **keywords))
         save_generated(source.file, output, options)
         return SUCCESS

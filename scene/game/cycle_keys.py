@@ -11,16 +11,16 @@ from bpy.types import Action
 from ...geometry.arrays import length
 from ...geometry.ground import LevelGround
 from ...solver.cycles.cycle import SAMPLES_PER_FRAME, Cycle, in_place, moved
+from ...solver.cycles.meeting import meeting
 from ...solver.cycles.transitions import Transition
 from ...solver.posing.clearance import kept_off_ground
-from ...solver.cycles.meeting import meeting
 from ...solver.posing.solve import SolvedMotion
-from ..core.sampling import frames_per_second
 from ..animation.actions import keyed_action, store_checksums
 from ..animation.bezier_fit import FineChannel, fitted
 from ..animation.keys import Channel, rotation_property
 from ..core import versions
 from ..core.properties import read_property
+from ..core.sampling import frames_per_second
 from ..core.transaction import Transaction
 from ..rig.hocks import hock_channels
 from ..rig.placement import Placement
@@ -77,7 +77,8 @@ def clip_action(
 
 
 def _off_the_floor(placement: Placement, clip: Cycle | Transition) -> SolvedMotion:
-    return kept_off_ground(placement.body_in(clip.motion), clip.motion, LevelGround())
+    rate = 0 if isinstance(clip, Cycle) else frames_per_second() * SAMPLES_PER_FRAME  # A cycle's lifts are steady.
+    return kept_off_ground(placement.body_in(clip.motion), clip.motion, LevelGround(), rate)
 
 
 def _looped(channel: Channel, slack: float) -> FineChannel:

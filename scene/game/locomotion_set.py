@@ -86,10 +86,8 @@ def _parts(
         position = round(-speed * float(np.sin(angle)), 6) + 0.0, round(speed * float(np.cos(angle)), 6) + 0.0
         yield SetPart(title, position, blends.neighbours(title)), cycle
     for each in solve_passages(body, idle, blends) if transitions else ():
-        yield (
-            SetPart(each.title, follows=each.follows, leads_to=each.leads_to, turn=each.transition.turn),
-            each.transition,
-        )
+        turn = each.clip.turn if isinstance(each.clip, Transition) else 0.0
+        yield SetPart(each.title, follows=each.follows, leads_to=each.leads_to, turn=turn), each.clip
 
 
 def _sinking(blends: BlendSet, diagonals: bool) -> list[str]:

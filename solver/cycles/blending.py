@@ -43,10 +43,11 @@ def blended_soles(body: Body, first: LegPoses, second: LegPoses) -> Floats:
         parent = deltas[link.parent]
         joint = rotations.move(parent, link.joint)
         deltas[link.bone] = rotations.carrying(parent[:, :3, :3] @ turn(link.bone), link.joint, joint)
-    return np.stack([_sole(leg, deltas).reshape(len(WEIGHTS), -1) for leg in body.legs], axis=1)
+    return np.stack([sole_heights(leg, deltas).reshape(len(WEIGHTS), -1) for leg in body.legs], axis=1)
 
 
-def _sole(leg: Leg, deltas: dict[str, Floats]) -> Floats:
+def sole_heights(leg: Leg, deltas: dict[str, Floats]) -> Floats:
+    """Of the foot's lowest point."""
     foot = leg.foot_bone or leg.links[-1].bone
     from_foot = rotations.undo_rigid(leg.foot.to_foot)
     parts = (deltas[bone] @ from_foot for bone in (foot, next(iter(leg.toe_bones), foot)))

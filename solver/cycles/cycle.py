@@ -77,7 +77,9 @@ class Cycle:
     motion: SolvedMotion
     # (legs, 2): the seconds at which each foot lands and lifts. One that is down at the seam lifts before it lands.
     footfall_times: Floats
-    footfalls: list[Footfalls]  # as planned, for some strides on either side; of use where it stands or goes forwards
+    # For a transition to meet, where it stands or goes forwards:
+    footfalls: list[Footfalls]  # as planned, for some strides on either side
+    first_rolls: Floats  # (legs,)
 
     @property
     def last_frame(self) -> int:
@@ -162,8 +164,11 @@ def timeline_for(body: Body, frames: int, frames_per_second: float) -> Timeline:
     return Timeline.fitting(0, last, frames_per_second * SAMPLES_PER_FRAME, body.beat_s)
 
 
-def kept_stride(body: Body, gait: GaitCurves, plan: Plan, timeline: Timeline, advance: Floats) -> SolvedMotion:
-    """Solves the plan, and keeps the stride after the spare ones. It goes from the origin to `advance`."""
+def kept_stride(body: Body, gait: GaitCurves, plan: Plan, timeline: Timeline, advance: Floats) -> tuple[SolvedMotion, Floats]:
+    """Solves the plan, and keeps the stride after the spare ones. It goes from the origin to `advance`.
+
+    Also returns each foot's roll at its start.
+    """
     motion = solve_motion(body, gait, plan, LevelGround(), timeline)
     samples = timeline.last_frame // (2 * SPARE_STRIDES + 1)
     first = SPARE_STRIDES * samples
@@ -173,7 +178,8 @@ def kept_stride(body: Body, gait: GaitCurves, plan: Plan, timeline: Timeline, ad
     to_origin[-1] = travel[-1] @ to_origin[-1]
     deltas = {bone: to_origin @ delta[closed] for bone, delta in motion.deltas.items()}
     bends = {bone: bend if len(bend) == 1 else bend[closed] for bone, bend in motion.bends.items()}
-    return SolvedMotion(travel, deltas, bends, feet=[])
+    rolls = np.array([track.at(np.array([first / timeline.frames_per_second]))[1][0] for track in motion.feet])
+    return SolvedMotion(travel, deltas, bends, feet=[]), rolls
 
 
 def _whole_frames(frames: float) -> int:
@@ -211,11 +217,11 @@ def _stride(body: Body, order: StrideOrder) -> Cycle:
         twist = Twist.facing(-way, is_reversed)
         plan, gait = replace(plan, footfalls=twisted_footfalls(body, plan.footfalls, twist)), TwistedGait(gait, twist)
     footfall_times = np.array([_footfall_times(falls, stride_s, is_reversed) for falls in plan.footfalls])
-    motion = kept_stride(body, gait, plan, timeline, order.speed * stride_s * forward)
+    motion, rolls = kept_stride(body, gait, plan, timeline, order.speed * stride_s * forward)
     kept = plan.from_time(SPARE_STRIDES * stride_s)
     to_origin = rotations.translation(-kept.trajectory.at(np.zeros(1)).position[0])
     footfalls = [replace(falls, place=to_origin @ falls.place) for falls in kept.footfalls]
-    cycle = Cycle(order, motion, footfall_times, footfalls)
+    cycle = Cycle(order, motion, footfall_times, footfalls, rolls)
     if order.crosses:
         turn = rotations.transform(rotations.yawed(way), np.zeros(3))
         turned = moved(cycle.motion, turn)

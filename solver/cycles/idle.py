@@ -26,6 +26,6 @@ def solve_idle(body: Body, settings: GaitSettings, frames_per_second: float) -> 
     style = StyleTrack(replace(settings.style.usual, breath_s=cycle_s / 2))
     settings = GaitSettings(style=style, stride_s=cycle_s / 4, likeness=settings.likeness)
     plan = plan_walk(body, settings, TrajectoryRequest(START, keyed_speed=np.zeros_like), LevelGround(), timeline)
-    motion = kept_stride(body, gait_of(settings), plan, timeline, np.zeros(3))
+    motion, rolls = kept_stride(body, gait_of(settings), plan, timeline, np.zeros(3))
     order = StrideOrder(replace(settings, gait=IDLE), 0.0, "FORWARD", frames, frames_per_second, keeps_speed=True)
-    return Cycle(order, motion, np.empty((0, 2)), plan.footfalls)
+    return Cycle(order, motion, np.empty((0, 2)), plan.footfalls, rolls)

@@ -13,8 +13,8 @@ from ...geometry.arrays import Floats
 from ...geometry.loops import basis_parts, from_basis_parts
 from ...geometry.signals import smoothstep
 from ..body.body import Body
-from .higher_swings import with_ankle_at
 from ..posing.solve import SolvedMotion
+from .higher_swings import with_ankle_at
 
 
 def meeting(body: Body, motion: SolvedMotion, first: SolvedMotion, second: SolvedMotion, fade: float) -> SolvedMotion:

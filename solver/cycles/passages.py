@@ -8,6 +8,7 @@ import numpy as np
 from ..body.body import Body
 from .blend_set import BlendSet
 from .cycle import Cycle
+from .jumping import jump_clips
 from .transitions import Transition, change_of_pace, pivot, turn_on_the_spot
 
 IDLE_TITLE, WALK_TITLE, RUN_TITLE = "Idle", "Walk_Forward", "Run_Forward"
@@ -17,12 +18,12 @@ _SIDES = {"Left": 1, "Right": -1}
 
 @dataclass(frozen=True)
 class Passage:
-    """A transition in its set."""
+    """A transition in its set, or the loop between two."""
 
     title: str
-    follows: str  # the title of the cycle that it comes from
+    follows: str  # the title of the cycle that it comes from; empty for a loop
     leads_to: str
-    transition: Transition
+    clip: Transition | Cycle
 
 
 def solve_passages(body: Body, idle: Cycle, blends: BlendSet) -> Iterator[Passage]:
@@ -36,3 +37,7 @@ def solve_passages(body: Body, idle: Cycle, blends: BlendSet) -> Iterator[Passag
         for side, sign in _SIDES.items():
             turn = turn_on_the_spot(body, idle, sign * np.radians(degrees))
             yield Passage(f"Turn_{side}_{degrees}", IDLE_TITLE, IDLE_TITLE, turn)
+    jump, fall, land = jump_clips(body, idle)
+    yield Passage("Jump", IDLE_TITLE, "Fall", jump)
+    yield Passage("Fall", "", "", fall)
+    yield Passage("Land", "Fall", IDLE_TITLE, land)

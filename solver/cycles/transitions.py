@@ -9,7 +9,6 @@ import numpy as np
 from ...geometry import rotations
 from ...geometry.arrays import Floats, length, vector
 from ...geometry.ground import LevelGround
-from ...geometry.loops import basis_parts, from_basis_parts
 from ...geometry.signals import integral, lerp, smoothstep
 from ..body.body import Body
 from ..footfalls import Footfalls, OutOfReach
@@ -21,6 +20,7 @@ from ..planning.step_timing import ClockSetting, time_steps
 from ..planning.trajectory import Trajectory
 from ..posing.handover import EndPoses, PoseSnapshot
 from ..posing.solve import SolvedMotion, solve_motion
+from ..style import StyleTrack
 from ..timeline import Timeline
 from .cycle import SAMPLES_PER_FRAME, Contact, Cycle, on_whole_frames
 
@@ -30,6 +30,7 @@ _SETTLING, _BLEND, _SPARE = 1.2, 1.8, 16  # beats
 _GETTING_READY = 0.7  # beats, before a body that stands begins to move
 _STEADY_FOR, _NEAR_THE_SEAM, _SHORTEST_SWING = 0.15, 0.2, 0.2  # strides
 _TURNING = 0.1, 0.9  # between which shares of a pivot
+_PIVOT_LIFT = 0.7  # more, as the slider has it
 _LOWEST_HIPS = 0.88  # of their lowest in either cycle
 _SLOWER, _MOST_SLOWINGS = 1.25, 4
 
@@ -111,6 +112,9 @@ def _along(body: Body, first: Cycle, second: Cycle, way: _Way) -> Transition:
     fps, moving = first.order.frames_per_second, max(first, second, key=lambda cycle: cycle.speed).order
     settings = GaitSettings(style=moving.settings.style, likeness=moving.settings.likeness)
     settings = replace(settings, gait=moving.settings.gait) if moving.speed else settings
+    if way.turn and first.speed:  # A foot that has little way to go, under a body that has much, would skim the floor.
+        usual = settings.style.usual
+        settings = replace(settings, style=StyleTrack(replace(usual, foot_lift=usual.foot_lift + _PIVOT_LIFT)))
     way = replace(way, from_s=0 if first.speed else _GETTING_READY * body.beat_s)
     plan = _planned(body, settings, first, way)
     if second.speed:
@@ -135,7 +139,17 @@ def clip_timeline(body: Body, frames: int, frames_per_second: float) -> Timeline
 
 
 def first_pose(body: Body, cycle: Cycle) -> PoseSnapshot:
-    return PoseSnapshot.of_clip(body, {bone: delta[0] for bone, delta in cycle.motion.deltas.items()})
+    """Its feet are where the keys have them, which a lift for blending may have raised from where they were solved."""
+    deltas = {bone: delta[0] for bone, delta in cycle.motion.deltas.items()}
+    frames = [
+        deltas[leg.foot_bone] @ rotations.undo_rigid(leg.foot.rolled(roll)[0][0] @ leg.foot.to_foot)
+        if leg.foot_bone
+        else frame
+        for leg, roll, frame in zip(
+            body.legs, cycle.first_rolls[:, None], PoseSnapshot.of_clip(body, deltas).foot_frames, strict=True
+        )
+    ]
+    return PoseSnapshot(deltas, np.array(frames), cycle.first_rolls)
 
 
 def contacts_of(plan: Plan, timeline: Timeline) -> list[Contact]:
