@@ -8,16 +8,15 @@ from ...errors import Refusal
 from ...operators.bake import CYCLE, SET
 from ...scene.game.cycles import make_cycle
 from ...scene.game.locomotion_set import make_locomotion_set
+from ...scene.state.walk_settings import LIKES
 from ..batch import Source, add_inputs, add_real_height, for_each_input
 from ..export_flags import add_export_flags, export_options
 from ..flags import add_keyword_flags, flag_of, given_keywords, operator
 from ..like import add_like_flags, learned_from_files
-from .walk import generate, walk_keywords
-from ...scene.state.walk_settings import LIKES
 from ..outputs import require_savable
 from ..saving import save_generated
 from ..terminal import SUCCESS, tell
-
+from .walk import generate, walk_keywords
 
 _CHOOSING_A_CLIP = {key for like in LIKES for key in like} | {"like_amount", "like_part"}
 

@@ -71,6 +71,7 @@ class StandIn:
     collection: Collection
     is_still: bool  # whether the armature object is, in all the clips
     unscaled_bones: set[str]  # those that no clip scales
+    part_names: list[str]  # of its meshes and empties, in the order of their originals in the scene
 
 
 @contextmanager
@@ -92,7 +93,8 @@ def stand_in(
         collection = scratch.add(bpy.data.collections.new("Export"))
         bpy.context.scene.collection.children.link(collection)
         data = scratch.add(armature.data.copy(), armature.data)
-        copy = scratch.add(bpy.data.objects.new(parts.name, data), bpy.data.objects.get(parts.name))
+        namesake = bpy.data.objects.get(parts.name)
+        copy = scratch.add(bpy.data.objects.new(parts.name, data), namesake)
         _keep_bones(copy, parts, applied)
 
         # Each bone of the copy moves the skin just as its original does.
@@ -126,7 +128,9 @@ def stand_in(
             strip.extrapolation = "NOTHING" if is_still else "HOLD"
             unscaled -= scaled
         bpy.context.scene.frame_set(-1)  # Before the clips, at rest: FBX takes this pose as the skeleton's own.
-        yield StandIn(collection, is_still, unscaled)
+        yield StandIn(
+            collection, is_still, unscaled, [copies[obj].name for obj in bpy.context.scene.objects if obj in copies]
+        )
 
 
 def _parts_at_rest(scratch: _Scratch, parts: GameParts) -> list[_RestPart]:

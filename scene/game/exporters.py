@@ -11,7 +11,7 @@ from ...errors import Refusal
 from .export_copy import StandIn
 from .export_options import ExportOptions
 from .fbx_file import drop_made_up_armature
-from .gltf_edits import drop_scale_tracks, put_on_original_nodes
+from .gltf_edits import drop_scale_tracks, order_children, put_on_original_nodes
 from .gltf_file import is_gltf, read_gltf, write_gltf
 from .original_file import OriginalFile
 
@@ -80,6 +80,8 @@ def _write_gltf(copy: StandIn, file: ClipFile) -> None:
         )
     gltf = read_gltf(path)
     drop_scale_tracks(gltf, copy.unscaled_bones)
+    if file.options.is_as_imported:
+        order_children(gltf, copy.part_names)
     if file.original.gltf and file.options.clips_only and file.options.is_as_imported:
         put_on_original_nodes(gltf, file.original)
     write_gltf(gltf, path)

@@ -9,6 +9,7 @@ from bpy.types import Object
 from ...anatomy.game_skeleton import game_parents, own_parents
 from ...errors import Refusal
 from ..core.owner import ROLE
+from ..core.properties import split_path
 from ..rig.read_skeleton import read_skeleton
 from ..rig.read_skin import holding_bone, meshes_of
 from ..rig.rig import Rig, read_rig
@@ -48,7 +49,7 @@ def game_parts(armature: Object, options: ExportOptions) -> GameParts:
         bones = armature.pose.bones
         driven = {bone.name for bone in bones if own_constraints(bone)}
         targets = {name for bone in bones for each in own_constraints(bone) for name in subtargets(each)}
-        parents = game_parents(skeleton, set(holders.values()), driven, targets)
+        parents = game_parents(skeleton, set(holders.values()), driven, targets | _read_by_drivers(armature))
     # Without its object, a skeleton of several top bones would have several roots.
     may_rename = not options.is_as_imported and list(parents.values()).count("") == 1
     name = (may_rename and options.needs.armature_name) or armature.name
@@ -72,6 +73,13 @@ def rig_of(armature: Object) -> Rig | None:
         return read_rig(armature)
     except Refusal:  # It can still be exported.
         return None
+
+
+def _read_by_drivers(armature: Object) -> set[str]:
+    """The bones that hold a rig's switches."""
+    curves = armature.animation_data.drivers if armature.animation_data else ()
+    targets = (target for curve in curves for variable in curve.driver.variables for target in variable.targets)
+    return {target.bone_target or split_path(target.data_path)[0] for target in targets}
 
 
 def _is_skinned(obj: Object) -> bool:

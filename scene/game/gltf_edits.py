@@ -1,7 +1,9 @@
 """Changes to a glTF that Blender's exporter has written, for which it has no setting."""
 
-from collections.abc import Collection
+import math
+from collections.abc import Collection, Sequence
 from copy import deepcopy
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -21,6 +23,24 @@ def drop_scale_tracks(gltf: Gltf, unscaled: Collection[str]) -> None:
     for animation in gltf.json.get("animations", ()):
         channels = animation["channels"]
         _keep(animation, [each for each in channels if each["target"]["path"] != "scale" or _node(each) not in idle])
+
+
+def order_children(gltf: Gltf, objects: Sequence[str]) -> None:
+    """Puts each node's children in the order in which the `objects` of these names lie beneath them.
+
+    Blender's importer adds objects in the file's order. Where a bone and an object share a name, three.js numbers
+    whichever comes later, and finds a track's bone by that name.
+    """
+    nodes, ranks = gltf.json["nodes"], {name: rank for rank, name in enumerate(objects)}
+    joints = {joint for skin in gltf.json.get("skins", ()) for joint in skin["joints"]}
+
+    @cache
+    def rank(node: int) -> float:
+        own = math.inf if node in joints else ranks.get(nodes[node].get("name"), math.inf)
+        return min([own, *map(rank, nodes[node].get("children", ()))])
+
+    for joint in joints:
+        nodes[joint].get("children", []).sort(key=rank)
 
 
 def put_on_original_nodes(gltf: Gltf, original: OriginalFile) -> None:

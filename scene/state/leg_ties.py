@@ -17,12 +17,14 @@ from ...geometry.arrays import Floats
 from ..animation.actions import ensure_animation
 from ..animation.keys import Channel
 from ..core.owner import CLOCK, TIE_PREFIX
+from ..core.properties import write_property
 from ..core.transaction import Transaction
 from .saved_walk import Walk
 
 MARK = "mark"  # the hidden bone that is keyed where the character's root is meant to be
 CLOCK_PATH = f'["{CLOCK}"]'
 _SAME_TIME, _SAME_TURN, _SAME_SIZE = 0.02, 0.005, 0.001  # frames; radians; of the scale
+_NO_WALKS_FRAME = 1e6
 _SAME_PLACE = 0.005  # leg lengths
 
 
@@ -83,6 +85,12 @@ def untie(armature: Object, name: str, change: Transaction, but: Any = ()) -> No
             _drive(armature, constraint.path_from_id("influence"), None, change)
             change.set(constraint, "influence", 0)
             change.on_success(partial(_remove_if_idle, bone, name))
+
+
+def let_go(armature: Object, change: Transaction) -> None:
+    """For walks that are muted. Their clock stays as they left it, and would tie the legs again on that frame."""
+    if armature.get(CLOCK) is not None:
+        write_property(armature, CLOCK_PATH, [_NO_WALKS_FRAME], change)
 
 
 def tie_channels(armature: Object, bones: list[str], name: str, frames: Floats) -> list[Channel]:

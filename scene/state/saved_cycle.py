@@ -14,6 +14,7 @@ from ..animation.playback_snapshot import PlaybackSnapshot
 from ..core.properties import read_property, write_property
 from ..core.transaction import Transaction
 from ..core.versions import playing_curves
+from .leg_ties import let_go
 from .saved_walk import collection_of
 from .walk_sequence import generated_walks
 
@@ -79,6 +80,7 @@ def enter_cycle(armature: Object, cycle: Action, change: Transaction) -> None:
         collection: Any = collection_of(armature)
         change.on_success(partial(collection.__setitem__, _DISPLACED, keys_on_top))
         change.on_success(partial(collection.__setitem__, _DISPLACED_AS, played_as))
+        let_go(armature, change)
     make_active(armature, cycle, change)
     change.set(armature.animation_data, "action_blend_type", "REPLACE")
     change.set(armature.animation_data, "action_influence", 1.0)

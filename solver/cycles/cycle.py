@@ -164,7 +164,9 @@ def timeline_for(body: Body, frames: int, frames_per_second: float) -> Timeline:
     return Timeline.fitting(0, last, frames_per_second * SAMPLES_PER_FRAME, body.beat_s)
 
 
-def kept_stride(body: Body, gait: GaitCurves, plan: Plan, timeline: Timeline, advance: Floats) -> tuple[SolvedMotion, Floats]:
+def kept_stride(
+    body: Body, gait: GaitCurves, plan: Plan, timeline: Timeline, advance: Floats
+) -> tuple[SolvedMotion, Floats]:
     """Solves the plan, and keeps the stride after the spare ones. It goes from the origin to `advance`.
 
     Also returns each foot's roll at its start.

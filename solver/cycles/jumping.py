@@ -24,7 +24,10 @@ from .cycle import SAMPLES_PER_FRAME, Contact, Cycle, moved
 from .transitions import Transition, clip_timeline, first_pose
 
 _FLIGHT, _FALL, _SPARE = 1.3, 4.0, 16  # beats
-_REACHING_DOWN, _DRAWN_UP = 0.75, 0.55  # shares of the flight: the pose that the fall holds, and the one it stirs towards
+_REACHING_DOWN, _DRAWN_UP = (
+    0.75,
+    0.55,
+)  # shares of the flight: the pose that the fall holds, and the one it stirs towards
 
 
 def jump_clips(body: Body, idle: Cycle) -> tuple[Transition, Cycle, Transition]:

@@ -174,6 +174,17 @@ def test_a_cycle_takes_the_walks_style_and_place_until_the_walk_is_wanted_again(
     assert joints(armature, range(1, 41)) == pytest.approx(live, abs=1e-4)
 
 
+@pytest.mark.thorough
+def test_a_muted_walk_lets_go_of_the_legs_on_the_frame_that_it_was_left_on(scene):
+    plain = mannequin()
+    walk.make_cycle(gait="IDLE")
+    armature = mannequin()
+    walk.generate_walk(frame_end=20)
+    scene.frame_set(1)
+    walk.make_cycle(gait="IDLE")
+    assert joints(armature, [0, 1, 2]) == pytest.approx(joints(plain, [0, 1, 2]), abs=1e-4)
+
+
 def test_the_previous_action_is_kept_and_cannot_disturb_the_cycle(scene):
     plain = mannequin()
     walk.make_cycle()
@@ -193,14 +204,16 @@ def test_a_sets_cycles_start_on_the_same_foot_and_in_phase(scene, kind):
     ways = ("Forward", "Backward", "Left", "Right")
     assert set(made) == {"Hero_Idle-loop", *(f"Hero_{gait}_{way}-loop" for gait in ("Walk", "Run") for way in ways)}
     assert armature.animation_data.action.name == "Hero_Walk_Forward-loop"
-    first_foot = made["Hero_Walk_Forward-loop"]["footfall_footfalls"][-1]["foot"]
+    first_foot = armature.footfall_rig.legs[0].foot
     assert first_foot.endswith(".L")
     for gait in ("Walk", "Run"):
         clips = [made[f"Hero_{gait}_{way}-loop"] for way in ways]
-        assert len({clip.frame_end for clip in clips}) == 1
         for clip in clips:
-            [down] = [each["down"] for each in clip["footfall_footfalls"] if each["foot"] == first_foot]
-            assert 24 * down == pytest.approx(clip.frame_end - 1, abs=1e-3)
+            [(down, up)] = [
+                (each["down"], each["up"]) for each in clip["footfall_footfalls"] if each["foot"] == first_foot
+            ]
+            quarter_s = clip.frame_end / 24 / 4
+            assert (quarter_s - down) % (4 * quarter_s) < (up - down) % (4 * quarter_s)
             assert 0 < clip["footfall_speed"] <= clips[0]["footfall_speed"]
     assert made["Hero_Run_Forward-loop"]["footfall_speed"] > 1.8 * made["Hero_Walk_Forward-loop"]["footfall_speed"]
 
