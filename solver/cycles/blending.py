@@ -6,8 +6,9 @@ import numpy as np
 
 from ...geometry import rotations
 from ...geometry.arrays import Floats
+from ...geometry.signals import resample
 from ..body.body import Body, Leg, Link
-from .cycle import Cycle, in_place
+from .cycle import SAMPLES_PER_FRAME, Cycle, in_place
 
 PHASES = np.arange(96) / 96
 WEIGHTS = np.array([0.25, 0.5, 0.75])
@@ -15,18 +16,20 @@ WEIGHTS = np.array([0.25, 0.5, 0.75])
 
 @dataclass(frozen=True)
 class LegPoses:
-    """A cycle in place, at each of `PHASES`."""
+    """A cycle in place, at each of `PHASES`, as it plays from keys on whole frames."""
 
     pelvis: Floats  # (phases, 3) where its joint is
     turns: dict[str, Floats]  # (phases, 3, 3) against its parent, for each bone from the pelvis to the toes
 
     @classmethod
     def of(cls, body: Body, cycle: Cycle) -> "LegPoses":
-        deltas, samples = in_place(cycle.motion).deltas, PHASES * (len(cycle.motion.travel) - 1)
-        links, top = _links(body), body.pelvis
-        at = {link.bone: rotations.interpolated(deltas[link.bone], samples, link.joint) for link in (top, *links)}
-        turns = {link.bone: rotations.relative(at[link.parent][:, :3, :3], at[link.bone][:, :3, :3]) for link in links}
-        return cls(rotations.move(at[top.bone], top.joint), turns | {top.bone: at[top.bone][:, :3, :3]})
+        keys = {bone: delta[::SAMPLES_PER_FRAME] for bone, delta in in_place(cycle.motion).deltas.items()}
+        top, frames = body.pelvis, PHASES * cycle.last_frame
+        on_keys = {link.bone: rotations.relative(keys[link.parent][:, :3, :3], keys[link.bone][:, :3, :3]) for link in _links(body)}
+        on_keys[top.bone] = keys[top.bone][:, :3, :3]
+        before = frames.astype(int)
+        turns = {bone: rotations.blend(each[before], each[before + 1], frames - before) for bone, each in on_keys.items()}
+        return cls(resample(frames, np.arange(cycle.last_frame + 1.0), rotations.move(keys[top.bone], top.joint)), turns)
 
 
 def blended_soles(body: Body, first: LegPoses, second: LegPoses) -> Floats:

@@ -224,7 +224,8 @@ def test_a_set_replaces_the_last_one_but_for_edited_cycles(scene):
     walk.make_locomotion_set()
     names = set(bpy.data.actions.keys())
     playing_curves(armature.animation_data)[0].keyframe_points[0].co.y += 0.1
-    assert "kept" in api.make_locomotion_set(armature, walk_speed=1, diagonals=True).warnings[-1]
+    [warning] = api.make_locomotion_set(armature, walk_speed=1, diagonals=True).warnings  # Its blends all hold.
+    assert "kept" in warning
     assert names | {"Walk_Forward (old)", "Run_Backward_Left"} < set(bpy.data.actions.keys())
     assert (len(bpy.data.actions), len(saved_cycle.set_of(armature.animation_data.action))) == (18, 17)
     assert bpy.data.actions["Walk_Forward"]["footfall_speed"] == 1

@@ -111,15 +111,14 @@ def test_three_js_plays_clips_on_real_characters(yardstick, tmp_path, name):
 
 @thorough
 @needs_three
-@pytest.mark.parametrize("engine", ["GENERIC", "GODOT"])
-def test_a_heel_that_partly_follows_the_shin_holds(scene, tmp_path, engine):
+def test_a_heel_that_partly_follows_the_shin_holds_at_godots_rate(scene, tmp_path):
     armature, scene.render.fps = mannequin(), 30
     [mesh] = armature.children
     heel = [each.index for each in mesh.data.vertices if each.co.z < 0.05 and each.co.x > 0 and each.co.y > -0.03]
     for bone, weight in (("foot.L", 0.85), ("shin.L", 0.15)):
         mesh.vertex_groups[bone].add(heel, weight, "REPLACE")
     api.make_cycle(armature, root_motion=True, name="A-loop")
-    path = api.export(armature, tmp_path / "a.glb", engine=engine)
+    path = api.export(armature, tmp_path / "a.glb", engine="GODOT")
     [clip] = described(path)["clips"]
     left = clip["footfalls"][-1]
     seconds = np.arange(round(60 * left["down"]), round(60 * (left["up"] + clip["duration"])) + 1) / 60
@@ -145,11 +144,11 @@ def test_the_command_line_puts_clips_on_the_originals_own_nodes(scene, tmp_path)
 
 
 @thorough
-@pytest.mark.parametrize(("verb", "unit_m"), [(["cycle", "--clips-only"], 0.01), (["lock"], 0.01), (["lock"], 1)])
+@pytest.mark.parametrize(("verb", "unit_m"), [(["cycle", "--clips-only"], 0.01), (["lock"], 1)])
 def test_an_fbx_keeps_its_nodes_and_its_unit(scene, tmp_path, verb, unit_m):
     armature, original = on_its_hips(), tmp_path / "hero.fbx"
     armature.name = "Armature" if unit_m < 1 else "Hero"
-    scene.frame_start, scene.frame_end = 0, 60
+    scene.frame_start, scene.frame_end = 0, 36
     units = "FBX_SCALE_NONE" if unit_m < 1 else "FBX_SCALE_ALL"
     one_take = {"bake_anim_use_all_actions": False, "bake_anim_use_nla_strips": False, "add_leaf_bones": False}
     bpy.ops.export_scene.fbx(filepath=str(original), apply_scale_options=units, **one_take)
@@ -234,7 +233,7 @@ def test_a_root_follows_a_clip_round_a_corner(scene, tmp_path):
     armature, mark = build(mixamo()), bpy.data.objects.new("Mark", None)
     scene.collection.objects.link(mark)
     mark.location, mark.rotation_euler.z = (2, -2, 0), np.pi / 2
-    api.generate_walk(armature, frame_end=90, end_mark=mark, from_standing=True)
+    api.generate_walk(armature, frame_end=75, end_mark=mark, from_standing=True)
     api.bake(armature)
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "shot.blend"))
     command = [

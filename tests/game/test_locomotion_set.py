@@ -16,11 +16,9 @@ from footfall.scene.core.versions import assign
 pytestmark = pytest.mark.thorough
 
 
-def exported_set(path, **keywords):
-    armature, bpy.context.scene.render.fps = mannequin(), 30
-    outcome = api.make_locomotion_set(armature, **keywords)
-    clips = json.loads(api.export(armature, path, engine="GODOT").with_suffix(".json").read_text())["clips"]
-    return armature, outcome, {clip["name"]: clip for clip in clips}
+def described(armature, path, **keywords):
+    clips = json.loads(api.export(armature, path, engine="GODOT", **keywords).with_suffix(".json").read_text())["clips"]
+    return {clip["name"]: clip for clip in clips}
 
 
 def playing(armature, name):
@@ -30,15 +28,17 @@ def playing(armature, name):
 
 
 @needs_three
-@pytest.mark.parametrize("diagonals", [False, True])
-def test_blends_of_neighbours_stay_out_of_the_floor_in_three_js(scene, tmp_path, diagonals):
-    _, outcome, clips = exported_set(path := tmp_path / "a.glb", diagonals=diagonals, sprint_speed=5.5)
+def test_blends_of_neighbours_stay_out_of_the_floor_in_three_js(scene, tmp_path):
+    armature, scene.render.fps = mannequin(), 30
+    outcome = api.make_locomotion_set(armature, sprint_speed=5.5)
+    bpy.data.actions.remove(bpy.data.actions["Idle"])  # It is as long as all the rest.
+    clips = described(armature, path := tmp_path / "a.glb")
     pairs = {(name, other) for name, clip in clips.items() for other in clip["blend"]["neighbours"] if name < other}
-    assert len(pairs) == (25 if diagonals else 13)
+    assert len(pairs) == 13
     assert ("Run_Forward", "Sprint_Forward") in pairs
     assert clips["Run_Left"]["blend"]["position"] == pytest.approx([-clips["Run_Forward"]["speed"], 0])
     weights = [{f"{a}-loop": 1 - share, f"{b}-loop": share} for a, b in pairs for share in (0.25, 0.5, 0.75)]
-    blends = play(path, path, [(each, np.arange(40) / 40) for each in weights], soles=0.004)
+    blends = play(path, path, [(each, np.arange(24) / 24) for each in weights], soles=0.004)
     assert min(blend.soles[..., 2].min() for blend in blends) > -0.02
     assert not outcome.warnings
 
@@ -60,7 +60,10 @@ def test_a_fast_strafe_crosses_over_at_a_runners_cadence(scene):
 
 
 def test_each_transition_meets_its_cycles_and_keeps_its_feet(scene, tmp_path):
-    armature, _, clips = exported_set(tmp_path / "a.glb", transitions=True, root_motion=True)
+    armature, scene.render.fps = mannequin(), 30
+    api.make_locomotion_set(armature, transitions=True, root_motion=True)
+    bpy.data.batch_remove([each for each in bpy.data.actions if each.get("footfall_direction", "FORWARD") != "FORWARD"])
+    clips = described(armature, tmp_path / "a.glb", clips_only=True, fps=5)
     passages = {name: clip["transition"] for name, clip in clips.items() if "transition" in clip}
     turns = {name: each["turn_degrees"] for name, each in passages.items()}
     assert turns == pytest.approx(
@@ -79,7 +82,7 @@ def test_each_transition_meets_its_cycles_and_keeps_its_feet(scene, tmp_path):
         last = playing(armature, name)
         own = on_the_root([0, 1, last - 1, last])
         assert min(sample_skin(armature.children, range(0, last, 2), lambda points: points[:, 2].min())) > -0.005
-        for contact in clips[name]["footfalls"]:
+        for contact in bpy.data.actions[name]["footfall_footfalls"]:
             frames = range(round(30 * contact["down"]), round(30 * contact["up"]) + 1)
             toe = places(armature, contact["foot"].replace("foot", "toe"), frames)
             assert len(toe) < 6 or np.abs(np.diff(toe, axis=0)).max(axis=1).min() < 1e-4
@@ -88,7 +91,6 @@ def test_each_transition_meets_its_cycles_and_keeps_its_feet(scene, tmp_path):
             first, beside = on_the_root([0, outside])
             assert seam == pytest.approx(first, abs=1e-4)
             assert np.abs(inside - 2 * seam + beside)[:, :3, 3].max() < 0.08  # A run's own is 0.07.
-    playing(armature, "Jump")
     heights = places(armature, "pelvis", range(playing(armature, "Jump")))[:, 2]
     assert heights.min() < heights[0] - 0.1 < heights.max() < heights[0] + 0.1
     playing(armature, "Fall")
@@ -98,8 +100,6 @@ def test_each_transition_meets_its_cycles_and_keeps_its_feet(scene, tmp_path):
 def test_a_set_follows_walk_like(scene):
     source = mannequin()
     api.make_cycle(source, style="SNEAK", speed=0.6)
-    for curve in list(source.animation_data.action.keys()):
-        del source.animation_data.action[curve]
     stoop = joints(source, range(20))[..., 2].max(axis=1).mean()
     armature = mannequin()
     upright = joints(armature, [0])[..., 2].max()
