@@ -52,7 +52,7 @@ class Cycle:
 def directions(joints: list[Floats]) -> Floats:
     """From a leg's joints through one stride, whose last sample repeats its first."""
     at = np.linspace(0, len(joints[0]) - 1, PHASES, endpoint=False)
-    return unit(resample(at, np.arange(len(joints[0])), np.diff(joints, axis=0).swapaxes(0, 1)))
+    return unit(resample(at, np.arange(len(joints[0]), dtype=float), np.diff(joints, axis=0).swapaxes(0, 1)))
 
 
 def read(path: Path, action: str, gait: str) -> Cycle:

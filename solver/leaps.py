@@ -24,6 +24,7 @@ _APART, _TOGETHER = 0.7, 0.2  # between the two feet of a pair
 
 _STROKE_OF_A_STANCE = 0.55
 _FORWARD_EFFORT = 0.35  # how much a speed along the ground deepens the crouch, against one upwards
+_ON_ONE_LEG = 0.42  # of the deepest crouch
 _LANDS_LOW, _LOWEST_LANDING = 0.5, 0.7  # of a jump's rise; of the deepest crouch
 _MORE_LEGS = 1.5  # times a person's power
 _UPWARDS, _FROM_STANDING, _RUN_UP, _FALLING = 1.05, 1.2, 1.9, 2.35  # times the speed at Froude number 1
@@ -143,14 +144,14 @@ def _leap(body: Body, footfalls: list[Footfalls], take_off_s: float, landing_s: 
 
     def spring(side: int, leg: int, moments: Floats, speed: Floats, standing_beats: float, crouch: float) -> Spring:
         stance_s = float(around[leg].up[side] - around[leg].down[side])
-        stays = linearstep(stance_s / body.beat_s, *_STAYING)
+        on_both = float(linearstep(abs(moments[leg] - moments[leg ^ 1]) / body.beat_s, _APART, _TOGETHER))
+        stays = on_both * linearstep(stance_s / body.beat_s, *_STAYING)
         stroke_s = min(STROKE * body.beat_s, _STROKE_OF_A_STANCE * stance_s)
         effort = float(np.hypot(max(float(speed), 0), _FORWARD_EFFORT * stays * distance / flight_s))
-        depth = min(effort * stroke_s / 2, body.deepest_crouch - crouch)
+        depth = min(effort * stroke_s / 2, max(body.deepest_crouch * float(lerp(_ON_ONE_LEG, 1, on_both)) - crouch, 0))
         # With a longer stroke than this, the hips would pass their deepest on the way.
         stroke_s = min(stroke_s, max(2.5 * depth / max(float(speed), 1e-9), stroke_s / 4))
         easing_s = float(lerp(_IN_STRIDE, standing_beats, stays)) * body.beat_s
-        on_both = float(linearstep(abs(moments[leg] - moments[leg ^ 1]) / body.beat_s, _APART, _TOGETHER))
         away = 1 if side else -1
         return Spring(float(moments[leg]), away * stroke_s, away * easing_s, depth + crouch, on_both)
 

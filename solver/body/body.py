@@ -257,7 +257,7 @@ def _crouch(leg: Leg, wanted: float) -> float:
         leg.links[0].joint + vector(0, np.multiply(_CROUCH_SHIFTS, leg.links[0].joint[2])[:, None], -depth)
     ).reshape(-1, 3)
     ankles, hinges = (np.broadcast_to(each, hips.shape) for each in (leg.home + leg.foot.ankle, chain.hinge))
-    deltas = dict.fromkeys(
+    deltas: dict[str, Floats] = dict.fromkeys(
         leg.cage.bones, np.tile(rotations.translation(leg.home) @ leg.foot.to_foot, (len(hips), 1, 1))
     )
     deltas |= zip(

@@ -1,6 +1,7 @@
 """How each kind of an animal's leg swings.
 
-The figures for four legs were fitted by `benchmarks/fit_animals.py`. The fore hoof's lift was then raised by eye.
+The figures for four legs were fitted by `benchmarks/fit_animals.py`. The forefeet's lift was then made earlier, and
+the fore hoof's higher: the clips let their toes drag.
 """
 
 from dataclasses import astuple, dataclass
@@ -31,9 +32,9 @@ class Swing:
 _OTHER = Swing(0.06, 0.45, 0.7, 0.45, 0.0, 0.0), Swing(0.2, 0.45, 1.13, 0.45, 0.0, 0.0)  # a bird's, or a spider's
 SWINGS = {
     "hind hoof": (Swing(0.09, 0.35, 1.31, 0.55, -0.12, 0.0), Swing(0.28, 0.35, 0.61, 0.35, 0.22, -0.09)),
-    "fore hoof": (Swing(0.12, 0.5, 1.39, 0.36, -0.06, -0.08), Swing(0.24, 0.45, 0.8, 0.35, -0.08, -0.08)),
+    "fore hoof": (Swing(0.12, 0.42, 1.39, 0.44, -0.06, -0.08), Swing(0.24, 0.45, 0.8, 0.35, -0.08, -0.08)),
     "hind paw": (Swing(0.06, 0.35, 0.9, 0.46, -0.08, 0.04), Swing(0.28, 0.45, 1.47, 0.47, 0.22, -0.02)),
-    "fore paw": (Swing(0.13, 0.58, 0.5, 0.55, -0.12, -0.02), Swing(0.21, 0.47, 1.5, 0.39, 0.0, 0.02)),
+    "fore paw": (Swing(0.12, 0.48, 0.6, 0.5, -0.12, -0.02), Swing(0.21, 0.47, 1.5, 0.39, 0.0, 0.02)),
 }
 
 

@@ -16,7 +16,7 @@ _SAME_STRIDE = 0.05  # of that
 _USUAL_FOOT, _USUAL_LEVER = 0.34, 0.168  # leg lengths; see `Foot.lever`
 _STRIKE, _RUN_STRIKE, _PUSH_OFF = np.radians([28.0, 9.0, 54.5])
 _BACK_STRIKE, _BACK_LIFT = np.radians([-30.0, 14.0])  # A back step lands on its toes, and leaves by its heel.
-_DOWNSTAIRS_STRIKE = np.radians(-18.0)
+_DOWNSTAIRS_STRIKE, _TOES_FIRST = np.radians([-18.0, -22.0])  # The second is from a jump, on both feet.
 _PAW_PUSH_OFF, _SPRAWLED_PUSH_OFF = np.radians([42.0, 15.0])
 _TIPTOE = np.radians(36.0)  # how far the heel stays off the steepest slope
 _HEEL_OVER_EDGE = np.radians(10.0)  # how far a heel that has no tread under it is held up
@@ -48,6 +48,9 @@ def roll_through(signals: GaitSignals, stance: Stance, style: Style) -> FootRoll
     body, contact, overhang = signals.body, stance.contact, stance.overhang
     run_weight = signals.cadence.run_weight_at(stance.footfalls.down)
     strike, push_off = _end_rolls(body, stance, style, run_weight)
+    for leap in signals.leaps if body.plantigrade and not stance.leg.peg_links else ():
+        landed = np.searchsorted(stance.footfalls.up, leap.landing.time_s).clip(max=len(strike) - 1)
+        strike[landed] = lerp(strike[landed], _TOES_FIRST * (1 - stance.leg.foot.boot), leap.landing.on_both)
     # Up a steep slope, or with no tread under the heel, a person stays on the ball of the foot.
     tiptoe = np.maximum(_TIPTOE * stance.footfalls.scrambling, _HEEL_OVER_EDGE * overhang.heel)
     tiptoe = np.minimum(tiptoe, -overhang.least_roll) * body.plantigrade * (1 - stance.leg.foot.boot)

@@ -34,6 +34,7 @@ _WALKING = 0.5  # the Froude number below which a body stops before it jumps far
 _HIGH, _HARD_LANDING = 0.55, 1.3  # a rise or a drop that a walker stops for; a drop that ends on both feet
 _AT_THE_EDGE = 0.4  # from within this, a standing body jumps without another step
 _FROM_THE_EDGE, _FROM_A_WALL = 0.05, 0.5
+_BELOW_A_DROP = 0.45, 0.85  # on two legs, and on more
 _TUCK, _KNEES_AHEAD, _HEELS_BEHIND = 0.13, 0.25, 0.1  # in mid-flight
 _TRAILING, _LEADING, _LIFTED = 0.55, 0.3, 0.3  # a foot that is in the air while another is down
 
@@ -195,6 +196,8 @@ def _landings(body: Body, site: Site, heel: float, toes: float) -> tuple[Floats,
         return np.array([site.mark]), np.zeros(1)
     margin, shelf = _FROM_THE_EDGE * body.hip_height, site.shelf
     nearest, furthest = shelf.start + heel + margin, min(shelf.end - toes - margin, site.onward, site.distance[-1])
+    if site.edge and shelf.height < site.floors[-1] - _TUCK * body.hip_height:  # It crouches with the drop behind it.
+        nearest = max(nearest, site.edge.distance + heel + _BELOW_A_DROP[len(body.legs) > 2] * body.hip_height)
     further = np.linspace(0, 1, 2 * _PLACES) ** 2 * (furthest - nearest) if furthest >= nearest else np.empty(0)
     return nearest + further, further
 
@@ -229,9 +232,9 @@ def _clears(
     heights: tuple[Floats, Floats],
     flight_s: Floats,
 ) -> Bools:
-    """Whether the rearmost heel and the foremost toes pass over all that is between."""
+    """Whether the rearmost foot and the foremost one pass over all that is between."""
     size, (take_off, landing), (behind, ahead), (floor, rise) = body.hip_height, places, leans, heights
-    (heel, toes), is_long = footing(body), len(body.legs) > 2
+    (heel, toes), foot, is_long = footing(body), body.legs[0].foot.length, len(body.legs) > 2
     rear = take_off, landing - (ahead + _TRAILING * size) * way.runs_on, 0, _LIFTED * size * (way.runs_on or is_long)
     front = take_off + (behind + _LEADING * size) * way.runs_up, landing, _LIFTED * size * (way.runs_up or is_long), 0
     tops = np.clip(site.tops, -1e6 * size, 1e6 * size)
@@ -239,9 +242,10 @@ def _clears(
     for u in _SAMPLES:
         midway = 4 * u * (1 - u)
         height = floor + rise * u + (body.gravity * flight_s**2 / 8 + _TUCK * size) * midway
-        reaches = -heel - _HEELS_BEHIND * size * midway, toes + _KNEES_AHEAD * size * midway
+        knees, heels = _KNEES_AHEAD * size * midway, _HEELS_BEHIND * size * midway
+        reaches = (-heel - heels, foot - heel + knees), (toes - foot - heels, toes + knees)
         for (start, end, lifted, lifts), reach in zip((rear, front), reaches, strict=True):
-            for offset in np.linspace(0, reach, 4):
+            for offset in np.linspace(*reach, 5):
                 clears &= height + lerp(lifted, lifts, u) >= np.interp(
                     lerp(start, end, u) + offset, site.distance, tops
                 )

@@ -20,6 +20,7 @@ _LOW_AND_HIGH = 1.2, 2.1  # flights
 _SLOWING = 0.25  # of the flight
 _TUCK_ON_BOTH, _TUCK_IN_STRIDE = (0.8, 0.58), 0.68  # of the leg's standing length: in a low jump and a high one
 _TUCK_FOR_RISE, _TUCK_AT = 0.35, 0.5  # more, for each leg length that it jumps up; a share of the swing
+_STRAIGHTEST = np.radians(14.0)
 _CLEAR_OF_THE_FOLD = 1.15
 _STRIDING_OUT = 0.22  # leg lengths by which the leg that lands first is thrown forwards
 
@@ -51,7 +52,7 @@ def leaping(
         )
         tuck -= _TUCK_FOR_RISE * on_both * np.clip(leap.rise / chain.length, 0, 0.5)
         span = max(float(tuck) * chain.standing_length, _CLEAR_OF_THE_FOLD * chain.fold)
-        plain = lerp(knee[left], knee[landed], smoothstep(passed))
+        plain = _carried(body, knee[:, None], times, left, landed, passed, _STRAIGHTEST)[:, 0]
         tucked = plain + max(2 * np.arccos(span / chain.length) - plain[[0, -1]].mean(), 0) * hump(passed, _TUCK_AT)
 
         leads = (leap.lands_s[number] < leap.lands_s[number ^ 1]) * (1 - on_both)
@@ -70,12 +71,16 @@ def _passed(body: Body, leap: Leap, times: Floats) -> Floats:
     return shares
 
 
-def _carried(body: Body, from_hip: Floats, times: Floats, left: int, landed: int, passed: Floats) -> Floats:
-    """From where the ankle is as the foot leaves to where it is as it lands, carrying on from both."""
+def _carried(
+    body: Body, planted: Floats, times: Floats, left: int, landed: int, passed: Floats, least: float = -np.inf
+) -> Floats:
+    """From the planted values (times, n) as the foot leaves to those as it lands. It carries on from both, as far as
+    it can without going below `least`."""
     during = times[left : landed + 1]
     reach_s = min(_LEAVING_BEHIND * body.beat_s, (during[-1] - during[0]) / 2)
-    way = lerp(from_hip[left], from_hip[landed], smoothstep(passed)[:, None])
+    way = lerp(planted[left], planted[landed], smoothstep(passed)[:, None])
     for end, beside, inwards in ((left, max(left - 1, 0), 1), (landed, min(landed + 1, len(times) - 1), -1)):
-        slope = (from_hip[end] - from_hip[beside]) / (times[end] - times[beside] or 1)
-        way += launch(during, times[end], inwards * reach_s)[:, None] * slope
+        slope = (planted[end] - planted[beside]) / (times[end] - times[beside] or 1)
+        carrying_on = launch(during, times[end], inwards * reach_s)[:, None] * slope
+        way += carrying_on * np.clip((planted[end] - least) / np.maximum(-carrying_on.min(axis=0), 1e-9), 0, 1)
     return way

@@ -84,6 +84,7 @@ def swing_through(
     hip, planted_knee, other = hips[air], _bend(leg, planted - hips), signals.footfalls[number ^ 1]
     curves = gait.swing(signals, swings, planted_knee)
     ankle = _line(swings, planted, curves.way) + swings.onwards * np.reshape(curves.ahead * leg.chain.length, (-1, 1))
+    leaps: Floats = np.zeros(len(u))
     if signals.leaps:
         curves, leaps, course = leaping(body, signals.leaps, number, swings, curves, planted - hips, planted_knee)
         ankle = lerp(ankle, hip + course, leaps[:, None])
@@ -91,7 +92,7 @@ def swing_through(
     if not body.sprawls:
         ankle = lerp(ankle, hip + unit(ankle - hip) * _span(leg, knee)[:, None], curves.tuck[:, None])
         ankle = _hung(leg, hip, ankle + _round_the_other_foot(signals, swings, ankle, other), knee)
-    lowest = _lowest_ankle(body, ground, swings, ankle, hanging)
+    lowest = _lowest_ankle(body, ground, swings, ankle, hanging, leaps)
     wanted = lowest + curves.clearance * leg.chain.length
     # An arch starts level, so it would have to be huge to clear what a drawn course grazes right beside a contact.
     heeded = lerp(1, plateau(u, _ARCH_FADE), swings.most(curves.way.share)) if curves.way else 1
@@ -184,8 +185,8 @@ def _round_the_other_foot(signals: GaitSignals, swings: SwingSamples, ankle: Flo
     return aside
 
 
-def _lowest_ankle(body: Body, ground: Ground, swings: SwingSamples, ankle: Floats, hanging: _HangingFoot) -> Floats:
-    """The height at which the sole would graze the ground."""
+def _lowest_ankle(body: Body, ground: Ground, swings: SwingSamples, ankle: Floats, hanging: _HangingFoot, leaps: Floats) -> Floats:
+    """The height at which the sole would graze the ground. `leaps` is 1 in a leap, which clears higher things."""
     leg, skin = swings.stance.leg, hanging.skin
     lowest: Floats = (_floor(swings)[:, None] - skin[..., 2]).max(axis=1)
     if not isinstance(ground, LevelGround):
@@ -197,7 +198,7 @@ def _lowest_ankle(body: Body, ground: Ground, swings: SwingSamples, ankle: Float
         berth = _BERTH * size * plateau(swings.u, _BERTH_FADE)
         points = np.hstack([skin - onwards, skin, skin + onwards, sole + outwards * berth[:, None, None]])
         probes = points + ankle[:, None]
-        probes[..., 2] = np.maximum(source[:, 2:], destination[:, 2:])
+        probes[..., 2] = np.maximum(np.maximum(source[:, 2], destination[:, 2]), np.where(leaps, ankle[:, 2], -np.inf))[:, None]
         heights = ground.under(probes, _HIGHEST_OBSTACLE * body.hip_height)[0]
         lowest = np.fmax(lowest, np.fmax.reduce(heights - points[..., 2], axis=1))
     return lowest - _GRAZE * leg.chain.length
