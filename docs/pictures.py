@@ -15,7 +15,7 @@ from footfall import api
 from footfall.analysis.contacts.records import without_glimpses
 from footfall.geometry.arrays import Floats, Z, cross, vector
 from footfall.review import theme
-from footfall.review.camera import CameraTrack, aim, frame
+from footfall.review.camera import Camera, CameraTrack, aim, frame
 from footfall.review.canvas import Pixels
 from footfall.review.layout import labelled, render_panel
 from footfall.review.png import encode_png
@@ -109,7 +109,7 @@ def stairs() -> None:
 
 
 def tutorial() -> None:
-    """Five moments of the shot at once: each pixel comes from the one that differs most from the empty set."""
+    """Five moments of the shot at once."""
     armature, flight, scene = mannequin(), staircase(half_width=2.8, before=2.2), blender.context.scene
     flight.location, flight.rotation_euler.z = (1.0, -1.8, 0), np.pi / 2
     blender.ops.mesh.primitive_cube_add(size=1, location=(0, -3.9, 0.38), scale=(1.2, 0.7, 0.76))
@@ -131,12 +131,33 @@ def tutorial() -> None:
     camera = frame(place, [np.array([(-0.9, -4.4, 0), (-0.9, 0.4, 1.9), (5.2, -2.2, 2.9), (5.2, -4, 0)])], 520)
     with open_studio([*costume_of(armature), flight, table]) as studio:
         studio.add_prop(footprints(read_take(armature, read_ground(flight))))
-        exposures = []
-        for moment in (1, 128, 186, 230, 280):
-            studio.go_to(moment)
-            exposures.append(render_panel(studio.render(camera, 0, depth=30), outline))
+        save("tutorial.png", all_at_once(studio, camera, (1, 128, 186, 230, 280)))
+
+
+def jumps() -> None:
+    armature, blocks = mannequin(), blender.data.collections.new("Blocks")
+    blender.context.scene.collection.children.link(blocks)
+    for start, end, top in ((-1, 3, 0), (5, 8.2, 0), (8.2, 10, 0.6)):
+        blender.ops.mesh.primitive_cube_add(
+            size=1, location=(0, -(start + end) / 2, (top - 0.5) / 2), scale=(1.2, end - start, top + 0.5)
+        )
+        blocks.objects.link(blender.context.object)
+    api.generate_walk(armature, frame_end=190, ground=blocks, jumps=True, to_standing=True)
+    place = aim(CameraTrack(np.zeros(3), 0, 0, 0, 0), np.zeros(1), np.radians(-90), "SIDE", np.array([-0.1, 0.1]))
+    camera = frame(place, [np.array([(0, -1, -0.4), (0, -9.8, 2.5)])], 760)
+    with open_studio([*costume_of(armature), *blocks.objects]) as studio:
+        save("jumps.png", all_at_once(studio, camera, (28, 42, 50, 56, 65, 82, 129, 141, 185))[200:570])
+
+
+def all_at_once(studio: studios.Studio, camera: Camera, moments: tuple[int, ...]) -> Pixels:
+    """Each pixel comes from the moment that differs most from the empty set."""
+    exposures = []
+    for moment in moments:
+        studio.go_to(moment)
+        exposures.append(render_panel(studio.render(camera, 0, depth=30), outline))
     apart = np.abs(exposures - np.median(exposures, axis=0)).sum(axis=-1, keepdims=True)
-    save("tutorial.png", np.take_along_axis(np.array(exposures), apart.argmax(axis=0)[None], axis=0)[0])
+    picture: Pixels = np.take_along_axis(np.array(exposures), apart.argmax(axis=0)[None], axis=0)[0]
+    return picture
 
 
 def animals() -> None:
@@ -222,7 +243,7 @@ def save(name: str, picture: Pixels) -> None:
 
 
 def main(names: list[str]) -> None:
-    pictures = {make.__name__: make for make in (walk, styles, like, stairs, tutorial, animals, lock)}
+    pictures = {make.__name__: make for make in (walk, styles, like, stairs, tutorial, jumps, animals, lock)}
     if set(names) - set(pictures):
         sys.exit(f"The pictures are: {', '.join(pictures)}")
     IMAGES.mkdir(exist_ok=True)

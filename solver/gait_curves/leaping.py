@@ -14,7 +14,7 @@ from ..strides.swing_samples import plateau
 from .curves import ArmCurves, TrunkCurves
 
 # For each leg length of a crouch on both feet. The hips go back as the chest goes forwards, which keeps the balance.
-_LEAN, _HIPS_BACK = np.radians(135.0), 0.38
+_LEAN, _HIPS_BACK = np.radians(105.0), 0.38
 _LEAN_ON_ONE, _BIRD_LEAN = 0.45, 0.3  # factors
 _LEAN_IN_FLIGHT, _STRETCHED_AT = 0.12, 0.15  # of the push's; a share of the flight
 _PELVIS_LEAN, _CHEST_LEAN, _HEAD_LEAN = 0.75, 1.1, 0.35

@@ -175,7 +175,9 @@ def paced(
         from_s, distance = mark.time_s + mark.stay_s, at_mark
         is_done = len(reached) == len(marks)
         if mark.take_off and not speed and is_done and request.to_standing and not request.end_mark:
-            from_s = end_s if end_s - from_s < time_to_stop_at(whole, request, 0) else from_s  # It stays where it lands.
+            from_s = (
+                end_s if end_s - from_s < time_to_stop_at(whole, request, 0) else from_s
+            )  # It stays where it lands.
         if from_s >= (whole.times[-2] if speed else end_s):
             return covered, tuple(reached)
     rows, stretch = whole.during(from_s)

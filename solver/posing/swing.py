@@ -185,7 +185,9 @@ def _round_the_other_foot(signals: GaitSignals, swings: SwingSamples, ankle: Flo
     return aside
 
 
-def _lowest_ankle(body: Body, ground: Ground, swings: SwingSamples, ankle: Floats, hanging: _HangingFoot, leaps: Floats) -> Floats:
+def _lowest_ankle(
+    body: Body, ground: Ground, swings: SwingSamples, ankle: Floats, hanging: _HangingFoot, leaps: Floats
+) -> Floats:
     """The height at which the sole would graze the ground. `leaps` is 1 in a leap, which clears higher things."""
     leg, skin = swings.stance.leg, hanging.skin
     lowest: Floats = (_floor(swings)[:, None] - skin[..., 2]).max(axis=1)
@@ -198,7 +200,9 @@ def _lowest_ankle(body: Body, ground: Ground, swings: SwingSamples, ankle: Float
         berth = _BERTH * size * plateau(swings.u, _BERTH_FADE)
         points = np.hstack([skin - onwards, skin, skin + onwards, sole + outwards * berth[:, None, None]])
         probes = points + ankle[:, None]
-        probes[..., 2] = np.maximum(np.maximum(source[:, 2], destination[:, 2]), np.where(leaps, ankle[:, 2], -np.inf))[:, None]
+        probes[..., 2] = np.maximum(np.maximum(source[:, 2], destination[:, 2]), np.where(leaps, ankle[:, 2], -np.inf))[
+            :, None
+        ]
         heights = ground.under(probes, _HIGHEST_OBSTACLE * body.hip_height)[0]
         lowest = np.fmax(lowest, np.fmax.reduce(heights - points[..., 2], axis=1))
     return lowest - _GRAZE * leg.chain.length

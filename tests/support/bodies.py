@@ -98,8 +98,9 @@ def assert_sound(walk):
         for upper, lower, joint in zip(deltas, deltas[1:], leg.chain.joints[1:], strict=False):
             assert np.abs(rotations.move(upper, joint) - rotations.move(lower, joint)).max() < 1e-6, "a joint parts"
         within = (track.times >= 0) & (track.times <= walk.timeline.duration_s)
-        contact, _, swing = falls.locate(track.times)
+        contact, following, swing = falls.locate(track.times)
         down = within & (swing == 0)
         assert np.abs(track.frame[down] - falls.place[contact[down]]).max() < 1e-3 * body.leg_length
         skin = leg.foot.skinned(*(track.frame[within] @ part for part in leg.foot.rolled(track.roll[within])))
-        assert skin[..., 2].min() > -0.005 * body.leg_length, "a foot sinks"
+        floor = np.minimum(falls.position[contact, 2], falls.position[following, 2])[within]
+        assert (skin[..., 2].min(axis=1) - floor).min() > -0.005 * body.leg_length, "a foot sinks"

@@ -85,11 +85,20 @@ def mark(x, y, degrees):
 
 
 def marks(*rows):
-    """A collection, from rows of (x, y, degrees, frame, wait, foot). Each may stop after its degrees."""
+    """A collection, from rows of (x, y, degrees, frame, wait, foot, jump). Each may stop after its degrees."""
     collection = bpy.data.collections.new("Marks")
     bpy.context.scene.collection.children.link(collection)
     for row in rows:
         collection.objects.link(obj := mark(*row[:3]))
-        for name, value in zip(("frame", "wait", "foot"), row[3:], strict=False):
+        for name, value in zip(("frame", "wait", "foot", "jump"), row[3:], strict=False):
             setattr(obj.footfall_mark, name, value)
     return collection
+
+
+def platforms(*spans):
+    """Blocks in a row, from (start, end, top) along -Y."""
+    vertices = [(x, -along, z) for *ends, top in spans for z in (-9, top) for along in ends for x in (-3, 3)]
+    sides = (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6)
+    return mesh(
+        "Platforms", vertices, [[8 * i + corner for corner in side] for i in range(len(spans)) for side in sides]
+    )

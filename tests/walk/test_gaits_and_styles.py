@@ -3,7 +3,7 @@
 import bpy
 import numpy as np
 import pytest
-from bodies import styles
+from bodies import body_of, styles
 from hypothesis import given, settings
 from mannequin_helpers import controls, hips, joints, key_speed, knee_jolt, mannequin, places, planted, walk
 from scenery import curve, hills, stairs
@@ -94,7 +94,11 @@ def test_a_style_of_ones_own_is_saved_as_a_preset(scene, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize(
     ("kind", "gait"),
-    [*(("QUADRUPED", gait.name) for gait in gaits.Repertoire.of(4).gaits), ("HEXAPOD", "TRIPOD"), ("HEXAPOD", "WAVE")],
+    [
+        *(("QUADRUPED", gait.name) for gait in gaits.GAITS if 4 in gait.legs and not gait.hooves),
+        ("HEXAPOD", "TRIPOD"),
+        ("HEXAPOD", "WAVE"),
+    ],
 )
 def test_an_animals_feet_land_in_its_gaits_order(scene, kind, gait):
     scene.render.fps = 48
@@ -106,7 +110,7 @@ def test_an_animals_feet_land_in_its_gaits_order(scene, kind, gait):
         [each["frame_start"] for each in contacts if each["foot"] == foot and each["frame_start"] > 1] for foot in feet
     ]
     phases = (np.array([own[0] for own in landings]) - landings[0][0]) / np.diff(landings[0])[0]
-    wanted = gaits.Repertoire.of(len(legs)).named(gait).phases(len(legs))
+    wanted = gaits.Repertoire.of(body_of(kind)).named(gait).phases(len(legs))
     assert (phases - wanted + 0.5) % 1 == pytest.approx(0.5, abs=0.04)
 
 

@@ -25,7 +25,15 @@ OTHER_VALUES = {
     "arm_swing_left": 2, "arm_swing_right": 0, "arm_hold_left": 1, "arm_hold_right": 0.5,
 }  # fmt: skip
 OF_OTHER_ANIMATION = "hand_over", "blend_time", "clip", "clip_part"  # tested in a shot that has some
-OF_OTHER_THINGS = "like", "look_at", "hand_", "mark", "path_offset", "idle"  # and these where there is such a thing
+OF_OTHER_THINGS = (
+    "like",
+    "look_at",
+    "hand_",
+    "mark",
+    "path_offset",
+    "idle",
+    "jump",
+)  # and these where there is such a thing
 NEED_A_SCENE = (
     *OF_OTHER_ANIMATION,
     *(key for key in (*PLAIN, *NAMED) if key != "end_mark" and any(each in key for each in OF_OTHER_THINGS)),
