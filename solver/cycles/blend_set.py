@@ -16,8 +16,8 @@ from .cycle import Cycle, order_stride, solve_cycle
 from .higher_swings import lifted_for_blends
 
 # Leg lengths under the floor, from which feet are lifted, steps are shortened, and the user is told: for a person,
-# 15, 19 and 20 mm.
-_AIMED_AT, _DEEPEST, _SEEN = 0.018, 0.022, 0.024
+# 15, 19 and 22 mm.
+_AIMED_AT, _DEEPEST, _SEEN = 0.018, 0.022, 0.026
 _SHORTER, _LIGHTER = 0.88, 0.95  # of a stride, and of a stance
 _MOST_CHANGES, _SPEED_GOES_FIRST = 3, 1.5  # to one cycle, or one fewer if it keeps its speed; so many sooner
 _FEWEST_FRAMES = 6
@@ -61,14 +61,16 @@ def solve_blend_set(body: Body, rings: Sequence[Ring], frames_per_second: float)
     outwards = [(inner.title(way), outer.title(way)) for inner, outer in pairwise(rings) for way in outer.directions]
     aimed_at, deepest = _AIMED_AT * body.leg_length, _DEEPEST * body.leg_length
     shortenings, lightenings = Counter[str](), Counter[str]()
+    tried = []
     while True:
         lifted, depths = lifted_for_blends(body, cycles, around + outwards, aimed_at)
+        tried.append(BlendSet(lifted, depths, _SEEN * body.leg_length))
         too_deep = [pair for pair, depth in depths.items() if depth > deepest]
         shorter = _both_sides(_to_change(pair, cycles, shortenings) for pair in too_deep if pair in around)
         # The slower of two paces keeps its feet down for longer, and a foot that is down cannot be lifted.
         lighter = _both_sides(_to_change(pair[:1], cycles, lightenings) for pair in too_deep if pair in outwards)
         if not (shorter or lighter):
-            return BlendSet(lifted, depths, _SEEN * body.leg_length)
+            return min(tried, key=lambda each: sum(max(depth - deepest, 0) ** 2 for depth in each.depths.values()))
         for title in shorter | lighter:
             order = cycles[title].order
             is_lighter = title in lighter or not order.keeps_speed

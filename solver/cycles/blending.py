@@ -25,11 +25,18 @@ class LegPoses:
     def of(cls, body: Body, cycle: Cycle) -> "LegPoses":
         keys = {bone: delta[::SAMPLES_PER_FRAME] for bone, delta in in_place(cycle.motion).deltas.items()}
         top, frames = body.pelvis, PHASES * cycle.last_frame
-        on_keys = {link.bone: rotations.relative(keys[link.parent][:, :3, :3], keys[link.bone][:, :3, :3]) for link in _links(body)}
+        on_keys = {
+            link.bone: rotations.relative(keys[link.parent][:, :3, :3], keys[link.bone][:, :3, :3])
+            for link in _links(body)
+        }
         on_keys[top.bone] = keys[top.bone][:, :3, :3]
         before = frames.astype(int)
-        turns = {bone: rotations.blend(each[before], each[before + 1], frames - before) for bone, each in on_keys.items()}
-        return cls(resample(frames, np.arange(cycle.last_frame + 1.0), rotations.move(keys[top.bone], top.joint)), turns)
+        turns = {
+            bone: rotations.blend(each[before], each[before + 1], frames - before) for bone, each in on_keys.items()
+        }
+        return cls(
+            resample(frames, np.arange(cycle.last_frame + 1.0), rotations.move(keys[top.bone], top.joint)), turns
+        )
 
 
 def blended_soles(body: Body, first: LegPoses, second: LegPoses) -> Floats:
@@ -53,8 +60,9 @@ def sole_heights(leg: Leg, deltas: dict[str, Floats]) -> Floats:
     """Of the foot's lowest point."""
     foot = leg.foot_bone or leg.links[-1].bone
     from_foot = rotations.undo_rigid(leg.foot.to_foot)
-    parts = (deltas[bone] @ from_foot for bone in (foot, next(iter(leg.toe_bones), foot)))
-    lowest: Floats = leg.foot.skinned(*parts)[..., 2].min(axis=1)
+    parts = [deltas[bone] @ from_foot for bone in (foot, next(iter(leg.toe_bones), foot))]
+    points = np.hstack([shape.skinned(*parts) for shape in (leg.foot, leg.foot.with_underside)])
+    lowest: Floats = points[..., 2].min(axis=1)
     return lowest
 
 

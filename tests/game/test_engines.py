@@ -233,7 +233,7 @@ def test_a_root_follows_a_clip_round_a_corner(scene, tmp_path):
     armature, mark = build(mixamo()), bpy.data.objects.new("Mark", None)
     scene.collection.objects.link(mark)
     mark.location, mark.rotation_euler.z = (2, -2, 0), np.pi / 2
-    api.generate_walk(armature, frame_end=75, end_mark=mark, from_standing=True)
+    api.generate_walk(armature, frame_end=90, end_mark=mark, from_standing=True)
     api.bake(armature)
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "shot.blend"))
     command = [
