@@ -64,7 +64,7 @@ class StrideOrder:
         return replace(self, speed=_typable(share * self.speed))
 
 
-class Contact(NamedTuple):
+class Footstep(NamedTuple):
     leg: int
     down: float  # seconds
     up: float
@@ -94,8 +94,8 @@ class Cycle:
         return self.order.speed
 
     @property
-    def contacts(self) -> list[Contact]:
-        return [Contact(leg, down, up) for leg, (down, up) in enumerate(self.footfall_times.tolist())]
+    def contacts(self) -> list[Footstep]:
+        return [Footstep(leg, down, up) for leg, (down, up) in enumerate(self.footfall_times.tolist())]
 
 
 def moved(motion: SolvedMotion, move: Floats) -> SolvedMotion:

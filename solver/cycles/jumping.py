@@ -20,7 +20,7 @@ from ..planning.trajectory import Trajectory
 from ..posing.handover import EndPoses
 from ..posing.solve import SolvedMotion, solve_motion
 from .blending import sole_heights
-from .cycle import SAMPLES_PER_FRAME, Contact, Cycle, moved
+from .cycle import SAMPLES_PER_FRAME, Cycle, Footstep, moved
 from .transitions import Transition, clip_timeline, first_pose
 
 _FLIGHT, _FALL, _SPARE = 1.3, 4.0, 16  # beats
@@ -49,9 +49,9 @@ def jump_clips(body: Body, idle: Cycle) -> tuple[Transition, Cycle, Transition]:
     coming_down, legs = _at(body, whole, _frames(held, landing + recovery)), range(len(body.legs))
     down_s, end_s = (landing - held) / fps, (landing + recovery - held) / fps
     return (
-        Transition(rising, [Contact(leg, 0.0, take_off / fps) for leg in legs], idle, loop),
+        Transition(rising, [Footstep(leg, 0.0, take_off / fps) for leg in legs], idle, loop),
         loop,
-        Transition(coming_down, [Contact(leg, down_s, end_s) for leg in legs], loop, idle),
+        Transition(coming_down, [Footstep(leg, down_s, end_s) for leg in legs], loop, idle),
     )
 
 

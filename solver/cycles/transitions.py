@@ -22,7 +22,7 @@ from ..posing.handover import EndPoses, PoseSnapshot
 from ..posing.solve import SolvedMotion, solve_motion
 from ..style import StyleTrack
 from ..timeline import Timeline
-from .cycle import SAMPLES_PER_FRAME, Contact, Cycle, on_whole_frames
+from .cycle import SAMPLES_PER_FRAME, Cycle, Footstep, on_whole_frames
 
 _PUSH, _PIVOT_PUSH = 0.3, 0.42  # of gravity: the mean, as a body gathers or loses speed
 _QUICKEST_CHANGE, _TURN_BEATS, _BEATS_A_RADIAN = 2.6, 1.9, 1.05  # beats
@@ -38,7 +38,7 @@ _SLOWER, _MOST_SLOWINGS = 1.25, 4
 @dataclass(frozen=True)
 class Transition:
     motion: SolvedMotion  # as a cycle's, from the origin
-    contacts: list[Contact]
+    contacts: list[Footstep]
     follows: Cycle
     leads_to: Cycle
 
@@ -55,7 +55,7 @@ class Transition:
 
 
 @dataclass(frozen=True)
-class _Way:
+class _Manoeuvre:
     """How a body's velocity and heading change, until it is steady again."""
 
     duration_s: float
@@ -73,19 +73,21 @@ def change_of_pace(body: Body, first: Cycle, second: Cycle) -> Transition:
     """A start or a stop: one of the cycles stands, and the other goes forwards."""
     old, new = first.speed, second.speed
     duration_s = max(abs(new - old) / (_PUSH * body.gravity), _QUICKEST_CHANGE * body.beat_s)
-    return _solve(body, first, second, _Way(duration_s, lambda u: lerp(old, new, smoothstep(u))))
+    return _solve(body, first, second, _Manoeuvre(duration_s, lambda u: lerp(old, new, smoothstep(u))))
 
 
 def turn_on_the_spot(body: Body, idle: Cycle, turn: float) -> Transition:
     duration_s = (_TURN_BEATS + _BEATS_A_RADIAN * abs(turn)) * body.beat_s * _ungainliness(body)
-    return _solve(body, idle, idle, _Way(duration_s, np.zeros_like, turn))
+    return _solve(body, idle, idle, _Manoeuvre(duration_s, np.zeros_like, turn))
 
 
 def pivot(body: Body, cycle: Cycle, turn: float) -> Transition:
     """The body brakes, turns about, and goes back the way that it came."""
     speed, turn_s = cycle.speed, _BEATS_A_RADIAN * abs(turn) * body.beat_s * _ungainliness(body)
     duration_s = max(2 * speed / (_PIVOT_PUSH * body.gravity), turn_s + _QUICKEST_CHANGE * body.beat_s)
-    return _solve(body, cycle, cycle, _Way(duration_s, lambda u: speed * np.cos(np.pi * u.clip(0, 1)), turn, _TURNING))
+    return _solve(
+        body, cycle, cycle, _Manoeuvre(duration_s, lambda u: speed * np.cos(np.pi * u.clip(0, 1)), turn, _TURNING)
+    )
 
 
 def _ungainliness(body: Body) -> float:
@@ -93,7 +95,7 @@ def _ungainliness(body: Body) -> float:
     return max(1.0, float(np.sqrt(2 * body.turning_radius / body.hip_height)))
 
 
-def _solve(body: Body, first: Cycle, second: Cycle, way: _Way) -> Transition:
+def _solve(body: Body, first: Cycle, second: Cycle, way: _Manoeuvre) -> Transition:
     """More slowly, where the feet would be out of reach or the hips would have to dive for them."""
     lowest = _LOWEST_HIPS * min(_lowest_hips(body, each.motion) for each in (first, second))
     for _ in range(_MOST_SLOWINGS):
@@ -108,7 +110,7 @@ def _lowest_hips(body: Body, motion: SolvedMotion) -> float:
     return float(rotations.move(motion.deltas[body.pelvis.bone], body.hips)[:, 2].min())
 
 
-def _along(body: Body, first: Cycle, second: Cycle, way: _Way) -> Transition:
+def _along(body: Body, first: Cycle, second: Cycle, way: _Manoeuvre) -> Transition:
     fps, moving = first.order.frames_per_second, max(first, second, key=lambda cycle: cycle.speed).order
     settings = GaitSettings(style=moving.settings.style, likeness=moving.settings.likeness)
     settings = replace(settings, gait=moving.settings.gait) if moving.speed else settings
@@ -152,17 +154,17 @@ def first_pose(body: Body, cycle: Cycle) -> PoseSnapshot:
     return PoseSnapshot(deltas, np.array(frames), cycle.first_rolls)
 
 
-def contacts_of(plan: Plan, timeline: Timeline) -> list[Contact]:
+def contacts_of(plan: Plan, timeline: Timeline) -> list[Footstep]:
     """Those within the clip, cut off at its ends."""
     return [
-        Contact(leg, round(max(down, 0), 6), round(min(up, timeline.duration_s), 6))
+        Footstep(leg, round(max(down, 0), 6), round(min(up, timeline.duration_s), 6))
         for leg, falls in enumerate(plan.footfalls)
         for down, up in zip(falls.down.tolist(), falls.up.tolist(), strict=True)
         if up > 0 and down < timeline.duration_s
     ]
 
 
-def _planned(body: Body, settings: GaitSettings, first: Cycle, way: _Way) -> Plan:
+def _planned(body: Body, settings: GaitSettings, first: Cycle, way: _Manoeuvre) -> Plan:
     timeline = clip_timeline(body, 1, first.order.frames_per_second)
     times = timeline.samples(_SPARE * body.beat_s, way.duration_s + 2 * _SPARE * body.beat_s)
     shares = (times - way.from_s) / way.duration_s
@@ -182,7 +184,7 @@ def _clock_at_start(cycle: Cycle) -> float:
     return float(-cycle.footfall_times[0, 0] / cycle.duration_s % 1) if cycle.speed else 0.0
 
 
-def _in_phase_at(plan: Plan, second: Cycle, way: _Way) -> float:
+def _in_phase_at(plan: Plan, second: Cycle, way: _Manoeuvre) -> float:
     """When the body is first steady, and at the phase that the cycle starts on."""
     landings = plan.footfalls[0].down
     starts = landings[1:-1] + _clock_at_start(second) * np.diff(landings[1:])
