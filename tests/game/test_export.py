@@ -141,6 +141,7 @@ def test_a_set_is_written_whole_and_its_cycles_still_loop(scene, tmp_path, suffi
         "speed": speed,
         "speed_metres": speed,
         "footfalls": footfalls,
+        "blend": {"position": [-speed, 0], "neighbours": ["Run_Forward-loop", "Walk_Left-loop"]},
     }
     armature = open_character(tmp_path / f"all{suffix}", action_name="Run_Left-loop")
     places = motion(armature, armature.pose.bones.keys())
