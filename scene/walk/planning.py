@@ -8,12 +8,12 @@ from ...geometry import rotations
 from ...geometry.ground import Ground, LevelGround
 from ...geometry.moving_ground import Support
 from ...solver.planning.cadence import GaitSettings
-from ...solver.planning.pacing import TooFar
 from ...solver.planning.plan import Plan
 from ...solver.planning.plan_trajectory import plan_trajectory
 from ...solver.planning.plan_walk import between, plan_walk
 from ...solver.planning.request import TrajectoryRequest
 from ...solver.planning.seams import Seam
+from ...solver.planning.stretch import TooFar
 from ...solver.terrain.boarding import supports_along
 from ...solver.terrain.ground_profile import HIGHEST_STEP
 from ..state.walk_settings import ROUTE, WalkSettings

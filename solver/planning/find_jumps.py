@@ -12,10 +12,11 @@ from ..leaps import JumpPower
 from ..terrain.ground_profile import HIGHEST_STEP, WALL_BERTH, GroundProfile, floor_near, treads_of
 from ..terrain.survey import Edge, Shelf, Survey, shelves
 from .jump import Jump
-from .jump_design import Origin, Site, best_jump, footing, widest_gap
-from .pacing import Stretch
+from .jump_design import best_jump, widest_gap
+from .jump_site import Origin, Site, footing
 from .request import TrajectoryRequest
 from .route import Route
+from .stretch import Stretch
 
 _STRAIGHT_AHEAD = 0.9  # a cosine
 

@@ -10,9 +10,9 @@ from ..body.body import Body
 from ..style import Style
 from .cadence import Cadence, GaitSettings, cadence_along
 from .jump import Jump
-from .jump_design import bounding_gait
-from .pacing import MOST_PUSH
+from .jump_site import bounding_gait
 from .step_timing import StepTimes
+from .stretch import MOST_PUSH
 from .trajectory import Trajectory
 
 # In strides of the bounding gait, on two legs and on four: for which it is held beside a flight, and faded in.

@@ -8,18 +8,19 @@ from ...errors import Refusal
 from ...geometry.arrays import Floats, length
 from ...geometry.ground import Ground
 from ...geometry.offset_decay import decayed
-from ...geometry.signals import lerp, linearstep, resample, smooth, smooth_above, smoothstep
+from ...geometry.signals import linearstep, resample, smooth
 from ..body.body import Body
 from ..terrain.ground_profile import GAP, GroundProfile, profile_along
 from ..timeline import Timeline
 from . import path as paths
 from .cadence import GaitSettings, natural_speed, require_speed, stride_duration
+from .effort import cost_along
 from .find_jumps import find_jumps
 from .jump import Jump
-from .pacing import Stretch, from_start, paced, speed_to_stop_at, time_to_stop_at
-from .path import Path
+from .pacing import paced, speed_to_stop_at, time_to_stop_at
 from .request import Mark, TrajectoryRequest
 from .route import Route, route_of
+from .stretch import Stretch, from_start
 from .take_offs import last_stand, time_lost_to, with_take_offs, without_take_offs
 from .trajectory import Trajectory
 
@@ -27,15 +28,7 @@ _MARGIN_BEATS, _MARGIN_STRIDES = 14, 2.2  # planned beyond each end of the walk,
 
 _LEADER_BLUR, _LEADER_HEADING_BLUR = 0.45, 0.7  # beats; an object can start and turn in an instant, and a body cannot
 
-# How a body eases off at its natural speed.
-_STAIRS_A_BEAT = 0.52
-_EASY_TURN, _HARD_TURN = 0.8, 2.8  # radians in one hip height of the path
-_HARD_TURN_COST = 1.3  # the speed is divided by 1 plus this
-# What a runner's feet can do: shares of gravity, and radians a beat.
-_MOST_SIDEWAYS_PUSH, _MOST_FORWARD_PUSH, _QUICKEST_TURN = 0.42, 0.3, 0.58
-_RUNNING = 0.35, 0.55  # Froude numbers, over which those come to bind
-_SLOPE_BLUR, _EFFORT_BLUR, _HEIGHT_BLUR = 0.3, 0.2, 0.12  # hip heights
-_BESIDE_A_JUMP = 0.1, 2.0  # likewise
+_HEIGHT_BLUR = 0.12  # hip heights
 _ROUNDING = 9  # decimals; a take-off that is just where the last landing was must be so exactly
 
 
@@ -76,9 +69,10 @@ def plan_trajectory(
         trajectory = _carrying_on(request.earlier, trajectory, stride_s)
 
     within = timeline.frames_in(times)
-    if request.leader or (request.keyed_speed and not travel.jumps):
-        require_speed(body, settings, float(trajectory.speed[within].max()), steady=False)
-    elif not request.end_mark and not request.keyed_speed:
+    if request.leader or request.keyed_speed:
+        asked = request.keyed_speed(times[within]) if request.keyed_speed and travel.jumps else trajectory.speed[within]
+        require_speed(body, settings, float(asked.max()), steady=False)
+    elif not request.end_mark:
         require_speed(body, settings, cruise)
     _require_way_clear(request, profile, trajectory.position[within], distance[within] + body.span, timeline)
 
@@ -97,9 +91,15 @@ def fit_to_path(
     path, speed = route.path, np.full(len(route.path.distance), whole.asked.mean())
     jumps, profile = _surveyed(whole, request, route, ground, speed, timeline)
     paused_s = sum(pause.duration_s for pause in request.pauses) + sum(time_lost_to(whole, jump) for jump in jumps)
-    cost = _cost(whole, request, path, profile, speed, jumps)
-    duration_s = paused_s + time_to_stop_at(whole, request, float(np.interp(path.end, path.distance, cost)))
-    return duration_s, speed_to_stop_at(whole, request, path.end, timeline.duration_s - paused_s)
+
+    def end(asking: TrajectoryRequest) -> float:
+        cost = cost_along(whole, asking, path, profile, np.full(len(speed), asking.speed or whole.asked.mean()), jumps)
+        return float(np.interp(path.end, path.distance, cost))
+
+    fitting = speed_to_stop_at(
+        whole, request, lambda each: end(replace(request, speed=each)), timeline.duration_s - paused_s
+    )
+    return paused_s + time_to_stop_at(whole, request, end(request)), fitting
 
 
 def blocked_way(hazard: str, frame: float, position: Floats, remedy: str = "") -> Refusal:
@@ -129,13 +129,13 @@ def _along_path(whole: Stretch, request: TrajectoryRequest, ground: Ground, time
     route = route_of(body, request, -float(free[0]), float(free[-1]))
     path, speed = route.path, np.interp(route.path.distance, np.maximum.accumulate(free), whole.asked)
     jumps, profile = _surveyed(whole, request, route, ground, speed, timeline)
-    cost = _cost(whole, request, path, profile, speed, jumps)
+    cost = cost_along(whole, request, path, profile, speed, jumps)
     stops, at_stops = with_take_offs(whole, route, jumps)
 
     def stepped(distance: Floats | float) -> Floats:
         """The cost of getting there, less what is jumped."""
         jumped = sum(np.clip(np.subtract(distance, jump.start), 0, jump.end - jump.start) for jump in jumps)
-        steps: Floats = np.round(np.interp(distance, path.distance, cost) - jumped, _ROUNDING if jumps else 15)
+        steps: Floats = np.round(np.interp(distance, path.distance, cost) - jumped, _ROUNDING)
         return steps
 
     end = float(stepped(path.end)) if np.isfinite(path.end) else np.inf
@@ -149,9 +149,8 @@ def _along_path(whole: Stretch, request: TrajectoryRequest, ground: Ground, time
     position = resample(distance, path.distance, path.position)
     heading = np.interp(distance, path.distance, path.heading)
     travel = _draped(body, Trajectory(times, position, heading), distance, profile)
-    travel.trajectory.position[:, 2] += sum(
-        jump.rise * linearstep(times, jump.take_off_s, jump.landing_s) for jump in jumps
-    )
+    for jump in jumps:
+        travel.trajectory.position[:, 2] += jump.rise * linearstep(times, jump.take_off_s, jump.landing_s)
     return replace(travel, marks=marks, jumps=jumps)
 
 
@@ -162,48 +161,6 @@ def _surveyed(
         last = last_stand(whole, request, route, timeline.duration_s)
         return find_jumps(whole, request, route, ground, speed, last)
     return [], profile_along(ground, route.path.distance, route.path.position, whole.body.hip_height)
-
-
-def _cost(
-    whole: Stretch, request: TrajectoryRequest, path: Path, profile: GroundProfile, speed: Floats, jumps: list[Jump]
-) -> Floats:
-    """Where the going is hard, each unit of distance costs more of what the body would cover on the level.
-
-    `speed` is what was asked at each distance. A speed that was set gives way only to what a runner's feet can push.
-    """
-    body = whole.body
-    effort = lerp(1, speed / _cornering(body, path), linearstep(body.froude_at(speed), *_RUNNING))
-    if not (request.speed or request.keyed_speed):
-        effort = np.maximum(effort, _effort(body, path, profile, natural_speed(body, whole.settings)))
-    for jump in jumps:  # It has a speed of its own.
-        away = np.maximum(jump.start - path.distance, path.distance - jump.end) / body.hip_height
-        effort = lerp(1, effort, smoothstep(away, *_BESIDE_A_JUMP))
-    return from_start(path.distance, np.maximum(effort, 1))
-
-
-def _cornering(body: Body, path: Path) -> Floats:
-    """The highest speed at each distance: for the bend there, to brake for the next, and to gather from the last."""
-    bend = np.maximum(np.abs(np.gradient(path.heading, path.spacing)), 1e-9 / body.hip_height)
-    squared = np.minimum(_MOST_SIDEWAYS_PUSH * body.gravity / bend, (_QUICKEST_TURN / body.beat_s / bend) ** 2)
-    gain = 2 * _MOST_FORWARD_PUSH * body.gravity * path.distance
-    gathering = np.minimum.accumulate(squared - gain) + gain
-    braking = np.minimum.accumulate((squared + gain)[::-1])[::-1] - gain
-    slowness = smooth(np.minimum(gathering, braking) ** -0.5, _EFFORT_BLUR * body.hip_height / path.spacing)
-    highest: Floats = 1 / np.maximum(slowness, 1e-9)
-    return highest
-
-
-def _effort(body: Body, path: Path, profile: GroundProfile, cruise: float) -> Floats:
-    """What a body's speed is divided by at each distance: 1 on the level, and more on slopes, stairs and corners."""
-    samples_per_size = body.hip_height / path.spacing
-    slope = np.abs(np.gradient(smooth(profile.height, _SLOPE_BLUR * samples_per_size), path.spacing))
-    turn = np.abs(np.gradient(path.heading, path.spacing)) * body.hip_height
-    effort = (1 + np.minimum(slope, 1)) * (1 + _HARD_TURN_COST * linearstep(turn, _EASY_TURN, _HARD_TURN))
-    if len(profile.treads):
-        depth = profile.tread_depth
-        stair_speed = _STAIRS_A_BEAT * np.maximum(depth, 1e-9) / body.beat_s
-        effort = np.where(depth > 0, np.maximum(cruise / stair_speed, 1), effort)
-    return smooth_above(effort, _EFFORT_BLUR * samples_per_size)
 
 
 def _draped(body: Body, trajectory: Trajectory, distance: Floats, profile: GroundProfile) -> _Travel:

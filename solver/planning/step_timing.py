@@ -74,7 +74,7 @@ class _Bout(NamedTuple):
 
     start: int
     end: int
-    begins_aloft: bool
+    opening: Flight | None  # that it lands from
     stops: bool
     is_timed: bool  # Such a stop leaves no time for another step, so the feet reach further for their last places.
 
@@ -89,47 +89,23 @@ def time_steps(
     jumps: list[Jump],
 ) -> list[StepTimes]:
     """For each leg. `treads_s` is when the body passes over each stair."""
-    times, progress, steady_clock = trajectory.times, trajectory.progress(body), cadence.clock + setting.phase
+    times, progress = trajectory.times, trajectory.progress(body)
     swings: list[list[Floats]] = [[np.empty((0, 3))] for _ in body.legs]
     own_lead = lerp(_landing_lead(body), running_lead(body), cadence.run_weight)
     leads = mix(np.tile(own_lead, (len(body.legs), 1)).T, lambda clip: [leg.lead for leg in clip.legs])
-    bouts, flights = (
-        _bouts(body, trajectory, cadence, jumps),
-        [Flight.of(body, jump, times, progress) for jump in jumps],
-    )
-    for number, (start, end) in enumerate(bouts):
-        until_s = times[bouts[number + 1][0]] if number + 1 < len(bouts) else np.inf
+    spans = _bouts(body, trajectory, cadence, jumps)
+    flights = [Flight.of(body, jump, times, progress) for jump in jumps]
+    for number, (start, end) in enumerate(spans):
+        until_s = times[spans[number + 1][0]] if number + 1 < len(spans) else np.inf
         landings = [each for each in setting.landings if times[start] < each.time_s <= until_s]
         opening = next((each for each in flights if each.jump.onward_speed and each.rows.stop == start), None)
         closing = next((each for each in flights if not each.jump.push_s and each.rows.start == end), None)
-        if closing:
-            landings.append(Landing(*closing.last_step(cadence), ""))
-        is_free = bool(landings) and (setting.is_free or number > 0)
-        clock, fixed_s = steady_clock, times[start] if start else -np.inf if setting.is_free else 0.0
-        if opening:
-            clock = opening.clock_after(cadence)
-        elif start > 0:
-            firsts = (0, 1) if is_free else (setting.first_leg,)
-            clocks = (clock + _setting_off(body, trajectory, cadence, clock, (start, end), leg) for leg in firsts)
-            clock = min(clocks, key=lambda each: abs(_gain(cadence, each, landings[0], times[start])) if is_free else 0)
-        elif is_free:
-            clock = clock + _gain(cadence, clock, landings[0], -np.inf)
-        if setting.end and end == len(times):
-            from_s = max(0.0, times[start], *(each.time_s for each in landings))
-            clock = _in_time(body, cadence, clock, fixed_s, landings, np.empty(0))
-            clock = _ending_in_phase(cadence, clock, from_s, *setting.end)
-        own_treads_s = treads_s[(treads_s > times[start]) & (treads_s < times[end - 1])]
-        clock = _in_time(body, cadence, clock, fixed_s, landings, own_treads_s)
-        if len(body.legs) == 2 and end < len(times) and not closing:
-            is_short_of_time = 0 <= (setting.settled_by_s - times[end]) * cadence.frequency[end] < _TIME_TO_SETTLE
-            from_s = max(0.0, times[start], *own_treads_s[-1:], *(each.time_s for each in landings))
-            if is_short_of_time and from_s < times[end]:
-                clock = _ending_in_phase(cadence, clock, from_s, times[end], HALTING_PHASE, period=0.5)
+        landings += [Landing(*closing.last_step(cadence), "")] if closing else []
         is_timed = bool(landings) and landings[-1].time_s > times[end - 1] - _SHORTEST_PHASE_BEATS * body.beat_s
-        bout = _Bout(start, end, bool(opening), end < len(times) and not closing, is_timed)
-        own = [
-            _swings(body, trajectory, cadence, progress, clock, leads[:, leg], leg, bout) for leg in range(len(swings))
-        ]
+        bout = _Bout(start, end, opening, end < len(times) and not closing, is_timed)
+        own_setting = setting._replace(landings=tuple(landings), is_free=setting.is_free or number > 0)
+        clock = _clock(body, trajectory, cadence, own_setting, bout, treads_s)
+        own = [_swings(body, trajectory, cadence, progress, clock, lead, leg, bout) for leg, lead in enumerate(leads.T)]
         own = opening.landed(own) if opening else own
         for rows, more in zip(swings, closing.left(own, cadence) if closing else own, strict=True):
             rows.append(more)
@@ -137,6 +113,35 @@ def time_steps(
         _between_swings(body, trajectory, np.concatenate(rows), np.array([each.swings[leg] for each in flights]))
         for leg, rows in enumerate(swings)
     ]
+
+
+def _clock(
+    body: Body, trajectory: Trajectory, cadence: Cadence, setting: ClockSetting, bout: _Bout, treads_s: Floats
+) -> Floats:
+    """The strides of one bout, fitted to how it begins and ends, to its own landings and to its stairs."""
+    times, start, end, landings = trajectory.times, bout.start, bout.end, list(setting.landings)
+    is_free, steady = bool(landings) and setting.is_free, cadence.clock + setting.phase
+    clock, fixed_s = steady, times[start] if start else -np.inf if setting.is_free else 0.0
+    if bout.opening:
+        clock = bout.opening.clock_after(cadence)
+    elif start > 0:
+        firsts = (0, 1) if is_free else (setting.first_leg,)
+        clocks = (steady + _setting_off(body, trajectory, cadence, steady, (start, end), leg) for leg in firsts)
+        clock = min(clocks, key=lambda each: abs(_gain(cadence, each, landings[0], times[start])) if is_free else 0)
+    elif is_free:
+        clock = clock + _gain(cadence, clock, landings[0], -np.inf)
+    if setting.end and end == len(times):
+        from_s = max(0.0, times[start], *(each.time_s for each in landings))
+        clock = _in_time(body, cadence, clock, fixed_s, landings, np.empty(0))
+        clock = _ending_in_phase(cadence, clock, from_s, *setting.end)
+    own_treads_s = treads_s[(treads_s > times[start]) & (treads_s < times[end - 1])]
+    clock = _in_time(body, cadence, clock, fixed_s, landings, own_treads_s)
+    if len(body.legs) == 2 and bout.stops:
+        is_short_of_time = 0 <= (setting.settled_by_s - times[end]) * cadence.frequency[end] < _TIME_TO_SETTLE
+        from_s = max(0.0, times[start], *own_treads_s[-1:], *(each.time_s for each in landings))
+        if is_short_of_time and from_s < times[end]:
+            clock = _ending_in_phase(cadence, clock, from_s, times[end], HALTING_PHASE, period=0.5)
+    return clock
 
 
 def running_lead(body: Body) -> float:
@@ -254,10 +259,10 @@ def _swings(
     bout: _Bout,
 ) -> Floats:
     """(swings, 3): when the foot lifts, when it lands, and the body's progress as it passes over that place."""
-    times, (start, end, begins_aloft, stops, is_timed) = trajectory.times, bout
+    times, (start, end, opening, stops, is_timed) = trajectory.times, bout
     landing_clock = np.maximum.accumulate(clock - cadence.phases[:, leg])
     lifting_clock = np.maximum.accumulate(landing_clock - cadence.stance[:, leg])
-    strides = np.arange(np.ceil(lifting_clock[start]) - begins_aloft, np.floor(landing_clock[end - 1]) + 2)
+    strides = np.arange(np.ceil(lifting_clock[start]) - bool(opening), np.floor(landing_clock[end - 1]) + 2)
     lift = np.interp(strides, lifting_clock, times)
     land = np.interp(strides + 1, landing_clock, times)
     next_lift = np.interp(strides + 1, lifting_clock, times)

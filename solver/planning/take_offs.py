@@ -7,9 +7,9 @@ import numpy as np
 from ...geometry.arrays import Floats
 from ..leaps import GATHERING, RECOVERY
 from .jump import Jump
-from .pacing import Stretch
 from .request import Mark, TrajectoryRequest
 from .route import Route
+from .stretch import Stretch
 
 _FEET_TOGETHER = 0.45  # strides after a halt, in which the other foot of two comes alongside
 _RECOVERED = 0.7  # of its recovery, after which a body that landed to a stand goes on

@@ -131,7 +131,7 @@ def _carry_pelvis(
     unraised = trunk.hips(np.zeros((2, len(times))))
     rise = pelvis_height.ride_height(signals, gait.bob(signals), stances, wanted_rolls, knees, unraised)
     if signals.leaps and len(stances) > 2:
-        trunk = trunk.onto_shoulders(rise, np.max([leap.coming_down(times) for leap in signals.leaps], axis=0))
+        trunk = trunk.onto_shoulders(rise, signals)
     for handover in handovers:
         trunk = trunk.meeting(rise, handover)
 

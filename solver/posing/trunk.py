@@ -44,10 +44,12 @@ class Trunk:
         hips = handover.shifted(self.body.pelvis.bone, self.body.hips, self.centre + up_to_hips)
         return replace(self, centre=hips - up_to_hips, handovers=(*self.handovers, handover))
 
-    def onto_shoulders(self, rise: Floats, share: Floats) -> "Trunk":
-        """So far forwards that its pitch turns it about the shoulders, as it must while only the forefeet are down."""
+    def onto_shoulders(self, rise: Floats, signals: GaitSignals) -> "Trunk":
+        """So far forwards that its pitch turns it about the shoulders, as it must with only the forefeet down."""
         drawn_back = np.mean(self._unraised_hips[-2:], axis=0) - np.mean(self.hips(rise)[-2:], axis=0)
-        return replace(self, centre=self.centre + drawn_back * (1, 1, 0) * share[:, None])
+        share = np.max([leap.coming_down(signals.times) for leap in signals.leaps], axis=0)
+        shift = straightened(self.body, signals.leaps, signals.times, drawn_back[:, :2] * share[:, None])
+        return replace(self, centre=self.centre + vector(shift[:, 0], shift[:, 1], 0))
 
     def hips(self, rise: Floats) -> list[Floats]:
         """Each leg's top joint."""
