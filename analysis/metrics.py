@@ -14,6 +14,7 @@ from .limbs import head_length, measure_limbs
 from .sampled_motion import SampledMotion
 from .skin.grounded import LEAST_WALK
 from .skin.verdict import Verdict
+from .soft_soles import loose_soles
 
 Report = dict[str, Any]
 
@@ -46,7 +47,11 @@ def walk_report(name: str, motion: SampledMotion, pattern: ContactPattern, skin:
         "contacts": [asdict(contact) | both_units("drift", contact.drift) for contact in contacts],
         "limbs": [asdict(limb) for limb in measure_limbs(motion)],
     }
-    faults = (*skin.faults, *_faults_of_the_bones(report))
+    loose = (
+        Fault("loose_sole", sole.foot, sole.message(lambda size: f"{size / head:.3f} heads"))
+        for sole in loose_soles(motion, pattern.contacts)
+    )
+    faults = (*skin.faults, *_faults_of_the_bones(report), *loose)
     return report | {"faults": [{"kind": f.kind, "bone": f.bone or None, "message": f.message} for f in faults]}
 
 

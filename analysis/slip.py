@@ -13,16 +13,8 @@ _ROUNDING = 7e-7  # of a coordinate, in Blender's single precision
 
 def slip(leg: LegMotion, ground_steps: Floats | float = 0.0) -> Floats:
     """(samples - 1, 3): the step of the sole's stillest point from sample to sample, less the ground's own."""
-    thickness = leg.length * (_GUESSED_THICKNESS if leg.sole_is_guessed else _THICKNESS)
-    heel, ball, tip = leg.rest_marks
-    # Rounding must not choose the point: that of one point cancels from step to step, and that of several adds up.
-    rounding = _ROUNDING * np.abs(move(leg.foot[1:], ball)).max(axis=1)
-    if leg.is_peg:
-        back, front = _line_on_the_ground(leg, thickness)
-        return _stillest(leg.foot, back, front, ground_steps, thickness, rounding)
-    parts = [(leg.toes, ball, tip), (leg.foot, heel, ball)]
-    least, *others = (_stillest(*part, ground_steps, thickness, rounding) for part in parts)
-    if not leg.sole_is_guessed:  # A claw or a turned-up toe rolls on skin that is far from the sole's middle line.
+    (least, *others), rounding = _steps_of_parts(leg, ground_steps)
+    if not (leg.sole_is_guessed or leg.is_peg):  # A claw or a turned-up toe rolls far from the sole's middle line.
         others.append(bearing_steps(leg, ground_steps))
     for steps in others:
         least = np.where((length(steps) + rounding < length(least))[:, None], steps, least)
@@ -39,6 +31,20 @@ def bearing_steps(leg: LegMotion, ground_steps: Floats | float = 0.0) -> Floats:
     return leg.lowest_skin_steps - ground_steps
 
 
+def steady_bearing_steps(leg: LegMotion, ground_steps: Floats, frames: Floats) -> Floats:
+    """As `bearing_steps`, but a guessed sole shifts its weight between foot and toes on whole frames only.
+
+    A foot that is held by each in turn within a frame shivers, and so slips between its keys.
+    """
+    if leg.has_known_sole:
+        return bearing_steps(leg, ground_steps)
+    parts = np.array(_steps_of_parts(leg, ground_steps)[0])
+    frame = np.unique(np.floor((frames[1:] + frames[:-1]) / 2), return_inverse=True)[1]
+    stiller = np.argmin([np.bincount(frame, length(steps)) for steps in parts], axis=0)
+    steps: Floats = parts[stiller[frame], np.arange(len(frame))]
+    return steps
+
+
 def path_of(steps: Floats) -> Floats:
     """(steps + 1, 3): where they lead, from the origin."""
     return np.cumsum(np.r_[np.zeros((1, 3)), steps], axis=0)
@@ -47,6 +53,19 @@ def path_of(steps: Floats) -> Floats:
 def drift(steps: Floats) -> float:
     """The furthest that a run of steps leads from where it began."""
     return float(length(path_of(steps)).max())
+
+
+def _steps_of_parts(leg: LegMotion, ground_steps: Floats | float) -> tuple[list[Floats], Floats]:
+    """Those of the stillest point of the toes and of the foot, and how much of each step may be rounding."""
+    thickness = leg.length * (_GUESSED_THICKNESS if leg.sole_is_guessed else _THICKNESS)
+    heel, ball, tip = leg.rest_marks
+    # Rounding must not choose the point: that of one point cancels from step to step, and that of several adds up.
+    rounding = _ROUNDING * np.abs(move(leg.foot[1:], ball)).max(axis=1)
+    if leg.is_peg:
+        back, front = _line_on_the_ground(leg, thickness)
+        return [_stillest(leg.foot, back, front, ground_steps, thickness, rounding)], rounding
+    parts = [(leg.toes, ball, tip), (leg.foot, heel, ball)]
+    return [_stillest(*part, ground_steps, thickness, rounding) for part in parts], rounding
 
 
 def _line_on_the_ground(leg: LegMotion, thickness: float) -> Floats:

@@ -1,6 +1,7 @@
 """The underside of a foot, from its skin where it has one and from its joints where it has none."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -29,6 +30,7 @@ class Sole:
     heel: Floats  # the back of the sole, on its plane
     tip: Floats  # the front of the sole, on its plane
     heel_on_shin: float  # how far the back of the sole follows the shin
+    weights: Mapping[str, Floats] = field(default_factory=dict)  # (n,) for each bone that moves any of the skin
 
     @cached_property
     def hull(self) -> Ints:
@@ -38,6 +40,11 @@ class Sole:
         parts = [part for part in (self.toe_share < 0.5, self.toe_share >= 0.5) if part.any()]
         hull: Ints = np.unique([np.flatnonzero(part)[depths[part].argmax(axis=0)] for part in parts])
         return hull
+
+    @cached_property
+    def hull_weights(self) -> dict[str, Floats]:
+        """For each bone that moves any point of the hull, its weight on each."""
+        return {bone: each[self.hull] for bone, each in self.weights.items() if each[self.hull].any()}
 
 
 def body_axes(skeleton: Skeleton, bone_map: BoneMap) -> Floats:
@@ -87,7 +94,15 @@ def sole_of(skeleton: Skeleton, bone_map: BoneMap, leg: LegMap) -> Sole:
     low = local[:, 2] < floor + 0.03 * reach
     along = local[low, 1]
     heel, tip = (ankle + axes @ vector(0, y, floor) for y in (along.min(), along.max()))
-    return Sole(points, toe_share, axes, ankle, ball, heel, tip, float(skin[2][low][along.argmin()]) if skin else 0.0)
+    if not skin:
+        return Sole(points, toe_share, axes, ankle, ball, heel, tip, 0.0)
+    weights = {skeleton.names[bone]: skin[3][:, bone] for bone in np.flatnonzero(skin[3].any(axis=0))}
+    return Sole(points, toe_share, axes, ankle, ball, heel, tip, float(skin[2][low][along.argmin()]), weights)
+
+
+def sole_bones(skeleton: Skeleton, bone_map: BoneMap) -> tuple[str, ...]:
+    """All the bones that move the skin of a sole."""
+    return tuple(bone for leg in bone_map.legs for bone in sole_of(skeleton, bone_map, leg).hull_weights)
 
 
 def _near_foot(skeleton: Skeleton, bone_map: BoneMap, leg: LegMap, up: Floats, reach: float) -> Ints:
@@ -104,8 +119,8 @@ def _near_foot(skeleton: Skeleton, bone_map: BoneMap, leg: LegMap, up: Floats, r
 
 def _foot_skin(
     skeleton: Skeleton, leg: LegMap, near: Ints, ankle: Floats, up: Floats
-) -> tuple[Floats, Floats, Floats] | None:
-    """Points, how far each follows the toes, and how far the shin."""
+) -> tuple[Floats, Floats, Floats, Floats] | None:
+    """Points, how far each follows the toes, how far the shin, and its weights."""
     if skeleton.skin is None or not len(near):
         return None
     weights, on_foot = skeleton.skin.weights(near), _carried(skeleton, (leg.foot or leg.segments[-1],))
@@ -114,9 +129,9 @@ def _foot_skin(
     # A heel is often weighted largely to the shin, and it still meets the ground.
     on_leg = weights @ np.maximum(family(skeleton, leg.segments[-1:]), on_foot)
     mine = (share > 0.5) | ((on_leg > 0.5) & ((skeleton.skin.points[near] - ankle) @ up < 0))
-    return (
-        (skeleton.skin.points[near[mine]], toe_share[mine], (on_leg - share)[mine].clip(0)) if mine.sum() >= 3 else None
-    )
+    if mine.sum() < 3:
+        return None
+    return skeleton.skin.points[near[mine]], toe_share[mine], (on_leg - share)[mine].clip(0), weights[mine]
 
 
 def _carried(skeleton: Skeleton, bones: tuple[str, ...]) -> Floats:

@@ -10,7 +10,15 @@ import numpy as np
 
 from ...geometry.arrays import Bools, Floats, dot, length, unit
 from ...geometry.signals import runs
-from ..looping import LONGEST_LOOP_SECONDS, NEARLY_THE_SAME_POSE, SAME_POSE, loop_step, tile_loop
+from ..looping import (
+    LONGEST_LOOP_SECONDS,
+    NEARLY_THE_SAME_POSE,
+    SAME_POSE,
+    closed_by_a_frame,
+    frames_to_close,
+    loop_step,
+    tile_loop,
+)
 from ..sampled_motion import BALL, HEEL, LegMotion, SampledMotion
 from ..slip import bearing_steps, path_of, slip
 from ..slow_motion import at_life_speed
@@ -70,13 +78,19 @@ def _pattern_of_loop_or_clip(motion: SampledMotion) -> ContactPattern:
     period, lap = stride_period(motion), len(motion.frames) - 1
     is_short = period is not None and lap < min(_FEW_STRIDES * period, LONGEST_LOOP_SECONDS * motion.rate)
     if is_short and (step := loop_step(motion, NEARLY_THE_SAME_POSE if period == lap else SAME_POSE)) is not None:
-        return _middle_lap(_pattern(tile_loop(motion, step), lap / round(lap / (period or lap))), lap)
-    return _pattern(motion, period)
+        return _middle_lap(_pattern(tile_loop(motion, step), lap / round(lap / (period or lap))), lap, lap + 1)
+    pattern = _pattern(motion, period)
+    if is_short and period == lap and pattern.in_place and (gap := frames_to_close(motion)) is not None:
+        closed = closed_by_a_frame(motion) if gap else motion  # A game loops it, however rough its seam.
+        whole_lap = len(closed.frames) - 1
+        return _middle_lap(_pattern(tile_loop(closed, np.eye(4)), whole_lap), whole_lap, lap + 1)
+    return pattern
 
 
-def _middle_lap(pattern: ContactPattern, lap: int) -> ContactPattern:
-    contacts = tuple(filter(None, (each.later(-lap, lap + 1) for each in pattern.contacts)))
-    own = slice(lap, 2 * lap + 1)
+def _middle_lap(pattern: ContactPattern, lap: int, count: int) -> ContactPattern:
+    """Its first `count` samples."""
+    contacts = tuple(filter(None, (each.later(-lap, count) for each in pattern.contacts)))
+    own = slice(lap, lap + count)
     down, ground_velocity, body_speed = pattern.down[own], pattern.ground_velocity[own], pattern.body_speed[own]
     return replace(
         pattern, contacts=contacts, down=down, ground_velocity=ground_velocity, body_speed=body_speed, loops=True
@@ -134,7 +148,7 @@ def _contacts(
     for start, end in runs(holds):
         if not _is_held_up(leg, start, end, stride):
             steps = min((each[start : end - 1] for each in (slips, slips_over_ground)), key=lambda s: length(s).sum())
-            down[start:end] = ~_aloft(steps, leg.length, motion.rate / motion.fps)
+            down[start:end] = ~_aloft(steps, leg.length, motion.rate / motion.fps) & ~_hops(leg, start, end)
     intervals = [(start, end) for start, end in runs(down) if end - start >= max(2, _SHORTEST * stride)]
     return [_contact(index, leg, resting, start, end) for start, end in intervals if end > 2 and start < len(down) - 2]
 
@@ -166,6 +180,14 @@ def _is_held_up(leg: LegMotion, start: int, end: int, stride: float) -> bool:
     drops = np.median(heights[start:end]) - np.r_[heights[max(start - reach, 0) : start], heights[end : end + reach]]
     seen_whole = start > 0 and end < len(heights)
     return bool((drops > 0).all() and drops.max(initial=0) > (_LIFT if seen_whole else _STEP) * leg.length)
+
+
+def _hops(leg: LegMotion, start: int, end: int) -> Bools:
+    """Which samples of a slow interval show daylight under a known sole that is down before and after them."""
+    hops, heights = np.zeros(end - start, bool), leg.skin_height[start:end]
+    for first, last in runs(heights > np.median(heights) + _STEP * leg.length) if leg.has_known_sole else ():
+        hops[first:last] = first > 0 and last < len(hops)
+    return hops
 
 
 def _aloft(steps: Floats, leg_length: float, per_frame: float) -> Bools:

@@ -4,7 +4,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from ..sampled_motion import SampledMotion
-from ..slip import drift, slip
+from ..slip import drift
+from ..soft_soles import skin_slip
 from .records import Contact, ContactPattern, Interval, usual_samples, whole_contacts, without_glimpses
 
 VISIBLE_DRIFT = 0.005  # leg lengths: 4 mm on a person
@@ -33,7 +34,7 @@ def contact_drifts(motion: SampledMotion, pattern: ContactPattern) -> dict[Conta
     """For each whole contact. A walk in place is judged against a ground that moves evenly."""
     ground_step = pattern.ground_velocity.mean(axis=0) / motion.rate if pattern.in_place else 0.0
     # A guessed sole rises and falls as the foot rolls, and that is no sliding.
-    slips = [slip(leg, ground_step) * (1, 1, not leg.sole_is_guessed) for leg in motion.legs]
+    slips = [skin_slip(motion, leg, ground_step) * (1, 1, not leg.sole_is_guessed) for leg in motion.legs]
     return {
         contact: drift(slips[contact.leg].take(range(start, end - 1), axis=0, mode="wrap"))
         for contact, (start, end) in planted_parts(motion, pattern).items()

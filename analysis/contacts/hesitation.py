@@ -34,5 +34,6 @@ def _drags(motion: SampledMotion, before: Contact, after: Contact, ground_veloci
     foot, hips = (each[last] - each[first] for each in (leg.marks[:, BALL], motion.hips))
     way = (hips - ground_velocity[first:last].sum(axis=0) / motion.rate) * (1, 1, 0)
     is_own_move = (foot - hips) @ unit(way) > _STEP * leg.length or length(way) < length(foot - hips) / 3
-    is_lifted = heights.max() > heights[[0, -1]].max() + _LIFTED * leg.length
+    goes_back = (foot - hips + way) @ unit(way) < -_STEP * leg.length  # over the ground, which no step does
+    is_lifted = heights.max() > heights[[0, -1]].max() + (_STEP if goes_back else _LIFTED) * leg.length
     return not (is_own_move or is_lifted or abs(after.height - before.height) > _STAIR * leg.length)

@@ -62,7 +62,13 @@ def whole_contacts(pattern: ContactPattern) -> list[Contact]:
 def without_glimpses(contacts: Sequence[Contact], count: int) -> list[Contact]:
     """Leaves out a contact at either end of a motion of `count` samples that shows only its landing or its lift."""
     least = _GLIMPSE * usual_samples([each for each in contacts if each.start > 0 and each.end != count])
-    return [each for each in contacts if (each.start > 0 and each.end != count) or each.end - each.start >= least]
+
+    def is_glimpse(contact: Contact) -> bool:
+        heel = contact.heel or (0, 0)
+        stands = contact.start == 0 and heel[1] - heel[0] >= least / 2  # A foot that is leaving has lifted its heel.
+        return (contact.start == 0 or contact.end == count) and contact.end - contact.start < least and not stands
+
+    return [each for each in contacts if not is_glimpse(each)]
 
 
 def usual_samples(contacts: Sequence[Contact]) -> float:

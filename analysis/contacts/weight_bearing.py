@@ -21,6 +21,8 @@ _SCUFF = 0.45  # of a usual contact
 _BRIEF_SECONDS = 0.15
 _BOBBING = 0.035  # leg lengths
 _LEAP = 0.15  # leg lengths
+_FLICK = 0.75  # of the stances on either side
+_OFF_LEVEL, _UNSETTLED = 0.05, 0.015  # leg lengths
 
 
 def weight_bearing_contacts(
@@ -41,7 +43,7 @@ def weight_bearing_contacts(
         for number, contact in enumerate(own):
             beside = own[max(number - 1, 0) : number] + own[number + 1 : number + 2]
             scuffs = not rests[contact.start : contact.end].any() and _is_brief_beside(contact, beside, brief)
-            kept += [] if scuffs or _hangs(motion, contact, beside) else [contact]
+            kept += [] if scuffs or _hangs(motion, contact, beside) or _flicks(motion, contact, beside) else [contact]
         kept += _overlooked(motion, index, rests, contacts)
     return sorted(kept, key=lambda contact: contact.start)
 
@@ -84,6 +86,19 @@ def _hangs(motion: SampledMotion, contact: Contact, others: Sequence[Contact]) -
     """At the top of a leap, which unlike the top of a box does not keep the foot at one height."""
     is_high = len(others) == 2 and contact.height > max(other.height for other in others) + _LEAP * motion.leg_length
     return is_high and _rise(motion, contact) > _BOBBING * motion.leg_length
+
+
+def _flicks(motion: SampledMotion, contact: Contact, others: Sequence[Contact]) -> bool:
+    """Between two stances on one level, a foot that kicks back keeps pace with the ground, over it or through it."""
+    leg, samples = motion.legs[contact.leg], contact.end - contact.start
+    if len(others) < 2 or not leg.has_known_sole or any(samples > _FLICK * (each.end - each.start) for each in others):
+        return False
+    levels = [np.median(leg.skin_height[each.start : each.end]) for each in others]
+    heights = leg.skin_height[contact.start : contact.end]
+    is_off_level = np.abs(heights - np.mean(levels)).max() > np.ptp(levels) + _OFF_LEVEL * leg.length
+    return bool(
+        is_off_level and (samples < _SHORTEST_SECONDS * motion.rate or np.ptp(heights) > _UNSETTLED * leg.length)
+    )
 
 
 def _rise(motion: SampledMotion, contact: Contact) -> float:

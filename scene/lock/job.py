@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 from bpy.types import Action, Collection, Object
 
-from ...analysis.contacts.drift import MeasuredContact, made_worse
+from ...analysis.contacts.drift import MeasuredContact, made_worse, worst_drift
 from ...analysis.looping import loop_step
 from ...analysis.sampled_motion import SampledMotion
 from ...geometry.arrays import Floats
@@ -18,6 +18,7 @@ from ...solver.footprints import FootprintEdit
 from ...solver.locking.clip import as_played
 from ...solver.locking.lock import Lock, LockRequest, lock
 from ...solver.locking.low_parts import LowPart, comes_near_the_floor, trailing_parts
+from ...solver.locking.touch_up import slipping_holds, slips_as_played
 from ..core.progress import Progress, part_of
 from ..core.sampling import frames_per_second, sample_bones
 from ..core.transaction import Transaction
@@ -33,7 +34,8 @@ from .lock_keys import LockKeyer, Poses, Unlocked
 from .report import LockResult
 from .source_action import key_frames, play_copy
 
-_UNSEEN_DRIFT = 0.002  # leg lengths
+_UNSEEN_DRIFT, _HELD = 0.002, 0.0012  # leg lengths
+_TOUCH_UPS = 3
 _GLANCES = 41  # samples that show whether a tail or a wing ever comes near the floor
 
 
@@ -92,12 +94,13 @@ class LockJob:
 
     def keyed(self, request: LockRequest, solved: Lock, before: list[MeasuredContact]) -> LockResult:
         """Keys the lock. A contact that comes out worse than it was `before` is let go, and the rest is keyed again."""
-        result = self._measured(request, solved, before)
+        result = self._touched_up(request, solved, before)
         worse = made_worse(before, result.after, _UNSEEN_DRIFT * self.motion.leg_length)
         if worse and self.only_holds(request):
             legs = [leg.name for leg in self.motion.legs]
             left_alone = [(legs.index(each.foot), (each.frame_start + each.frame_end) / 2) for each in worse]
-            again = self._measured(request, lock(replace(request, left_alone=left_alone)), before)
+            request = replace(request, left_alone=left_alone)
+            again = self._touched_up(request, lock(request), before)
             result = replace(again, left_alone=worse)
         return result
 
@@ -133,11 +136,31 @@ class LockJob:
         t_pose, idle = self._draft.t_pose, self._draft.idle
         return Unlocked(self._poses, self.keyer.sample(np.r_[t_pose, idle]), len(t_pose))
 
-    def _measured(self, request: LockRequest, solved: Lock, before: list[MeasuredContact]) -> LockResult:
+    def _touched_up(self, request: LockRequest, solved: Lock, before: list[MeasuredContact]) -> LockResult:
+        """Keys the lock, and again with what still slips taken back, for as long as that helps."""
+        result, played = self._measured(request, solved, before)
+        size = self.motion.leg_length
+        for _ in range(_TOUCH_UPS):
+            if worst_drift(result.after) < _HELD * size:
+                break
+            slips = slips_as_played(request.clip, in_still_space(self._rig.armature, played, self._ground).motion)
+            if not slipping_holds(result.solved.pins, slips, size):
+                break
+            request = replace(request, played_slips=(*request.played_slips, slips))
+            again, played = self._measured(request, lock(request), before)
+            if sum(each.drift**2 for each in again.after) >= sum(each.drift**2 for each in result.after):
+                return self._measured(request, result.solved, before)[0]
+            result = again
+        return result
+
+    def _measured(
+        self, request: LockRequest, solved: Lock, before: list[MeasuredContact]
+    ) -> tuple[LockResult, SampledMotion]:
         progress = part_of(self._progress, 0.55, 0.8)
         poses, miss = self.keyer.write(self._draft.action, self._unlocked, self._in_the_world(solved), progress)
-        after = measure_contacts(self._rig, self._ground, part_of(self._progress, 0.8, 1), self.keyer.motion(poses))
-        return LockResult(request.clip, solved, before, after, miss)
+        played = self.keyer.motion(poses)
+        after = measure_contacts(self._rig, self._ground, part_of(self._progress, 0.8, 1), played)
+        return LockResult(request.clip, solved, before, after, miss), played
 
 
 def _low_parts(rig: Rig, body: Body, frames: Floats) -> list[LowPart]:

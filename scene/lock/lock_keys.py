@@ -16,6 +16,7 @@ from ...analysis.sampled_motion import SampledMotion
 from ...anatomy.companions import companions
 from ...anatomy.controls.control_map import TRAVEL, Control, ControlMap
 from ...anatomy.controls.find_controls import find_controls
+from ...anatomy.soles import sole_bones
 from ...geometry import rotations
 from ...geometry.arrays import Floats, length
 from ...solver.locking.corrective_ik import posed_leg
@@ -91,7 +92,7 @@ class LockKeyer:
         self._keyed = [each for each in self._controls.values() if each.follows != parts.get(each.carrier)]
         if not bone_map.pelvis:
             self._keyed.insert(0, Control(OBJECT, _BODY, OBJECT, translates=True))
-        self._body_bones = (OBJECT, bone_map.pelvis, *self._leg_bones)
+        self._body_bones = (OBJECT, bone_map.pelvis, *self._leg_bones, *sole_bones(rig.skeleton, bone_map))
         self._body_bones += tuple(bone for part in low_parts for bone in (part.root, *part.skin))
         self._under_ik = _posed_by_ik_alone(rig.armature)
         self._lifters = _lifters(found, self._keyed, [part.root for part in low_parts])

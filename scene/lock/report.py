@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...analysis.contacts.drift import VISIBLE_DRIFT, MeasuredContact, made_worse, worst_drift
+from ...analysis.soft_soles import loose_soles
 from ...geometry.arrays import length
 from ...solver.locking.clip import TravellingClip
 from ...solver.locking.lock import Lock
@@ -50,7 +51,8 @@ def message(result: LockResult, speed: float | None = None) -> str:
 
 
 def warnings(result: LockResult) -> list[str]:
-    return [*_about_the_body(result), *_about_sliding_feet(result)]
+    loose = (sole.message(length_text) for sole in loose_soles(result.clip.motion, result.clip.contacts))
+    return [*_about_the_body(result), *_about_sliding_feet(result), *loose]
 
 
 def _about_the_body(result: LockResult) -> Iterator[str]:

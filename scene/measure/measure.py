@@ -7,6 +7,7 @@ from ...analysis.contacts.detect import detect_contacts
 from ...analysis.contacts.drift import MeasuredContact, measured_contacts
 from ...analysis.metrics import Report, walk_report
 from ...analysis.sampled_motion import SampledMotion
+from ...anatomy.soles import sole_bones
 from ...geometry.arrays import Floats
 from ..core.progress import Progress, part_of
 from ..rig.rig import Rig, read_rig
@@ -25,7 +26,7 @@ def measure(armature: Object, *, ground: str = "", progress: Progress | None = N
     source, rig = ground_source(armature, ground), read_rig(armature)
     frames = frames_to_measure(rig)
     require_upright(rig)
-    played = sample_motion(rig, frames, part_of(progress, 0.0, 0.6))
+    played = _sample_with_soles(rig, frames, part_of(progress, 0.0, 0.6))
     still = in_still_space(armature, played, source)
     pattern = detect_contacts(still.motion)
     return walk_report(armature.name, still.motion, pattern, check_skin(rig, still, pattern, part_of(progress, 0.6, 1)))
@@ -42,6 +43,10 @@ def measure_contacts(
 ) -> list[MeasuredContact]:
     """The contacts that `measure` would list. What plays is not sampled again if it was `seen` at the same frames."""
     frames = frames_to_measure(rig)
-    played = seen if seen and np.array_equal(seen.frames, frames) else sample_motion(rig, frames, progress)
+    played = seen if seen and np.array_equal(seen.frames, frames) else _sample_with_soles(rig, frames, progress)
     motion = in_still_space(rig.armature, played, ground).motion
     return measured_contacts(motion, detect_contacts(motion))
+
+
+def _sample_with_soles(rig: Rig, frames: Floats, progress: Progress | None) -> SampledMotion:
+    return sample_motion(rig, frames, progress, sole_bones(rig.skeleton, rig.bone_map))

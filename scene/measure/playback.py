@@ -75,11 +75,13 @@ def ground_source(armature: Object, name: str) -> Object | Collection | None:
     return find_ground(name) or walk_ground(armature)
 
 
-def sample_motion(rig: Rig, frames: Frames, progress: Progress | None = None) -> SampledMotion:
-    """The mapped bones, less the fingers, at evenly spaced frames, three or more."""
+def sample_motion(
+    rig: Rig, frames: Frames, progress: Progress | None = None, more_bones: tuple[str, ...] = ()
+) -> SampledMotion:
+    """The mapped bones, less the fingers, and any `more_bones`, at evenly spaced frames, three or more."""
     require_posed(rig.armature)
     arms = tuple(replace(arm, fingers=(), thumb=()) for arm in rig.bone_map.arms)
-    world = sample_bones(rig.armature, replace(rig.bone_map, arms=arms).bones, frames, progress)
+    world = sample_bones(rig.armature, (*replace(rig.bone_map, arms=arms).bones, *more_bones), frames, progress)
     for bone in (bone for leg in rig.bone_map.legs for bone in leg.bones):
         if (flat := np.linalg.det(np.nan_to_num(world[bone])) == 0).any():
             raise Refusal(

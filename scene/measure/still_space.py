@@ -81,7 +81,8 @@ def _frozen(motion: SampledMotion, ground: MovingGround) -> StillSpace:
     moves = dict.fromkeys(motion.world, to_still[own, samples])
     for leg in motion.legs:
         under_foot = _nearest_stay(supports, ground.underfoot(leg.marks[:, BALL], frames, step), own, frames)
-        moves |= dict.fromkeys(leg.map.bones, to_still[under_foot, samples])
+        digits = leg.sole.hull_weights.keys() - motion.bone_map.bones
+        moves |= dict.fromkeys((*leg.map.bones, *digits), to_still[under_foot, samples])
     still = replace(motion, world={bone: moves[bone] @ world for bone, world in motion.world.items()})
     return StillSpace(still, ground.frozen(supports), np.array([moves[leg.name] for leg in motion.legs]))
 

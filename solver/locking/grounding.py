@@ -81,6 +81,15 @@ def floor_under_heel(leg: LegMotion, pins: Sequence[PinnedContact], ground: Grou
     if ground:
         heights: Floats = np.nan_to_num(ground.under(leg.marks[:, HEEL], _HEADROOM * leg.length)[0], nan=-np.inf)
         return heights
+    return _floor_between(leg, pins)
+
+
+def daylight(leg: LegMotion, pins: Sequence[PinnedContact]) -> Floats:
+    """(samples,): how far the sole is over the contacts on either side. 0 for a foot that has none."""
+    return leg.skin_height - _floor_between(leg, pins) if pins else np.zeros(len(leg.foot))
+
+
+def _floor_between(leg: LegMotion, pins: Sequence[PinnedContact]) -> Floats:
     ends = [end for pin in pins for end in (pin.phases.firm[0], pin.phases.firm[1] - 1)]
     return resample(np.arange(len(leg.foot)), np.array(ends, float), leg.skin_height[ends])
 

@@ -19,7 +19,8 @@ from ...geometry.signals import resample
 from .clip import TravellingClip
 from .match_edits import Hold
 
-_UNSEEN = 6e-4  # leg lengths: half a millimetre on a person
+UNSEEN_SLIP = 6e-4  # leg lengths: half a millimetre on a person
+
 _LEAST_SWING = 3  # samples
 
 
@@ -46,7 +47,7 @@ def slips_left(clip: TravellingClip, result: SampledMotion, measured_frames: Flo
         Slip(contact.leg, floor(origin + scale * start), ceil(origin + scale * (end - 1)) + 1, drifts[contact])
         for origin in ([first] if clip.repeat is None else first + clip.lap * np.arange(-2, 2))
         for contact, (start, end) in parts.items()
-        if drifts[contact] > _UNSEEN * result.leg_length
+        if drifts[contact] > UNSEEN_SLIP * result.leg_length
     ]
 
 

@@ -16,7 +16,7 @@ from ..body.body import Body
 from ..footprints import FootprintEdit
 from .clip import TravellingClip
 from .corrective_ik import PosedLeg, posed_leg
-from .grounding import clearance, floor_heights, floor_under_heel, settled
+from .grounding import clearance, daylight, floor_heights, floor_under_heel, settled
 from .heel_rise import on_its_toes
 from .leftover_slip import held_longer, slips_left
 from .low_parts import LowPart, kept_up
@@ -25,9 +25,10 @@ from .pelvis import Pelvis
 from .pin_feet import PinnedContact, corrected, pin_of, shifted, steadied
 from .root_offset import lead
 from .shin_heels import rocked
+from .touch_up import touched_up
 
 _ATTEMPTS, _PEG_ROUNDS = 5, 3
-_HOLD_BLUR, _LIFT_BLUR = 0.04, 0.2  # of a contact's usual time
+_HOLD_BLUR, _LIFT_BLUR, _TOUCH_UP_FADE = 0.04, 0.2, 0.5  # of a contact's usual time
 _NEARLY_HELD = 0.7  # a foot that is landing, leaving, or being lifted clear of the floor
 _CLEARLY_LIFTED = 0.01  # leg lengths
 _LONGEST_USUAL_SECONDS = 4
@@ -55,6 +56,7 @@ class LockRequest:
     edits: Sequence[FootprintEdit] = ()
     low_parts: Sequence[LowPart] = ()
     left_alone: Sequence[tuple[int, float]] = ()  # contacts that are not to be held: a leg, and a frame of each
+    played_slips: Sequence[Floats] = ()  # what Blender made of each earlier try, from `slips_as_played`
 
 
 @dataclass(frozen=True)
@@ -103,8 +105,12 @@ def _attempt(request: LockRequest, holds: Sequence[Hold]) -> _Attempt:
         on_its_toes(foot, leg, leg.joints[:, 0] + offset, _of_leg(pins, index), usual)
         for index, (foot, leg) in enumerate(zip(feet, legs, strict=True))
     ]
+    for slips in request.played_slips:
+        feet = [touched_up(foot, _of_leg(pins, i), slips, _TOUCH_UP_FADE * usual) for i, foot in enumerate(feet)]
     goals = np.array([_ankle(before, after) for before, after in zip(motion.legs, feet, strict=True)])
-    trunk, ankles = Pelvis(motion, legs, goals, offset, pitch).give_way(_hold(motion, pins, lifts, usual), usual)
+    heights = np.array([daylight(foot, _of_leg(pins, index)) for index, foot in enumerate(feet)])
+    pelvis = Pelvis(motion, legs, goals, offset, pitch)
+    trunk, ankles = pelvis.give_way(_hold(motion, pins, lifts, usual), heights, usual)
 
     corrections: dict[str, Floats] = {}
     shortfalls = []
@@ -121,7 +127,8 @@ def _attempt(request: LockRequest, holds: Sequence[Hold]) -> _Attempt:
         for _ in range(_PEG_ROUNDS if before.is_peg else 0):
             rolled = corrected(before, segments[-1])
             held = steadied(motion, rolled, [pin.phases for pin in own], clip.ground_velocity)
-            goal = goal + np.column_stack([(held.ankle - rolled.ankle)[:, :2], foot.skin_height - rolled.skin_height])
+            too_low = foot.skin_height + leeway[:, 2] - rolled.skin_height
+            goal = goal + np.column_stack([(held.ankle - rolled.ankle)[:, :2], too_low])
             segments = leg.solve(trunk, goal + leeway)
         shortfall = rotations.move(segments[-1], before.joints[:, -1]) - goal
         shortfalls.append(length(shortfall))

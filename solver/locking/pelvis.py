@@ -18,14 +18,17 @@ from .corrective_ik import PosedLeg
 from .root_offset import hips_ahead, is_long
 
 # Amounts that are about equally visible. Accelerations are per contact's time squared.
-_OFFSET, _OFFSET_ACCELERATION = (0.006, 0.006, 0.009, 0.05), (0.7, 0.7, 1.0, 1.5)  # along X, Y and Z, and in pitch
-_BEND, _BEND_ACCELERATION = 0.03, 1.5
-_BEND_OF_OWN, _BEND_WHEN_STRAIGHT = 0.25, 0.015
-_OFFSET_NOISE, _BEND_NOISE = (2e-4, 2e-4, 6e-4, 0.0), 2e-4  # a capture's jitter, which has to go somewhere
-_FOOT_IN_AIR, _FOOT_LANDING, _FOOT_HELD = 0.006, 1e-3, 1e-6
+_OFFSET, _OFFSET_ACCELERATION = (0.011, 0.011, 0.011, 0.05), (1.0, 1.0, 1.3, 1.5)  # along X, Y and Z, and in pitch
+_LARGE_OFFSET = 0.04, 0.04, 0.05, 0.1  # from which a move of the body shows more than its size would say
+_BEND, _BEND_ACCELERATION = 0.02, 0.7
+_BEND_OF_OWN, _BEND_WHEN_STRAIGHT = 0.25, 0.008
+_OFFSET_NOISE, _BEND_NOISE = (2e-4, 2e-4, 6e-4, 0.0), 1e-4  # a capture's jitter, which has to go somewhere
+_FOOT_IN_AIR, _FOOT_LANDING, _FOOT_HELD = (0.006, 0.06), 1e-3, 1e-6
+_FOOT_OF_DAYLIGHT = 0.5  # the higher a foot swings, the further it may stray to spare its knee
 _JOLTING, _STIFFENING = (0.9, 1.1), 12.0  # times the clip's own worst; and the most stiffness that a round adds
 _ROUNDS = 7
 _FILM_FPS = 24
+_SLOWEST_SECONDS = 0.6  # A longer contact is smoothed no more, or the knees would stay bent all through it.
 _PRESSURE_GROWTH = 4  # in each round, on a knee that is too straight
 _BODY = 4  # unknowns, which come before the bends
 _SEED = 0.02  # of bend: a straight leg has no slope to follow
@@ -45,14 +48,17 @@ class Pelvis:
         self._straight = np.array([leg.span + leg.slack for leg in legs]) / self._size
         self._bends = np.sqrt(np.array([leg.slack for leg in legs]) / self._size)
         self._pitches = is_long(motion, hips_ahead(motion))
-        self._glimpse = max(1, round(motion.rate / _FILM_FPS))
+        self._rate, self._glimpse = motion.rate, max(1, round(motion.rate / _FILM_FPS))
         self._noise = np.r_[_OFFSET_NOISE, [_BEND_NOISE] * len(legs)] ** 2
 
-    def give_way(self, hold: Floats, contact_samples: float) -> tuple[Floats, Floats]:
-        """The body's correction and the ankles. Where `hold` (legs, samples) is 1, the ankle stays, within reach."""
-        held = hold == 1
-        feet = np.where(held, _FOOT_HELD, _FOOT_IN_AIR * (_FOOT_LANDING / _FOOT_IN_AIR) ** hold)
-        give = self._smooth_give(feet, contact_samples)
+    def give_way(self, hold: Floats, daylight: Floats, contact_samples: float) -> tuple[Floats, Floats]:
+        """The body's correction and the ankles. Where `hold` (legs, samples) is 1, the ankle stays, within reach.
+
+        `daylight` (legs, samples) is how far each foot is over the floor.
+        """
+        held, in_air = hold == 1, np.clip(_FOOT_OF_DAYLIGHT * daylight / self._size, *_FOOT_IN_AIR)
+        feet = np.where(held, _FOOT_HELD, in_air * (_FOOT_LANDING / in_air) ** hold)
+        give = self._smooth_give(feet, min(contact_samples, _SLOWEST_SECONDS * self._rate))
         for _ in range(2):
             slopes = self._slopes(give)
             give -= self._noise * rotations.rotate(self._weighted(slopes, feet), self._gaps(give).T)
@@ -76,7 +82,8 @@ class Pelvis:
         for _ in range(_ROUNDS):
             slopes = self._slopes(give)
             weighted = self._weighted(slopes, feet)
-            normal = weighted @ slopes + (costs + pressure)[..., None] * np.eye(parts)
+            dearer = np.pad(1 + (give[:, :_BODY] / _LARGE_OFFSET) ** 2, ((0, 0), (0, len(feet))), constant_values=1)
+            normal = weighted @ slopes + (costs * dearer + pressure)[..., None] * np.eye(parts)
             pull = rotations.rotate(weighted, rotations.rotate(slopes, give) - self._gaps(give).T) + pressure * least
             give[:] = smoothest(normal, pull, stiffness)
             knees, floor, pressing = give[:, _BODY:], least[:, _BODY:], pressure[:, _BODY:]

@@ -9,7 +9,7 @@ import numpy as np
 from ...analysis.contacts.phases import ContactPhases
 from ...analysis.contacts.records import Contact, Interval, usual_samples
 from ...analysis.sampled_motion import BALL, LegMotion, SampledMotion
-from ...analysis.slip import bearing_steps
+from ...analysis.slip import steady_bearing_steps
 from ...geometry import rotations
 from ...geometry.arrays import Floats, Ints, Z, length
 from ...geometry.offset_decay import bridged
@@ -52,7 +52,7 @@ def steadied(
     timing = _MOMENTUM * usual, _FADE * usual
     fade = max(usual, _LONGEST_FADE_SECONDS * motion.rate)
     level = _without_wobble(_without_spin(motion, leg, loose, timing), loose, timing) if leg.map.foot else leg
-    held = _without_slip(level, phase_list, ground_velocity[1:] / motion.rate, timing[0], fade)
+    held = _without_slip(level, phase_list, motion.frames, ground_velocity[1:] / motion.rate, timing[0], fade)
     return _at_own_height(leg, held, phase_list, fade) if leg.has_known_sole else held
 
 
@@ -135,10 +135,15 @@ def _stilling(deltas: Floats, interval: Interval, flattest: int) -> Floats:
 
 
 def _without_slip(
-    leg: LegMotion, phase_list: Sequence[ContactPhases], ground_steps: Floats, momentum: float, fade: float
+    leg: LegMotion,
+    phase_list: Sequence[ContactPhases],
+    frames: Floats,
+    ground_steps: Floats,
+    momentum: float,
+    fade: float,
 ) -> LegMotion:
     """Takes back each step of whatever bears the weight: the heel, then the ball, then the tip."""
-    sole_steps = bearing_steps(leg, ground_steps)
+    sole_steps = steady_bearing_steps(leg, ground_steps, frames)
     ball_steps, ankle_steps = (np.diff(places, axis=0) - ground_steps for places in (leg.ball, leg.ankle))
     known, offsets = np.zeros(len(leg.foot), bool), np.zeros((len(leg.foot), 3))
     for phases in phase_list:
