@@ -8,7 +8,7 @@ import numpy as np
 from ..anatomy.bone_map import BoneMap, LegMap
 from ..anatomy.skeleton import Skeleton
 from ..anatomy.soles import Sole, body_axes, leg_joints, sole_of, with_middle_joint
-from ..geometry.arrays import Floats, Y, Z, cross, dot, length, unit
+from ..geometry.arrays import Floats, Ints, Y, Z, cross, dot, length, unit
 from ..geometry.rotations import move
 
 HEEL, BALL, TIP = range(3)
@@ -78,7 +78,11 @@ class LegMotion:
 
     def underside(self, samples: slice = slice(None), rigid: bool = False) -> Floats:
         """(samples, points, 3): the sole's hull. If `rigid`, each point goes wholly with the foot or the toes."""
-        points, share = self.sole.points[self.sole.hull], self.sole.toe_share[self.sole.hull]
+        return self.skin(self.sole.hull, samples, rigid)
+
+    def skin(self, chosen: Ints, samples: slice | Ints, rigid: bool = False) -> Floats:
+        """(samples, chosen, 3): any of the sole's points."""
+        points, share = self.sole.points[chosen], self.sole.toe_share[chosen]
         points, share = np.vstack([points.T, np.ones(len(points))]), np.rint(share) if rigid else share
         skin: Floats = self.foot[samples, :3] @ (points * (1 - share)) + self.toes[samples, :3] @ (points * share)
         return skin.swapaxes(1, 2)

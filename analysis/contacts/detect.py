@@ -35,6 +35,7 @@ _SKATING_OF_PACE = 0.85  # a sole on the floor bears weight however it slides, u
 _LOW = 0.01  # leg lengths
 _STEP = 0.04  # leg lengths; a foot that goes less far between two rests has not left the ground
 _LIFT = 0.005  # leg lengths
+_HOP = 0.025  # leg lengths of daylight
 _EXACT = 2e-5  # leg lengths; single precision blurs what is finer
 _STIR = 6  # times a contact's usual slip
 _LINGERING = 0.1  # of a contact
@@ -80,7 +81,13 @@ def _pattern_of_loop_or_clip(motion: SampledMotion) -> ContactPattern:
     if is_short and (step := loop_step(motion, NEARLY_THE_SAME_POSE if period == lap else SAME_POSE)) is not None:
         return _middle_lap(_pattern(tile_loop(motion, step), lap / round(lap / (period or lap))), lap, lap + 1)
     pattern = _pattern(motion, period)
-    if is_short and period == lap and pattern.in_place and (gap := frames_to_close(motion)) is not None:
+    if (
+        is_short
+        and period == lap
+        and pattern.in_place
+        and pattern.contacts
+        and (gap := frames_to_close(motion)) is not None
+    ):
         closed = closed_by_a_frame(motion) if gap else motion  # A game loops it, however rough its seam.
         whole_lap = len(closed.frames) - 1
         return _middle_lap(_pattern(tile_loop(closed, np.eye(4)), whole_lap), whole_lap, lap + 1)
@@ -185,7 +192,7 @@ def _is_held_up(leg: LegMotion, start: int, end: int, stride: float) -> bool:
 def _hops(leg: LegMotion, start: int, end: int) -> Bools:
     """Which samples of a slow interval show daylight under a known sole that is down before and after them."""
     hops, heights = np.zeros(end - start, bool), leg.skin_height[start:end]
-    for first, last in runs(heights > np.median(heights) + _STEP * leg.length) if leg.has_known_sole else ():
+    for first, last in runs(heights > np.median(heights) + _HOP * leg.length) if leg.has_known_sole else ():
         hops[first:last] = first > 0 and last < len(hops)
     return hops
 

@@ -21,6 +21,7 @@ from .body_drift import Mends, mended
 
 # A long clip in place whose pace changes by more than this share is locked to a floor that changes with it.
 _CHANGE_OF_PACE, _LONGEST_CYCLE_SECONDS = 0.3, 3
+_OFF_THE_FLOOR = 0.01  # leg lengths
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,18 @@ def as_played(motion: SampledMotion, levelling: bool = True) -> TravellingClip:
     travel = rotations.translation(places - places[first])
     repeat = None if step is None else travel[2 * first] @ step
     left = pattern.ground_velocity + velocity
-    return TravellingClip(carried(whole, travel), pattern.contacts, left, own, travel[own], repeat, True, mends=mends)
+    floor = None if step is None else _floor_to_level_on(whole, pattern)
+    return TravellingClip(carried(whole, travel), pattern.contacts, left, own, travel[own], repeat, True, floor, mends)
+
+
+def _floor_to_level_on(cycle: SampledMotion, pattern: ContactPattern) -> Ground | None:
+    """A cycle on the spot has one floor. None if its contacts are all on that already, or if its soles are a guess."""
+    floor = level_floor(cycle, pattern)
+    if not (floor and pattern.contacts and all(leg.has_known_sole for leg in cycle.legs)):
+        return None
+    heights = [np.median(cycle.legs[each.leg].skin_height[each.start : each.end]) for each in pattern.contacts]
+    [level], _ = floor.under(cycle.hips[:1], np.inf)
+    return floor if np.abs(heights - level).max() > _OFF_THE_FLOOR * cycle.leg_length else None
 
 
 def _with_repeats(motion: SampledMotion) -> tuple[SampledMotion, ContactPattern, Floats | None]:

@@ -23,7 +23,8 @@ _LEVEL = 0.02  # leg lengths of rise in a stride
 _NO_MOMENTUM = 1e-3  # samples
 _CLEARING = 0.08  # of a contact's usual time
 _STEEPEST_LIFT = 2.0  # leg lengths in a contact's usual time
-_GRAZING, _DEEPEST_DIP = 0.002, 0.1  # leg lengths
+_GRAZING, _DEEPEST_DIP, _EDGE = 0.002, 0.1, 0.05  # leg lengths
+_CLOSE_LOOK = 300  # vertices
 
 
 def settled(
@@ -59,10 +60,8 @@ def clearance(leg: LegMotion, pins: Sequence[PinnedContact], ground: Ground | No
         down[slice(*pin.phases.firm) if is_exact else slice(pin.contact.start, pin.contact.end)] = True
     if not down.any() or not (ground or leg.has_known_sole):
         return np.zeros(len(down))
-    points = leg.underside() if leg.has_known_sole else leg.marks
     if ground:
-        depths = ground.under(points, _HEADROOM * leg.length)[0] - points[..., 2]
-        depth = np.nan_to_num(np.fmax.reduce(depths, axis=1), nan=0.0).clip(min=0)
+        depth = _depth_in(ground, leg, down)
         excess = depth - bridged(depth[:, None], down, _NO_MOMENTUM)[:, 0]
     else:
         excess = _dips(leg, down)
@@ -101,6 +100,24 @@ def floor_heights(pins: Sequence[PinnedContact], count: int) -> Floats:
     ordered = sorted(pins, key=lambda pin: pin.contact.middle)
     heights = np.array([(pin.home[2, 3], pin.place[2, 3]) for pin in ordered])
     return resample(np.arange(count), np.array([pin.contact.middle for pin in ordered]), heights).T
+
+
+def _depth_in(ground: Ground, leg: LegMotion, down: Bools) -> Floats:
+    """(samples,): how far the foot is in the ground. An edge pokes between the points of a sole's hull, so more of
+    the skin is looked at while it swings over one."""
+
+    def deepest(points: Floats) -> tuple[Floats, Floats]:
+        heights = ground.under(points, _HEADROOM * leg.length)[0]
+        return np.nan_to_num(np.fmax.reduce(heights - points[..., 2], axis=1), nan=0.0).clip(min=0), heights
+
+    depth, heights = deepest(leg.underside() if leg.has_known_sole else leg.marks)
+    at_edge = np.fmax.reduce(np.abs(np.diff(heights, axis=0)), axis=1) > _EDGE * leg.length
+    samples = np.flatnonzero((np.r_[at_edge, False] | np.r_[False, at_edge]) & ~down)
+    if leg.has_known_sole and len(samples):
+        count = len(leg.sole.points)
+        chosen = np.linspace(0, count - 1, min(count, _CLOSE_LOOK)).astype(int)
+        depth[samples] = np.maximum(depth[samples], deepest(leg.skin(chosen, samples))[0])
+    return depth
 
 
 def _dips(leg: LegMotion, down: Bools) -> Floats:

@@ -143,6 +143,8 @@ def _finished(request: LockRequest, attempt: _Attempt) -> Lock:
     clip, motion, ground = request.clip, request.clip.motion, request.ground or request.clip.floor
     pelvis, blur = motion.bone_map.pelvis, _LIFT_BLUR * _contact_samples(clip)
     floors = floor_heights(attempt.pins, len(motion.frames))
+    if clip.floor:  # Feet that hovered over it do not make a tail's depth in it any greater.
+        floors[0] = np.minimum(floors[0], clip.floor.under(motion.hips, np.inf)[0])
     parts = {part.root: kept_up(part, motion, attempt.trunk, floors, ground, blur) for part in request.low_parts}
 
     def played(correction: Floats, bone: str) -> Floats:

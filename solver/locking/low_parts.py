@@ -15,7 +15,7 @@ from ..body.appendages import outermost
 from ..body.body import Body
 
 _NEAR, _HEADROOM = 0.5, 0.6  # leg lengths above the feet, and above a part
-_MARGIN, _UNSEEN = 0.02, 0.003  # leg lengths
+_MARGIN, _UNSEEN = 0.02, 0.001  # leg lengths
 _SHORTEST_LEVER = 0.25  # of the part's length; skin that is nearer to the root cannot be lifted by a turn
 _MOST_LIFT, _ROUNDS = 0.6, 3  # radians
 

@@ -18,14 +18,14 @@ from .corrective_ik import PosedLeg
 from .root_offset import hips_ahead, is_long
 
 # Amounts that are about equally visible. Accelerations are per contact's time squared.
-_OFFSET, _OFFSET_ACCELERATION = (0.011, 0.011, 0.011, 0.05), (1.0, 1.0, 1.3, 1.5)  # along X, Y and Z, and in pitch
-_LARGE_OFFSET = 0.04, 0.04, 0.05, 0.1  # from which a move of the body shows more than its size would say
+_OFFSET, _OFFSET_ACCELERATION = (0.011, 0.011, 0.011, 0.025), (1.0, 1.0, 1.3, 1.5)  # along X, Y and Z, and in pitch
+_LARGE_OFFSET = 0.06, 0.06, 0.06, 0.08  # from which a move of the body shows more than its size would say
 _BEND, _BEND_ACCELERATION = 0.02, 0.7
 _BEND_OF_OWN, _BEND_WHEN_STRAIGHT = 0.25, 0.008
 _OFFSET_NOISE, _BEND_NOISE = (2e-4, 2e-4, 6e-4, 0.0), 1e-4  # a capture's jitter, which has to go somewhere
 _FOOT_IN_AIR, _FOOT_LANDING, _FOOT_HELD = (0.006, 0.06), 1e-3, 1e-6
 _FOOT_OF_DAYLIGHT = 0.5  # the higher a foot swings, the further it may stray to spare its knee
-_JOLTING, _STIFFENING = (0.9, 1.1), 12.0  # times the clip's own worst; and the most stiffness that a round adds
+_JOLTING, _STIFFENING = (0.8, 1.05), 12.0  # times the clip's own worst; and the most stiffness that a round adds
 _ROUNDS = 7
 _FILM_FPS = 24
 _SLOWEST_SECONDS = 0.6  # A longer contact is smoothed no more, or the knees would stay bent all through it.
@@ -69,7 +69,8 @@ class Pelvis:
     def _smooth_give(self, feet: Floats, contact_samples: float) -> Floats:
         """Gauss-Newton. It leaves the gaps that are noise, which it would take a large move to close smoothly.
 
-        Round by round, a knee is pressed back where it straightens too far, and stiffened where it jolts.
+        Round by round, a knee is pressed back where it straightens too far and stiffened where it jolts, and the body
+        is held back where it goes far.
         """
         bends, parts = self._bends.T, _BODY + len(feet)
         give, costs, stiffness, least, pressure = np.zeros((5, len(bends), parts))
@@ -78,11 +79,11 @@ class Pelvis:
         stiffness[:, _BODY:] = _BEND_ACCELERATION
         costs, stiffness = costs**-2, (contact_samples**2 / stiffness) ** 2
         give[:, _BODY:], least[:, _BODY:] = np.maximum(_SEED - bends, 0), (_LEAST_BEND_KEPT - 1) * bends
-        worst_jolt = self._jolts(bends).max() + 1e-9
+        worst_jolt, dearer = self._jolts(bends).max() + 1e-9, np.ones_like(costs)
         for _ in range(_ROUNDS):
             slopes = self._slopes(give)
             weighted = self._weighted(slopes, feet)
-            dearer = np.pad(1 + (give[:, :_BODY] / _LARGE_OFFSET) ** 2, ((0, 0), (0, len(feet))), constant_values=1)
+            dearer[:, :_BODY] = np.maximum(dearer[:, :_BODY], 1 + (give[:, :_BODY] / _LARGE_OFFSET) ** 4)
             normal = weighted @ slopes + (costs * dearer + pressure)[..., None] * np.eye(parts)
             pull = rotations.rotate(weighted, rotations.rotate(slopes, give) - self._gaps(give).T) + pressure * least
             give[:] = smoothest(normal, pull, stiffness)

@@ -1,5 +1,7 @@
 """Lock Feet on the faults that people's clips have, and what it says of the result."""
 
+from dataclasses import replace
+
 import bpy
 import numpy as np
 import pytest
@@ -192,7 +194,7 @@ def test_a_contact_that_holding_makes_worse_is_let_go(scene, monkeypatch):
     own = skates(spoil(armature, 0.05), spells)
 
     def with_a_bad_hold(request):
-        solved = solve(request)
+        solved = solve(replace(request, played_slips=()))  # No touching up mends it.
         pin = solved.pins[2]
         if not pin.phases.slides:
             held = slice(*pin.phases.firm)
