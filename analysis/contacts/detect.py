@@ -22,6 +22,7 @@ from ..looping import (
 from ..sampled_motion import BALL, HEEL, LegMotion, SampledMotion
 from ..slip import bearing_steps, path_of, slip
 from ..slow_motion import at_life_speed
+from ..soft_soles import skin_slip, soft_sole
 from ..stride_and_speed import ground_velocity_and_speed, stride_by_stride, stride_period, swing_speed, velocity
 from .hesitation import with_hesitations_joined
 from .records import Contact, ContactPattern, Interval, whole_contacts
@@ -69,9 +70,13 @@ def _with_belt_fitted(motion: SampledMotion, pattern: ContactPattern) -> Contact
         middles[np.arange(contact.start + quarter, contact.end - 1 - quarter) % (len(middles) - 1), contact.leg] = True
     estimate = belt = pattern.ground_velocity.mean(axis=0)
     for _ in range(_BELT_ROUNDS):  # Which point of a guessed sole bears the weight depends on the belt.
-        steps = [bearing_steps(leg, belt / motion.rate)[middles[:-1, i]] for i, leg in enumerate(motion.legs)]
+        steps = [_sole_steps(motion, leg, belt / motion.rate)[middles[:-1, i]] for i, leg in enumerate(motion.legs)]
         belt = belt + np.median(np.concatenate(steps), axis=0) * motion.rate * (1, 1, 0)
     return replace(pattern, ground_velocity=pattern.ground_velocity + belt - estimate)
+
+
+def _sole_steps(motion: SampledMotion, leg: LegMotion, ground_step: Floats) -> Floats:
+    return skin_slip(motion, leg, ground_step) if soft_sole(motion, leg) else bearing_steps(leg, ground_step)
 
 
 def _pattern_of_loop_or_clip(motion: SampledMotion) -> ContactPattern:
@@ -81,13 +86,8 @@ def _pattern_of_loop_or_clip(motion: SampledMotion) -> ContactPattern:
     if is_short and (step := loop_step(motion, NEARLY_THE_SAME_POSE if period == lap else SAME_POSE)) is not None:
         return _middle_lap(_pattern(tile_loop(motion, step), lap / round(lap / (period or lap))), lap, lap + 1)
     pattern = _pattern(motion, period)
-    if (
-        is_short
-        and period == lap
-        and pattern.in_place
-        and pattern.contacts
-        and (gap := frames_to_close(motion)) is not None
-    ):
+    is_one_stride = is_short and period == lap and pattern.in_place and bool(pattern.contacts)
+    if is_one_stride and (gap := frames_to_close(motion)) is not None:
         closed = closed_by_a_frame(motion) if gap else motion  # A game loops it, however rough its seam.
         whole_lap = len(closed.frames) - 1
         return _middle_lap(_pattern(tile_loop(closed, np.eye(4)), whole_lap), whole_lap, lap + 1)

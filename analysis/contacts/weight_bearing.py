@@ -96,9 +96,8 @@ def _flicks(motion: SampledMotion, contact: Contact, others: Sequence[Contact]) 
     levels = [np.median(leg.skin_height[each.start : each.end]) for each in others]
     heights = leg.skin_height[contact.start : contact.end]
     is_off_level = np.abs(heights - np.mean(levels)).max() > np.ptp(levels) + _OFF_LEVEL * leg.length
-    return bool(
-        is_off_level and (samples < _SHORTEST_SECONDS * motion.rate or np.ptp(heights) > _UNSETTLED * leg.length)
-    )
+    settles = samples >= _SHORTEST_SECONDS * motion.rate and np.ptp(heights) < _UNSETTLED * leg.length
+    return bool(is_off_level and not settles)
 
 
 def _rise(motion: SampledMotion, contact: Contact) -> float:

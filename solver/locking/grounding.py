@@ -24,6 +24,8 @@ _NO_MOMENTUM = 1e-3  # samples
 _CLEARING = 0.08  # of a contact's usual time
 _STEEPEST_LIFT = 2.0  # leg lengths in a contact's usual time
 _GRAZING, _DEEPEST_DIP, _EDGE = 0.002, 0.1, 0.05  # leg lengths
+_DAYLIGHT_KEPT, _CLEAR_DAYLIGHT = 0.7, 0.03  # a share, up to so many leg lengths
+_LIFTED_CLEAR = 0.015  # leg lengths
 _CLOSE_LOOK = 300  # vertices
 
 
@@ -49,10 +51,13 @@ def settled(
     return result
 
 
-def clearance(leg: LegMotion, pins: Sequence[PinnedContact], ground: Ground | None, contact_samples: float) -> Floats:
+def clearance(
+    before: LegMotion, leg: LegMotion, pins: Sequence[PinnedContact], ground: Ground | None, contact_samples: float
+) -> Floats:
     """How far to lift a swinging foot, for it to go no deeper than it is at the contacts on either side.
 
-    Without a ground, the floor is as low as the lower of those two.
+    Without a ground, the floor is as low as the lower of those two. No foot is left to skim the floor, which would look
+    like a slide: neither one that is lifted out of it, nor one that cleared it `before` it was corrected.
     """
     down: Bools = np.zeros(len(leg.foot), bool)
     for pin in pins:
@@ -64,7 +69,11 @@ def clearance(leg: LegMotion, pins: Sequence[PinnedContact], ground: Ground | No
         depth = _depth_in(ground, leg, down)
         excess = depth - bridged(depth[:, None], down, _NO_MOMENTUM)[:, 0]
     else:
-        excess = _dips(leg, down)
+        excess = _dips(before, leg, down)
+    if leg.has_known_sole:
+        excess = excess + (excess - _GRAZING * leg.length).clip(0, _LIFTED_CLEAR * leg.length)
+        kept = np.clip(_DAYLIGHT_KEPT * daylight(before, pins), 0, _CLEAR_DAYLIGHT * leg.length)
+        excess = np.maximum(excess, np.minimum(kept - daylight(leg, pins), kept + excess.clip(min=0)))
     excess = np.where(down, 0, excess - _GRAZING * leg.length).clip(min=0)
 
     blur = _CLEARING * contact_samples
@@ -120,16 +129,17 @@ def _depth_in(ground: Ground, leg: LegMotion, down: Bools) -> Floats:
     return depth
 
 
-def _dips(leg: LegMotion, down: Bools) -> Floats:
+def _dips(before: LegMotion, leg: LegMotion, down: Bools) -> Floats:
     """How far a sole goes below both the contact before and the one after.
 
-    If the ankle too goes far down, as over a ledge, that is meant.
+    If the ankle too went far down `before` the lock, as over a ledge, that is meant.
     """
     heights, dips = leg.skin_height, np.zeros(len(down))
     for start, end in runs(~down):
         if start > 0 and end < len(down):
             floor = min(heights[start - 1], heights[end])
-            is_meant = leg.ankle[start:end, 2].min() < floor - _DEEPEST_DIP * leg.length
+            was = before.skin_height[[start - 1, end]].min()
+            is_meant = before.ankle[start:end, 2].min() < was - _DEEPEST_DIP * leg.length
             dips[start:end] = 0 if is_meant else floor - heights[start:end]
     return dips
 

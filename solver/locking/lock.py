@@ -96,7 +96,7 @@ def _attempt(request: LockRequest, holds: Sequence[Hold]) -> _Attempt:
     if ground:
         pins = settled(request.body, motion, feet, pins, ground)
     feet = [shifted(foot, _of_leg(pins, index)) for index, foot in enumerate(feet)]
-    lifts = np.array([clearance(foot, _of_leg(pins, index), ground, usual) for index, foot in enumerate(feet)])
+    lifts = np.array([clearance(motion.legs[i], foot, _of_leg(pins, i), ground, usual) for i, foot in enumerate(feet)])
     feet = [corrected(foot, rotations.translation(np.outer(lift, Z))) for foot, lift in zip(feet, lifts, strict=True)]
 
     legs = [posed_leg(motion, leg) for leg in motion.legs]
@@ -117,7 +117,7 @@ def _attempt(request: LockRequest, holds: Sequence[Hold]) -> _Attempt:
     for index, (before, foot, leg) in enumerate(zip(motion.legs, feet, legs, strict=True)):
         own, leeway = _of_leg(pins, index), ankles[index] - goals[index]
         # A foot in the air has given way to its knee, and that must not have taken it into the floor.
-        leeway += np.outer(clearance(corrected(foot, rotations.translation(leeway)), own, ground, usual), Z)
+        leeway += np.outer(clearance(before, corrected(foot, rotations.translation(leeway)), own, ground, usual), Z)
         if before.map.foot and own:
             shin_of = partial(_shin, motion, before, leg, trunk, leeway)
             foot = rocked(foot, shin_of, floor_under_heel(foot, own, ground), _HOLD_BLUR * usual)
