@@ -5,6 +5,7 @@ feet, so that cycles in place and feet that slide are found too. The noise sets 
 """
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -69,14 +70,12 @@ def _with_belt_fitted(motion: SampledMotion, pattern: ContactPattern) -> Contact
         quarter = (contact.end - contact.start - 1) // 4
         middles[np.arange(contact.start + quarter, contact.end - 1 - quarter) % (len(middles) - 1), contact.leg] = True
     estimate = belt = pattern.ground_velocity.mean(axis=0)
-    for _ in range(_BELT_ROUNDS):  # Which point of a guessed sole bears the weight depends on the belt.
-        steps = [_sole_steps(motion, leg, belt / motion.rate)[middles[:-1, i]] for i, leg in enumerate(motion.legs)]
+    # Which point of a sole is stillest depends on the belt, so that of a soft sole is asked for last.
+    last = partial(skin_slip, motion) if any(soft_sole(motion, leg) for leg in motion.legs) else None
+    for steps_of in [bearing_steps] * _BELT_ROUNDS + ([last] if last else []):
+        steps = [steps_of(leg, belt / motion.rate)[middles[:-1, i]] for i, leg in enumerate(motion.legs)]
         belt = belt + np.median(np.concatenate(steps), axis=0) * motion.rate * (1, 1, 0)
     return replace(pattern, ground_velocity=pattern.ground_velocity + belt - estimate)
-
-
-def _sole_steps(motion: SampledMotion, leg: LegMotion, ground_step: Floats) -> Floats:
-    return skin_slip(motion, leg, ground_step) if soft_sole(motion, leg) else bearing_steps(leg, ground_step)
 
 
 def _pattern_of_loop_or_clip(motion: SampledMotion) -> ContactPattern:

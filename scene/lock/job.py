@@ -34,7 +34,7 @@ from .lock_keys import LockKeyer, Poses, Unlocked
 from .report import LockResult
 from .source_action import key_frames, play_copy
 
-_UNSEEN_DRIFT, _HELD = 0.002, 0.0012  # leg lengths
+_UNSEEN_DRIFT, _HELD = 0.002, 0.0016  # leg lengths
 _TOUCH_UPS = 3
 _GLANCES = 41  # samples that show whether a tail or a wing ever comes near the floor
 

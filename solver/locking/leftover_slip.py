@@ -11,8 +11,9 @@ from math import ceil, floor
 import numpy as np
 
 from ...analysis.contacts.detect import detect_contacts
-from ...analysis.contacts.drift import contact_drifts, planted_parts
+from ...analysis.contacts.drift import VISIBLE_DRIFT, contact_drifts, planted_parts
 from ...analysis.contacts.phases import ContactPhases, held_through, joined
+from ...analysis.contacts.records import Contact
 from ...analysis.sampled_motion import SampledMotion
 from ...geometry.arrays import Floats
 from ...geometry.signals import resample
@@ -49,6 +50,22 @@ def slips_left(clip: TravellingClip, result: SampledMotion, measured_frames: Flo
         for contact, (start, end) in parts.items()
         if drifts[contact] > UNSEEN_SLIP * result.leg_length
     ]
+
+
+def with_contacts_missed(clip: TravellingClip, holds: Sequence[Hold], slips: Sequence[Slip]) -> TravellingClip:
+    """With a contact for each visible slip that meets no hold. The same clip if there is none.
+
+    A foot that went through the floor, as in a blend of two clips, is seen to stand once it has been lifted out.
+    """
+    motion, missed = clip.motion, []
+    for slip in (each for each in slips if each.drift > VISIBLE_DRIFT * motion.leg_length):
+        start, end = slip.start - _LEAST_SWING, slip.end + _LEAST_SWING
+        is_met = any(each.contact.start < end and start < each.contact.end for each in _of_leg(holds, slip.leg))
+        if not is_met and start >= 0 and end <= len(motion.frames):
+            height = float(np.median(motion.legs[slip.leg].lowest[slip.start : slip.end]))
+            missed.append(Contact(slip.leg, slip.start, slip.end, None, height))
+    contacts = tuple(sorted((*clip.contacts, *missed), key=lambda contact: contact.start))
+    return replace(clip, contacts=contacts) if missed else clip
 
 
 def held_longer(holds: Sequence[Hold], slips: Sequence[Slip], count: int) -> list[Hold]:

@@ -18,7 +18,7 @@ from .clip import TravellingClip
 from .corrective_ik import PosedLeg, posed_leg
 from .grounding import clearance, daylight, floor_heights, floor_under_heel, settled
 from .heel_rise import on_its_toes
-from .leftover_slip import held_longer, slips_left
+from .leftover_slip import held_longer, slips_left, with_contacts_missed
 from .low_parts import LowPart, kept_up
 from .match_edits import Hold, holds_of
 from .pelvis import Pelvis
@@ -72,16 +72,18 @@ class _Attempt:
 
 def lock(request: LockRequest) -> Lock:
     """Locks the clip, looks at the result as Measure will, and holds each foot for longer where it still slips."""
-    clip, motion = request.clip, request.clip.motion
-    holds = holds_of(clip, request.edits, request.left_alone)
+    motion, holds = request.clip.motion, holds_of(request.clip, request.edits, request.left_alone)
     best, least_drift = None, np.inf
     for _ in range(_ATTEMPTS):
         attempt = _attempt(request, holds)
         moves = {motion.bone_map.pelvis: attempt.trunk} | attempt.legs
         world = {"": motion.world[""]} | {bone: move @ motion.world[bone] for bone, move in moves.items()}
-        slips = slips_left(clip, replace(motion, world=world), request.measured_frames)
+        slips = slips_left(request.clip, replace(motion, world=world), request.measured_frames)
         if (drift := sum(each.drift**2 for each in slips)) < least_drift:
             best, least_drift = attempt, drift
+        if (fuller := with_contacts_missed(request.clip, holds, slips)) is not request.clip:
+            request, holds = replace(request, clip=fuller), holds_of(fuller, request.edits, request.left_alone)
+            continue
         holds, before = held_longer(holds, slips, len(motion.frames)), holds
         if all(longer[0] == phases for longer, (phases, _) in zip(holds, before, strict=False)):
             break

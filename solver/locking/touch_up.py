@@ -35,7 +35,7 @@ def slips_as_played(clip: TravellingClip, played: SampledMotion) -> Floats:
 
 
 def slipping_holds(pins: Sequence[PinnedContact], slips: Floats, leg_length: float) -> list[PinnedContact]:
-    """The pins that are meant to hold, and slip by a visible share of a millimetre. `slips` are all the legs'."""
+    """The pins that are meant to hold, and do not. `slips` are all the legs'."""
 
     def drift_of(pin: PinnedContact) -> float:
         start, end = _planted(pin)

@@ -167,6 +167,7 @@ def test_a_knee_under_ik_never_bends_backwards(yardstick):
     """The puppet's legs are all but straight beneath their IK, as an animator leaves them."""
     armature = open_character(yardstick.DATA / "characters" / "hand_keyed_puppet.blend", None, "run")
     api.lock_feet(armature)
+    assert saved_drift(lock_of(armature))[1] < 2 / 850 * leg_length(armature)  # Its IK forbids a foot to twist.
     hip, knee, ankle = (places(armature, f"{bone}.L", np.arange(0, 40, 0.25)) for bone in ("thigh", "shin", "foot"))
     assert np.cross(knee - hip, ankle - knee)[:, 0].min() > -1e-3
 
@@ -247,5 +248,5 @@ def test_a_run_along_a_path_stays_on_the_treads(yardstick):
     flight, bpy.context.scene.frame_end = stairs(steps=5, start=4.8), 40
     curve([(0, 0), (0, -12)])
     locked(armature, path="Path", ground=flight.name)
-    points = skin(armature, np.arange(15, 32, 0.5))[:, ::7].reshape(-1, 3)
-    assert (points[:, 2] - yardstick.terrain(flight)(points)[0]).min() > -30 * MM  # A toe grazes a nosing.
+    points = skin(armature, np.arange(15, 32, 0.5))[:, ::3].reshape(-1, 3)
+    assert (points[:, 2] - yardstick.terrain(flight)(points)[0]).min() > -4 * MM
