@@ -49,7 +49,8 @@ class SoleSkin:
 
     def steps(self, ground_steps: Floats | float) -> Floats:
         """(samples - 1, points, 3), less the ground's own."""
-        return np.diff(self.points, axis=0) - np.broadcast_to(ground_steps, (len(self.points) - 1, 3))[:, None]
+        steps: Floats = np.diff(self.points, axis=0) - np.reshape(np.multiply(ground_steps, (1, 1, 1)), (-1, 1, 3))
+        return steps
 
 
 def soft_sole(motion: SampledMotion, leg: LegMotion) -> SoleSkin | None:

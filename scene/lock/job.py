@@ -16,6 +16,7 @@ from ...solver.body.body import Body
 from ...solver.body.from_skeleton import build_body
 from ...solver.footprints import FootprintEdit
 from ...solver.locking.clip import as_played
+from ...solver.locking.leftover_slip import slips_outside
 from ...solver.locking.lock import Lock, LockRequest, lock
 from ...solver.locking.low_parts import LowPart, comes_near_the_floor, trailing_parts
 from ...solver.locking.touch_up import slipping_holds, slips_as_played
@@ -35,7 +36,7 @@ from .report import LockResult
 from .source_action import key_frames, play_copy
 
 _UNSEEN_DRIFT, _HELD = 0.002, 0.0016  # leg lengths
-_TOUCH_UPS = 3
+_TOUCH_UPS = 4
 _GLANCES = 41  # samples that show whether a tail or a wing ever comes near the floor
 
 
@@ -139,19 +140,26 @@ class LockJob:
     def _touched_up(self, request: LockRequest, solved: Lock, before: list[MeasuredContact]) -> LockResult:
         """Keys the lock, and again with what still slips taken back, for as long as that helps."""
         result, played = self._measured(request, solved, before)
-        size = self.motion.leg_length
+        best = result
         for _ in range(_TOUCH_UPS):
-            if worst_drift(result.after) < _HELD * size:
+            is_held = worst_drift(result.after) < _HELD * self.motion.leg_length
+            if is_held or not (again := self._asked_again(request, result, played)):
                 break
-            slips = slips_as_played(request.clip, in_still_space(self._rig.armature, played, self._ground).motion)
-            if not slipping_holds(result.solved.pins, slips, size):
+            request, (result, played) = again, self._measured(again, lock(again), before)
+            best = min(best, result, key=lambda each: sum(contact.drift**2 for contact in each.after))
+            if best is not result and request.played_slips:
                 break
-            request = replace(request, played_slips=(*request.played_slips, slips))
-            again, played = self._measured(request, lock(request), before)
-            if sum(each.drift**2 for each in again.after) >= sum(each.drift**2 for each in result.after):
-                return self._measured(request, result.solved, before)[0]
-            result = again
-        return result
+        return result if best is result else self._measured(request, best.solved, before)[0]
+
+    def _asked_again(self, request: LockRequest, result: LockResult, played: SampledMotion) -> LockRequest | None:
+        """For longer holds if a foot slips outside them, or else for what slips within them to be taken back."""
+        pins = result.solved.pins
+        outside = slips_outside(request.clip, [pin.phases for pin in pins], result.after)
+        if outside and not (request.slips_to_hold or request.played_slips):
+            return replace(request, slips_to_hold=outside)
+        slips = slips_as_played(request.clip, in_still_space(self._rig.armature, played, self._ground).motion)
+        is_slipping = slipping_holds(pins, slips, self.motion.leg_length)
+        return replace(request, played_slips=(*request.played_slips, slips)) if is_slipping else None
 
     def _measured(
         self, request: LockRequest, solved: Lock, before: list[MeasuredContact]

@@ -67,7 +67,7 @@ def clearance(
         return np.zeros(len(down))
     if ground:
         depth = _depth_in(ground, leg, down)
-        excess = depth - bridged(depth[:, None], down, _NO_MOMENTUM)[:, 0]
+        excess: Floats = depth - bridged(depth[:, None], down, _NO_MOMENTUM)[:, 0]
     else:
         excess = _dips(before, leg, down)
     if leg.has_known_sole:

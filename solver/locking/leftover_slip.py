@@ -11,7 +11,7 @@ from math import ceil, floor
 import numpy as np
 
 from ...analysis.contacts.detect import detect_contacts
-from ...analysis.contacts.drift import VISIBLE_DRIFT, contact_drifts, planted_parts
+from ...analysis.contacts.drift import VISIBLE_DRIFT, MeasuredContact, contact_drifts, planted_parts
 from ...analysis.contacts.phases import ContactPhases, held_through, joined
 from ...analysis.contacts.records import Contact
 from ...analysis.sampled_motion import SampledMotion
@@ -22,6 +22,8 @@ from .match_edits import Hold
 
 UNSEEN_SLIP = 6e-4  # leg lengths: half a millimetre on a person
 
+_SEEN_SLIP = 0.002  # leg lengths
+_EASING = 0.08  # of a contact, at each end
 _LEAST_SWING = 3  # samples
 
 
@@ -50,6 +52,34 @@ def slips_left(clip: TravellingClip, result: SampledMotion, measured_frames: Flo
         for contact, (start, end) in parts.items()
         if drifts[contact] > UNSEEN_SLIP * result.leg_length
     ]
+
+
+def slips_outside(
+    clip: TravellingClip, held: Sequence[ContactPhases], measured: Sequence[MeasuredContact]
+) -> list[Slip]:
+    """Those of the contacts that Measure has found in Blender which slip visibly, and outlast what was `held`.
+
+    A foot that barely skims the floor may be down there, though it was not in `slips_left`.
+    """
+    motion, names = clip.motion, [leg.name for leg in clip.motion.legs]
+    slips = []
+    for contact in (each for each in measured if each.drift > _SEEN_SLIP * motion.leg_length):
+        first, last = (np.array([contact.frame_start, contact.frame_end]) - motion.frames[0]) * motion.rate / motion.fps
+        easing, leg = _EASING * (last - first), names.index(contact.foot)
+        repeats = [
+            Slip(leg, floor(first + easing + later), ceil(last - easing + later) + 1, contact.drift)
+            for later in ([0] if clip.repeat is None else clip.lap * np.arange(-2, 2))
+        ]
+        own = [each for each in held if each.contact.leg == leg]
+        if not any(_answers_for(phases, slip) for phases in own for slip in repeats):
+            slips += repeats
+    return sorted(slips, key=lambda slip: slip.start)
+
+
+def _answers_for(phases: ContactPhases, slip: Slip) -> bool:
+    """Whether the slip is all within the hold, or is part of a slide that is meant."""
+    start, end = phases.firm
+    return (start < slip.end and slip.start < end) if phases.slides else (start <= slip.start and slip.end <= end)
 
 
 def with_contacts_missed(clip: TravellingClip, holds: Sequence[Hold], slips: Sequence[Slip]) -> TravellingClip:

@@ -18,7 +18,7 @@ from .clip import TravellingClip
 from .corrective_ik import PosedLeg, posed_leg
 from .grounding import clearance, daylight, floor_heights, floor_under_heel, settled
 from .heel_rise import on_its_toes
-from .leftover_slip import held_longer, slips_left, with_contacts_missed
+from .leftover_slip import Slip, held_longer, slips_left, with_contacts_missed
 from .low_parts import LowPart, kept_up
 from .match_edits import Hold, holds_of
 from .pelvis import Pelvis
@@ -57,6 +57,7 @@ class LockRequest:
     low_parts: Sequence[LowPart] = ()
     left_alone: Sequence[tuple[int, float]] = ()  # contacts that are not to be held: a leg, and a frame of each
     played_slips: Sequence[Floats] = ()  # what Blender made of each earlier try, from `slips_as_played`
+    slips_to_hold: Sequence[Slip] = ()  # where it showed a foot down for longer than that was held
 
 
 @dataclass(frozen=True)
@@ -73,6 +74,7 @@ class _Attempt:
 def lock(request: LockRequest) -> Lock:
     """Locks the clip, looks at the result as Measure will, and holds each foot for longer where it still slips."""
     motion, holds = request.clip.motion, holds_of(request.clip, request.edits, request.left_alone)
+    holds = held_longer(holds, request.slips_to_hold, len(motion.frames))
     best, least_drift = None, np.inf
     for _ in range(_ATTEMPTS):
         attempt = _attempt(request, holds)

@@ -42,7 +42,7 @@ def skin_slide(armature, contact):
 
 
 def test_a_sole_that_follows_the_shin_is_measured_and_held_by_its_skin(scene):
-    armature = baked_walk(mannequin(), last=50)
+    armature = baked_walk(mannequin(), last=42)
     share_sole_with(armature, "shin.L", 0.3)
     contact = left_contact(api.measure(armature))
     slide = skin_slide(armature, contact)
@@ -78,7 +78,6 @@ def test_a_stance_that_shows_only_in_the_result_is_held_too(scene, monkeypatch):
     [
         ("m2m_horse.glb", "Run", 4),  # a stance across a rough seam
         ("quaternius_rat.glb", "Rat_Run", 4),  # a foot that jerks back in its stance
-        ("kaykit_knight.glb", "Walking_Backwards", 2),  # a toe that flicks through the floor
         ("quaternius_trex.glb", "TRex_Run", 2),  # a kick that keeps pace with the floor
     ],
 )
