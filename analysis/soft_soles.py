@@ -70,8 +70,11 @@ def skin_slip(motion: SampledMotion, leg: LegMotion, ground_steps: Floats | floa
         return of_bones
     # A foot may pivot between its vertices. That point strays from the bones as the skin around it does.
     between = of_bones[:, None] + np.diff(skin.points - leg.underside(), axis=0)
-    steps = np.concatenate([skin.steps(ground_steps), between], axis=1)
-    stillest = np.where(np.tile(skin.touching, 2), length(steps), np.inf).argmin(axis=1)
+    # A sole that rolls hands its weight from a vertex that is rising to one that is coming down, and keeps its height.
+    own, rolling = skin.steps(ground_steps), skin.steps(ground_steps)
+    rolling[..., 2] = np.diff(skin.points[..., 2].min(axis=1))[:, None]
+    steps = np.concatenate([own, rolling, between], axis=1)
+    stillest = np.where(np.tile(skin.touching, 3), length(steps), np.inf).argmin(axis=1)
     least: Floats = steps[np.arange(len(steps)), stillest]
     return least
 

@@ -191,7 +191,9 @@ def _is_held_up(leg: LegMotion, start: int, end: int, stride: float) -> bool:
 def _hops(leg: LegMotion, start: int, end: int) -> Bools:
     """Which samples of a slow interval show daylight under a known sole that is down before and after them."""
     hops, heights = np.zeros(end - start, bool), leg.skin_height[start:end]
-    for first, last in runs(heights > np.median(heights) + _HOP * leg.length) if leg.has_known_sole else ():
+    if not leg.has_known_sole or len(hops) == len(leg.foot):  # A foot that never swings may only be bobbing in the air.
+        return hops
+    for first, last in runs(heights > np.median(heights) + _HOP * leg.length):
         hops[first:last] = first > 0 and last < len(hops)
     return hops
 
