@@ -37,6 +37,7 @@ from .source_action import key_frames, play_copy
 
 _UNSEEN_DRIFT, _HELD = 0.002, 0.0016  # leg lengths
 _TOUCH_UPS = 4
+_SLOWEST_GAIN = 0.6  # A touch-up that leaves more of the squared drift than this is the last.
 _GLANCES = 41  # samples that show whether a tail or a wing ever comes near the floor
 
 
@@ -145,9 +146,10 @@ class LockJob:
             is_held = worst_drift(result.after) < _HELD * self.motion.leg_length
             if is_held or not (again := self._asked_again(request, result, played)):
                 break
-            request, (result, played) = again, self._measured(again, lock(again), before)
-            best = min(best, result, key=lambda each: sum(contact.drift**2 for contact in each.after))
-            if best is not result and request.played_slips:
+            request, left = again, _squared_drift(result)
+            result, played = self._measured(request, lock(request), before)
+            best = min(best, result, key=_squared_drift)
+            if request.played_slips and _squared_drift(result) > _SLOWEST_GAIN * left:
                 break
         return result if best is result else self._measured(request, best.solved, before)[0]
 
@@ -169,6 +171,10 @@ class LockJob:
         played = self.keyer.motion(poses)
         after = measure_contacts(self._rig, self._ground, part_of(self._progress, 0.8, 1), played)
         return LockResult(request.clip, solved, before, after, miss), played
+
+
+def _squared_drift(result: LockResult) -> float:
+    return sum(contact.drift**2 for contact in result.after)
 
 
 def _low_parts(rig: Rig, body: Body, frames: Floats) -> list[LowPart]:
