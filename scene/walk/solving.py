@@ -6,10 +6,10 @@ import numpy as np
 
 from ...errors import Refusal
 from ...geometry.arrays import Floats
+from ...solver.body.jumping import JumpPower
 from ...solver.footfalls import OutOfReach
 from ...solver.footprints import FootprintEdit
 from ...solver.gait_curves.learned import gait_of
-from ...solver.leaps import JumpPower
 from ...solver.planning.apply_edits import EditedFootfalls, edited_footfalls, most_moved, refit
 from ...solver.planning.leap_timing import require_power
 from ...solver.planning.plan import Plan

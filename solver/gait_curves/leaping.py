@@ -8,7 +8,7 @@ from ...geometry import rotations
 from ...geometry.arrays import Floats, vector
 from ...geometry.signals import lerp, linearstep, smoothstep
 from ..body.body import Arm, Body
-from ..leaps import Leap, Spring
+from ..planning.leaps import Leap, Spring
 from ..strides.gait_signals import GaitSignals
 from ..strides.swing_samples import plateau
 from .curves import ArmCurves, TrunkCurves

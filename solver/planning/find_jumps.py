@@ -8,7 +8,7 @@ from ...errors import Refusal
 from ...geometry.arrays import Floats
 from ...geometry.ground import Ground, LevelGround
 from ..body.body import Body
-from ..leaps import JumpPower
+from ..body.jumping import JumpPower
 from ..terrain.ground_profile import HIGHEST_STEP, WALL_BERTH, GroundProfile, floor_near, treads_of
 from ..terrain.survey import Edge, Shelf, Survey, shelves
 from .jump import Jump

@@ -11,12 +11,12 @@ import numpy as np
 from ...geometry.arrays import Bools, Floats
 from ...geometry.signals import lerp
 from ..body.body import Body
-from ..leaps import SHORTEST_FLIGHT, STROKE, JumpPower, vertical_speeds
+from ..body.jumping import SHORTEST_FLIGHT, STROKE, JumpPower, vertical_speeds
 from ..terrain.ground_profile import GAP
 from ..terrain.survey import Edge, Shelf
 from .cadence import running_sweep, usual_stride
 from .jump import Jump
-from .jump_site import Site, Way, bounding_gait, footing, landing_places, take_off_places, ways_across
+from .jump_site import Manner, Site, bounding_gait, footing, landing_places, manners_at, take_off_places
 from .step_timing import running_lead
 from .stretch import MOST_PUSH
 
@@ -52,7 +52,7 @@ class _Candidates(NamedTuple):
 
 def best_jump(body: Body, power: JumpPower, site: Site) -> Jump | None:
     """None if there is no jump within the body's power."""
-    return next(filter(None, (_easiest(body, power, site, way) for way in ways_across(body, site))), None)
+    return next(filter(None, (_easiest(body, power, site, manner) for manner in manners_at(body, site))), None)
 
 
 def widest_gap(body: Body, power: JumpPower, site: Site) -> float:
@@ -67,68 +67,68 @@ def widest_gap(body: Body, power: JumpPower, site: Site) -> float:
     return short
 
 
-def _easiest(body: Body, power: JumpPower, site: Site, way: Way) -> Jump | None:
+def _easiest(body: Body, power: JumpPower, site: Site, manner: Manner) -> Jump | None:
     gait = bounding_gait(body)
-    if way.runs_up and not gait:
+    if manner.runs_up and not gait:
         return None
-    slowest = body.speed_at(max(_SLOWEST_RUN_UP, gait.slowest)) if gait and way.runs_up else 0.0
-    fastest = max(power.run_up, site.speed) if way.runs_up else power.from_standing
-    tried = _candidates(body, site, way, (slowest, fastest), power.longest_flight_s(body))
+    slowest = body.speed_at(max(_SLOWEST_RUN_UP, gait.slowest)) if gait and manner.runs_up else 0.0
+    fastest = max(power.run_up, site.speed) if manner.runs_up else power.from_standing
+    tried = _candidates(body, site, manner, (slowest, fastest), power.longest_flight_s(body))
     upwards, downwards = vertical_speeds(body, tried.rise, tried.flight_s)
-    is_fit = (tried.speed >= slowest) & ((tried.speed if way.runs_up else np.hypot(tried.speed, upwards)) <= fastest)
+    is_fit = (tried.speed >= slowest) & ((tried.speed if manner.runs_up else np.hypot(tried.speed, upwards)) <= fastest)
     is_fit &= (upwards <= power.upwards) & (downwards <= power.falling)
     is_fit &= np.minimum(upwards, downwards) >= _LEAST_VERTICAL * body.speed_at(1)
-    is_fit &= _has_room(body, site, way, tried) & _clears(body, site, way, tried)
+    is_fit &= _has_room(body, site, manner, tried) & _clears(body, site, manner, tried)
     if not is_fit.any():
         return None
-    haste = _HASTE_COST * (tried.speed - site.speed * way.runs_up) ** 2
+    haste = _HASTE_COST * (tried.speed - site.speed * manner.runs_up) ** 2
     cost = np.where(is_fit, upwards**2 + haste + _PLACE_COST * body.gravity * tried.off_the_edges, np.inf)
     take_off, landing, behind, ahead, _, rise, speed, flight_s, _ = (
         float(np.broadcast_to(each, cost.shape).flat[cost.argmin()]) for each in tried
     )
-    push_s, absorb_s = 0 if way.runs_up else 2 * behind / speed, 0 if way.runs_on else 2 * ahead / speed
-    start, end = take_off + behind * way.runs_up, landing - ahead * way.runs_on
+    push_s, absorb_s = 0 if manner.runs_up else 2 * behind / speed, 0 if manner.runs_on else 2 * ahead / speed
+    start, end = take_off + behind * manner.runs_up, landing - ahead * manner.runs_on
     return Jump(take_off, landing, start, end, rise, speed, flight_s, push_s, absorb_s)
 
 
-def _candidates(body: Body, site: Site, way: Way, speeds: tuple[float, float], longest_s: float) -> _Candidates:
+def _candidates(body: Body, site: Site, manner: Manner, speeds: tuple[float, float], longest_s: float) -> _Candidates:
     (heel, toes), (slowest, fastest) = footing(body), speeds
     flight_s = np.geomspace(SHORTEST_FLIGHT * body.beat_s, longest_s, _FLIGHTS)
     # In a gallop the hind feet pass the forefeet's prints, so the two pairs take less room than when they stand.
     overlap = min(body.span, _PAIRS_APART * float(usual_stride(body, np.array(slowest))))
     take_off, back = (
-        each[:, None, None] for each in take_off_places(body, site, way, toes - overlap, fastest * longest_s)
+        each[:, None, None] for each in take_off_places(body, site, manner, toes - overlap, fastest * longest_s)
     )
-    landing, on = (each[:, None] for each in landing_places(body, site, heel - overlap * way.runs_on, toes))
+    landing, on = (each[:, None] for each in landing_places(body, site, heel - overlap * manner.runs_on, toes))
     floor, level = np.interp(take_off, site.distance, site.floors), np.full(landing.shape, site.shelf.height)
     if site.mark is None:
         level = np.interp(np.maximum(landing, site.shelf.start), site.distance, site.tops)
 
     # On the move it is the hips that are over a mark, and the foot lands beyond it.
-    is_under_the_hips, apart = site.mark is not None and way.runs_on, np.maximum(landing - take_off, 1e-9)
+    is_under_the_hips, apart = site.mark is not None and manner.runs_on, np.maximum(landing - take_off, 1e-9)
     speed = apart / flight_s
     for _ in range(_ROUNDS):  # How far the hips are from the feet depends on the speed, and the speed on that.
-        behind, ahead = _from_the_feet(body, way, speed)
+        behind, ahead = _from_the_feet(body, manner, speed)
         speed = apart / (flight_s + (behind + ahead * (not is_under_the_hips)) / speed)
-    behind, ahead = _from_the_feet(body, way, speed)
+    behind, ahead = _from_the_feet(body, manner, speed)
     landing = landing + ahead * is_under_the_hips
     speed = np.maximum((landing - take_off - behind - ahead) / flight_s, 1e-9)
     return _Candidates(take_off, landing, behind, ahead, floor, level - floor, speed, flight_s, back + on)
 
 
-def _has_room(body: Body, site: Site, way: Way, tried: _Candidates) -> Bools:
+def _has_room(body: Body, site: Site, manner: Manner, tried: _Candidates) -> Bools:
     before, after = tried.take_off - site.origin.distance, site.onward - tried.landing
     has_room: Bools = tried.landing >= tried.take_off
-    if way.runs_up:
+    if manner.runs_up:
         has_room &= before >= _LEADING * body.hip_height
-    if way.runs_up and site.origin.speed is not None:
+    if manner.runs_up and site.origin.speed is not None:
         has_room &= before >= _run_up(body, tried.speed, site.origin.speed)
-    if way.runs_on:
+    if manner.runs_on:
         has_room &= after >= _run_up(body, tried.speed, 0 if site.stops_there else site.speed)
     return has_room
 
 
-def _from_the_feet(body: Body, way: Way, speed: Floats) -> tuple[Floats, Floats]:
+def _from_the_feet(body: Body, manner: Manner, speed: Floats) -> tuple[Floats, Floats]:
     """How far the hips are past the last footprint as it leaves, and short of the first as it lands."""
     leaning = np.minimum(speed * STROKE * body.beat_s / 2, _LEAN_USED * body.sweep(_SAG))
     if not (gait := bounding_gait(body)):
@@ -137,7 +137,7 @@ def _from_the_feet(body: Body, way: Way, speed: Floats) -> tuple[Floats, Floats]
         np.minimum(gait.stance * usual_stride(body, speed), running_sweep(body)),
         running_lead(body),
     )
-    return (1 - lead) * stance if way.runs_up else leaning, lead * stance if way.runs_on else leaning
+    return (1 - lead) * stance if manner.runs_up else leaning, lead * stance if manner.runs_on else leaning
 
 
 def _run_up(body: Body, speed: Floats, from_speed: float) -> Floats:
@@ -149,12 +149,22 @@ def _run_up(body: Body, speed: Floats, from_speed: float) -> Floats:
     return room
 
 
-def _clears(body: Body, site: Site, way: Way, tried: _Candidates) -> Bools:
+def _clears(body: Body, site: Site, manner: Manner, tried: _Candidates) -> Bools:
     """Whether the rearmost foot and the foremost one pass over all that is between."""
     size, (take_off, landing, behind, ahead, floor, rise, _, flight_s, _) = body.hip_height, tried
     (heel, toes), foot, is_long = footing(body), body.legs[0].foot.length, len(body.legs) > 2
-    rear = take_off, landing - (ahead + _TRAILING * size) * way.runs_on, 0, _LIFTED * size * (way.runs_on or is_long)
-    front = take_off + (behind + _LEADING * size) * way.runs_up, landing, _LIFTED * size * (way.runs_up or is_long), 0
+    rear = (
+        take_off,
+        landing - (ahead + _TRAILING * size) * manner.runs_on,
+        0,
+        _LIFTED * size * (manner.runs_on or is_long),
+    )
+    front = (
+        take_off + (behind + _LEADING * size) * manner.runs_up,
+        landing,
+        _LIFTED * size * (manner.runs_up or is_long),
+        0,
+    )
     tops = np.clip(site.tops, -1e6 * size, 1e6 * size)
     clears = np.ones(np.broadcast(take_off, landing, flight_s).shape, bool)
     for u in _SAMPLES:

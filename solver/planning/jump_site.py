@@ -1,4 +1,4 @@
-"""Where a jump is to be made: the ways to make it, and the distances along the path to take off and land at."""
+"""Where a jump is to be made: the manners to make it, and the distances along the path to take off and land at."""
 
 from dataclasses import dataclass
 
@@ -46,7 +46,7 @@ class Site:
 
 
 @dataclass(frozen=True)
-class Way:
+class Manner:
     """How a jump begins and ends."""
 
     runs_up: bool
@@ -66,22 +66,22 @@ def footing(body: Body) -> tuple[float, float]:
     return float(-along.min()), float(along.max())
 
 
-def ways_across(body: Body, site: Site) -> list[Way]:
+def manners_at(body: Body, site: Site) -> list[Manner]:
     """In the order that a person would choose them."""
     size, near = body.hip_height, site.edge.distance if site.edge else site.shelf.start
     rise = (site.shelf.height - float(np.interp(near, site.distance, site.floors))) / size
-    on_the_move = [Way(True, True)] * (rise > -_HARD_LANDING) + [Way(True, False)] if site.is_ahead else []
+    on_the_move = [Manner(True, True)] * (rise > -_HARD_LANDING) + [Manner(True, False)] if site.is_ahead else []
     stops_first = abs(rise) > _HIGH and site.speed < body.speed_at(_WALKING)
-    ways = [Way(False, False), *on_the_move] if stops_first else [*on_the_move, Way(False, False)]
+    manners = [Manner(False, False), *on_the_move] if stops_first else [*on_the_move, Manner(False, False)]
     is_there = site.mark is not None or near - site.origin.distance < footing(body)[1] + _AT_THE_EDGE * size
-    from_there = [Way(False, False, steps_up=False)] * is_there
-    return from_there + ways if site.origin.speed == 0 else ways + from_there
+    from_there = [Manner(False, False, steps_up=False)] * is_there
+    return from_there + manners if site.origin.speed == 0 else manners + from_there
 
 
-def take_off_places(body: Body, site: Site, way: Way, toes: float, longest: float) -> tuple[Floats, Floats]:
+def take_off_places(body: Body, site: Site, manner: Manner, toes: float, longest: float) -> tuple[Floats, Floats]:
     """Where the body may be over its last footprint, and how far each is from the best place."""
     size, edge = body.hip_height, site.edge
-    if not way.steps_up:
+    if not manner.steps_up:
         return np.array([site.origin.distance]), np.zeros(1)
     if edge is None:
         assert site.mark is not None

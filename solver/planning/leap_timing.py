@@ -8,8 +8,9 @@ from ...errors import Refusal
 from ...geometry.arrays import Floats
 from ...geometry.signals import integral, smoothstep
 from ..body.body import Body
-from ..leaps import SHORTEST_FLIGHT, JumpPower, Leap, leaps_of, vertical_speeds
+from ..body.jumping import SHORTEST_FLIGHT, JumpPower, vertical_speeds
 from ..timeline import Timeline
+from .leaps import Leap, leaps_of
 from .plan import Plan
 
 _FLIGHTS = 40

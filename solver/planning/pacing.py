@@ -23,7 +23,7 @@ _SHORTEST_APPROACH = 1.5
 
 # Shares of the speed. With more time than these need, a body is early at its end mark, or sets off later for another.
 _SLOWEST_APPROACH, _SLOWEST_TO_A_MARK = 0.55, 0.35
-_SPEED_ROUNDS, _TO_SPARE = 12, 1.01  # A body that is a little early eases into the end; a late one is short of it.
+_SPEED_ROUNDS, _SETTLED = 12, 0.002
 _SHORT_OF_AN_EDGE = 0.8  # hip heights before a take-off, at which a body stops that has no time to jump
 
 
@@ -75,14 +75,16 @@ def speed_to_stop_at(whole: Stretch, request: TrajectoryRequest, end: Callable[[
     """The steady speed that stands at the end by then, or 0 if the gait has none. `end` is its distance at a speed."""
     for _ in range(_SPEED_ROUNDS):  # Starts and stops take longer or shorter with the speed.
         travel_s = end_s - time_to_stop_at(whole, request, 0)
-        speed = _TO_SPARE * end(float(whole.asked.mean())) / travel_s if travel_s > 0 else np.inf
+        speed = end(float(whole.asked.mean())) / travel_s if travel_s > 0 else np.inf
         try:
             require_speed(whole.body, whole.settings, speed)
         except Refusal:
             return 0.0
+        if abs(speed / whole.asked.mean() - 1) < _SETTLED:
+            return speed
         stride_s = stride_duration(whole.body, whole.settings, speed)
         whole = replace(whole, asked=np.full(1, speed), stride_s=stride_s)
-    return speed
+    return 0.0
 
 
 def _timed(whole: Stretch, marks: tuple[Mark, ...], at_marks: Floats, end: tuple[float, float]) -> tuple[Mark, ...]:

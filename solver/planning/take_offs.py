@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from ...geometry.arrays import Floats
-from ..leaps import GATHERING, RECOVERY
+from ..body.jumping import GATHERING, RECOVERY
 from .jump import Jump
 from .request import Mark, TrajectoryRequest
 from .route import Route

@@ -8,7 +8,7 @@ from ...geometry.arrays import Floats
 from ...geometry.signals import integral, lerp, linearstep, smoothstep
 from ..body.body import Body
 from ..gait_curves.curves import SwingCurves
-from ..leaps import Leap
+from ..planning.leaps import Leap
 from ..strides.swing_samples import SwingSamples, hump, plateau
 from .thrown import launch
 

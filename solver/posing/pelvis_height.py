@@ -3,9 +3,9 @@
 import numpy as np
 
 from ...geometry.arrays import Floats, Ints
-from ...geometry.signals import hermite, lerp, linearstep, resample, smooth_above
+from ...geometry.signals import hermite, lerp, linearstep, resample, smooth_above, soft_max
 from ..body.body import Body, Leg
-from ..footfalls import flights
+from ..footfalls import Footfalls, flights
 from ..gait_curves.curves import Bob, FootRoll, StanceKnee
 from ..planning.cadence import Cadence
 from ..strides.gait_signals import GaitSignals
@@ -18,6 +18,8 @@ _ANTICIPATION = 0.09  # hip heights a beat, at which the hips come down for a fo
 _RELEASE = 2 * _ANTICIPATION  # and at which they may rise once a foot has left
 _DEEPEST_DIVE = 0.45  # of a leg's height: the hip comes no nearer than this above its ankle
 _HIGHEST_ARC = 0.45  # hip heights
+_MOST_DIP = 0.14  # hip heights, that the Bounce slider can add
+_FOLD_USED = 0.7  # of how far an animal's legs can fold, whatever the style asks
 _SPRING_BEATS = 1.1  # in which the legs take up a landing, or gather for a take-off
 _DEEPEST_BOUNCE = 32 * 0.04  # so that it falls on by at most 0.04 hip heights
 _LONG_STANCE = 2.5  # springs
@@ -45,13 +47,16 @@ def ride_height(
     ends = [tuple(np.flatnonzero(carrying).tolist()) for carrying in _girdles(body)]
     rises = {}
     for legs in set(ends):
-        ceiling, arcs = np.min([ceilings[i] for i in legs], axis=0), _arcs(signals, [stances[i] for i in legs])
+        ceiling, arcs = (
+            np.min([ceilings[i] for i in legs], axis=0),
+            _arcs(signals, [signals.footfalls[i] for i in legs]),
+        )
         if not body.plantigrade:  # It goes no higher than it stands, but for a flight.
             lead = (signals.hind if legs == ends[0] else signals.front).lead
             ceiling = np.minimum(
                 ceiling, np.maximum(arcs * bob.leap, 0) - bob.rocking * body.leg_length * np.minimum(lead**2, 1)
             )
-        rises[legs] = _ride(bob, cadence, ceiling, arcs, steep)
+        rises[legs] = _ride(body, bob, cadence, ceiling, arcs, steep)
     rise = keep_back_level(signals, np.array([rises[legs] for legs in ends]))
     for own, legs in zip(rise, ends, strict=True) if signals.leaps else ():
         height = np.mean([hips[i][:, 2] for i in legs], axis=0) + own
@@ -136,7 +141,7 @@ def _through_swings(body: Body, stance: Stance, room: Floats) -> Floats:
     return asked
 
 
-def _ride(bob: Bob, cadence: Cadence, ceiling: Floats, arcs: Floats, steep: Floats) -> Floats:
+def _ride(body: Body, bob: Bob, cadence: Cadence, ceiling: Floats, arcs: Floats, steep: Floats) -> Floats:
     """The rise of one end of the body, under the `ceiling` that its legs allow."""
     arcs = arcs * bob.leap
     vaulting = cadence.smoothed(ceiling - arcs * cadence.run_weight, _VAULT_BLUR)
@@ -144,13 +149,15 @@ def _ride(bob: Bob, cadence: Cadence, ceiling: Floats, arcs: Floats, steep: Floa
     vault = bob.vault * (1 - _STAIR_GLIDE * cadence.smoothed(steep, _STAIR_BLUR))
     rise = lerp(gliding, vaulting, vault) + arcs
     crest = cadence.smoothed(rise, _GLIDE_BLUR, smooth_above)
-    lowered: Floats = rise - bob.dip * (crest - rise) - bob.crouch
-    return lowered
+    most = _MOST_DIP * body.hip_height
+    lowered: Floats = rise - most * np.tanh(bob.dip * (crest - rise) / most) - bob.crouch
+    foldable = _FOLD_USED * min(leg.chain.standing_length - leg.chain.fold for leg in body.legs)
+    return lowered if body.plantigrade else soft_max(lowered, -foldable, foldable / 4)
 
 
-def _arcs(signals: GaitSignals, stances: list[Stance]) -> Floats:
+def _arcs(signals: GaitSignals, footfalls: list[Footfalls]) -> Floats:
     """A thrown body's arc in each of the gait's own flights, and the dip on springy legs before and after it."""
-    body, cadence, (take_off, landing) = signals.body, signals.cadence, flights([each.footfalls for each in stances])
+    body, cadence, (take_off, landing) = signals.body, signals.cadence, flights(footfalls)
     leapt_s = [leap.push.time_s + leap.flight_s / 2 for leap in signals.leaps]
     is_own = np.searchsorted(leapt_s, take_off) == np.searchsorted(leapt_s, landing)
     take_off, landing = take_off[is_own], landing[is_own]

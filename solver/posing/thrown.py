@@ -5,7 +5,8 @@ import numpy as np
 from ...geometry.arrays import Floats
 from ...geometry.signals import hermite, lerp, linearstep
 from ..body.body import Body
-from ..leaps import Leap, Spring, landing_crouch, vertical_speeds
+from ..body.jumping import landing_crouch, vertical_speeds
+from ..planning.leaps import Leap, Spring
 
 _REARING, _MOST_REARING = 0.5, 0.36  # of the upward speed, by which the end that leaves first is ahead; of the back
 _EARLY_END_DEPTH = 0.6  # of the crouch, for that end

@@ -14,8 +14,8 @@ from ...geometry.arrays import Floats
 from ...geometry.signals import linearstep, smooth, smoothstep
 from ..body.body import Body
 from ..footfalls import Footfalls
-from ..leaps import Leap, leaps_of
 from ..planning.cadence import Cadence
+from ..planning.leaps import Leap, leaps_of
 from ..planning.plan import Plan
 from ..planning.trajectory import Trajectory
 from ..timeline import Timeline

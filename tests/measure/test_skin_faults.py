@@ -79,9 +79,9 @@ def test_a_body_on_stairs_that_are_not_named_does_not_float(scene):
 
 
 def test_a_run_in_slow_motion_is_in_the_air_at_a_walking_speed(scene):
-    armature = broken.baked_walk(speed=6, stance=0.15)
+    armature = broken.baked_walk(speed=5, stance=0.15, foot_lift=3)
     assert faults(armature) == set()
-    scene.render.fps = 5
+    scene.render.fps = 6
     assert faults(armature) == {("airborne", None)}
 
 

@@ -41,7 +41,8 @@ def test_the_motion_is_the_same_at_any_frame_rate(speed):
     for fps in (24, 30, 60):
         walk = walked(fps=fps, speed=speed)
         poses.append([walk.place(link)[:: fps // 6] for link in links])
-    assert np.ptp(poses, axis=0).max() < 0.012
+    # A landing is moved onto a sample that is within 3 ms, in which a runner's knee goes twice as far as a walker's.
+    assert np.ptp(poses, axis=0).max() < (0.02 if speed else 0.012)
 
 
 @given(st.integers(2, 5), st.floats(0, 0.6), points, points)

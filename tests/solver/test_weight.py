@@ -6,7 +6,7 @@ from bodies import assert_sound, body_of, walked
 
 from footfall.geometry import rotations
 from footfall.solver.body.leg_ik import LegChain
-from footfall.solver.leaps import leaps_of
+from footfall.solver.planning.leaps import leaps_of
 from footfall.solver.planning.path import Waypoint
 from footfall.solver.planning.request import Mark
 

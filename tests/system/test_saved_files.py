@@ -84,8 +84,15 @@ def test_edits_to_footprints_of_both_kinds_outlast_format_1(scene, name, is_appe
         assert character_of(bpy.data.objects[name]).format == FORMAT
     armature, frames = bpy.data.objects[name], np.arange(1, 91)
     saved = joints(armature, frames)
+    prints = [each.matrix_world.copy() for each in controls_of(armature)]
     api.update_walk(armature)
-    assert np.abs(joints(armature, frames) - saved).max() < {"Walker": 0.003, "Locked": RELOCKED}[name]
+    moved = np.abs(joints(armature, frames) - saved).max(axis=(1, 2))
+    if name == "Walker":  # Its leap over the deleted footprints now falls under gravity.
+        assert moved[:14].max() < 0.003
+        assert [each.matrix_world for each in controls_of(armature)] == prints
+        planted(armature, sink=4e-3)
+    else:
+        assert moved.max() < RELOCKED
     assert count_edits(active_walk(armature)) == {"Walker": 4, "Locked": 3}[name]
     for footprint in controls_of(armature)[2:4]:
         timing = footprint.footfall_footprint

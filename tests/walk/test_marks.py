@@ -172,7 +172,7 @@ def test_it_uses_its_time_for_an_end_mark_and_steps_round_on_the_spot(scene):
 @pytest.mark.parametrize("keyword", ["frame_end", "speed"])
 def test_a_walk_that_stops_short_of_its_path_says_what_would_fit(scene, keyword):
     armature, path = mannequin(), curve([(0, 0), (0, -3), (4, -3)])
-    [warning] = api.generate_walk(armature, frame_end=130, path=path, from_standing=True, to_standing=True).warnings
+    [warning] = api.generate_walk(armature, frame_end=160, path=path, from_standing=True, to_standing=True).warnings
     assert "stops short" in warning
     assert not api.generate_walk(armature, **{keyword: active_walk(armature)["fits"][keyword]}).warnings
     last = active_walk(armature).frame_end
