@@ -5,15 +5,25 @@ feet, so that cycles in place and feet that slide are found too. The noise sets 
 """
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from ...geometry.arrays import Bools, Floats, dot, length, unit
 from ...geometry.signals import runs
-from ..looping import LONGEST_LOOP_SECONDS, NEARLY_THE_SAME_POSE, SAME_POSE, loop_step, tile_loop
+from ..looping import (
+    LONGEST_LOOP_SECONDS,
+    NEARLY_THE_SAME_POSE,
+    SAME_POSE,
+    closed_by_a_frame,
+    frames_to_close,
+    loop_step,
+    tile_loop,
+)
 from ..sampled_motion import BALL, HEEL, LegMotion, SampledMotion
 from ..slip import bearing_steps, path_of, slip
 from ..slow_motion import at_life_speed
+from ..soft_soles import skin_slip, soft_sole
 from ..stride_and_speed import ground_velocity_and_speed, stride_by_stride, stride_period, swing_speed, velocity
 from .hesitation import with_hesitations_joined
 from .records import Contact, ContactPattern, Interval, whole_contacts
@@ -27,6 +37,7 @@ _SKATING_OF_PACE = 0.85  # a sole on the floor bears weight however it slides, u
 _LOW = 0.01  # leg lengths
 _STEP = 0.04  # leg lengths; a foot that goes less far between two rests has not left the ground
 _LIFT = 0.005  # leg lengths
+_HOP = 0.025  # leg lengths of daylight
 _EXACT = 2e-5  # leg lengths; single precision blurs what is finer
 _STIR = 6  # times a contact's usual slip
 _LINGERING = 0.1  # of a contact
@@ -59,8 +70,10 @@ def _with_belt_fitted(motion: SampledMotion, pattern: ContactPattern) -> Contact
         quarter = (contact.end - contact.start - 1) // 4
         middles[np.arange(contact.start + quarter, contact.end - 1 - quarter) % (len(middles) - 1), contact.leg] = True
     estimate = belt = pattern.ground_velocity.mean(axis=0)
-    for _ in range(_BELT_ROUNDS):  # Which point of a guessed sole bears the weight depends on the belt.
-        steps = [bearing_steps(leg, belt / motion.rate)[middles[:-1, i]] for i, leg in enumerate(motion.legs)]
+    # Which point of a sole is stillest depends on the belt, so that of a soft sole is asked for last.
+    last = partial(skin_slip, motion) if any(soft_sole(motion, leg) for leg in motion.legs) else None
+    for steps_of in [bearing_steps] * _BELT_ROUNDS + ([last] if last else []):
+        steps = [steps_of(leg, belt / motion.rate)[middles[:-1, i]] for i, leg in enumerate(motion.legs)]
         belt = belt + np.median(np.concatenate(steps), axis=0) * motion.rate * (1, 1, 0)
     return replace(pattern, ground_velocity=pattern.ground_velocity + belt - estimate)
 
@@ -70,13 +83,20 @@ def _pattern_of_loop_or_clip(motion: SampledMotion) -> ContactPattern:
     period, lap = stride_period(motion), len(motion.frames) - 1
     is_short = period is not None and lap < min(_FEW_STRIDES * period, LONGEST_LOOP_SECONDS * motion.rate)
     if is_short and (step := loop_step(motion, NEARLY_THE_SAME_POSE if period == lap else SAME_POSE)) is not None:
-        return _middle_lap(_pattern(tile_loop(motion, step), lap / round(lap / (period or lap))), lap)
-    return _pattern(motion, period)
+        return _middle_lap(_pattern(tile_loop(motion, step), lap / round(lap / (period or lap))), lap, lap + 1)
+    pattern = _pattern(motion, period)
+    is_one_stride = is_short and period == lap and pattern.in_place and bool(pattern.contacts)
+    if is_one_stride and (gap := frames_to_close(motion)) is not None:
+        closed = closed_by_a_frame(motion) if gap else motion  # A game loops it, however rough its seam.
+        whole_lap = len(closed.frames) - 1
+        return _middle_lap(_pattern(tile_loop(closed, np.eye(4)), whole_lap), whole_lap, lap + 1)
+    return pattern
 
 
-def _middle_lap(pattern: ContactPattern, lap: int) -> ContactPattern:
-    contacts = tuple(filter(None, (each.later(-lap, lap + 1) for each in pattern.contacts)))
-    own = slice(lap, 2 * lap + 1)
+def _middle_lap(pattern: ContactPattern, lap: int, count: int) -> ContactPattern:
+    """Its first `count` samples."""
+    contacts = tuple(filter(None, (each.later(-lap, count) for each in pattern.contacts)))
+    own = slice(lap, lap + count)
     down, ground_velocity, body_speed = pattern.down[own], pattern.ground_velocity[own], pattern.body_speed[own]
     return replace(
         pattern, contacts=contacts, down=down, ground_velocity=ground_velocity, body_speed=body_speed, loops=True
@@ -134,7 +154,7 @@ def _contacts(
     for start, end in runs(holds):
         if not _is_held_up(leg, start, end, stride):
             steps = min((each[start : end - 1] for each in (slips, slips_over_ground)), key=lambda s: length(s).sum())
-            down[start:end] = ~_aloft(steps, leg.length, motion.rate / motion.fps)
+            down[start:end] = ~_aloft(steps, leg.length, motion.rate / motion.fps) & ~_hops(leg, start, end)
     intervals = [(start, end) for start, end in runs(down) if end - start >= max(2, _SHORTEST * stride)]
     return [_contact(index, leg, resting, start, end) for start, end in intervals if end > 2 and start < len(down) - 2]
 
@@ -166,6 +186,16 @@ def _is_held_up(leg: LegMotion, start: int, end: int, stride: float) -> bool:
     drops = np.median(heights[start:end]) - np.r_[heights[max(start - reach, 0) : start], heights[end : end + reach]]
     seen_whole = start > 0 and end < len(heights)
     return bool((drops > 0).all() and drops.max(initial=0) > (_LIFT if seen_whole else _STEP) * leg.length)
+
+
+def _hops(leg: LegMotion, start: int, end: int) -> Bools:
+    """Which samples of a slow interval show daylight under a known sole that is down before and after them."""
+    hops, heights = np.zeros(end - start, bool), leg.skin_height[start:end]
+    if not leg.has_known_sole or len(hops) == len(leg.foot):  # A foot that never swings may only be bobbing in the air.
+        return hops
+    for first, last in runs(heights > np.median(heights) + _HOP * leg.length):
+        hops[first:last] = first > 0 and last < len(hops)
+    return hops
 
 
 def _aloft(steps: Floats, leg_length: float, per_frame: float) -> Bools:

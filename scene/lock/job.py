@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 from bpy.types import Action, Collection, Object
 
-from ...analysis.contacts.drift import MeasuredContact, made_worse
+from ...analysis.contacts.drift import MeasuredContact, made_worse, worst_drift
 from ...analysis.looping import loop_step
 from ...analysis.sampled_motion import SampledMotion
 from ...geometry.arrays import Floats
@@ -16,8 +16,10 @@ from ...solver.body.body import Body
 from ...solver.body.from_skeleton import build_body
 from ...solver.footprints import FootprintEdit
 from ...solver.locking.clip import as_played
+from ...solver.locking.leftover_slip import slips_outside
 from ...solver.locking.lock import Lock, LockRequest, lock
 from ...solver.locking.low_parts import LowPart, comes_near_the_floor, trailing_parts
+from ...solver.locking.touch_up import slipping_holds, slips_as_played
 from ..core.progress import Progress, part_of
 from ..core.sampling import frames_per_second, sample_bones
 from ..core.transaction import Transaction
@@ -33,7 +35,9 @@ from .lock_keys import LockKeyer, Poses, Unlocked
 from .report import LockResult
 from .source_action import key_frames, play_copy
 
-_UNSEEN_DRIFT = 0.002  # leg lengths
+_UNSEEN_DRIFT, _HELD = 0.002, 0.0016  # leg lengths
+_TOUCH_UPS = 4
+_SLOWEST_GAIN = 0.6  # A touch-up that leaves more of the squared drift than this is the last.
 _GLANCES = 41  # samples that show whether a tail or a wing ever comes near the floor
 
 
@@ -92,12 +96,13 @@ class LockJob:
 
     def keyed(self, request: LockRequest, solved: Lock, before: list[MeasuredContact]) -> LockResult:
         """Keys the lock. A contact that comes out worse than it was `before` is let go, and the rest is keyed again."""
-        result = self._measured(request, solved, before)
+        result = self._touched_up(request, solved, before)
         worse = made_worse(before, result.after, _UNSEEN_DRIFT * self.motion.leg_length)
         if worse and self.only_holds(request):
             legs = [leg.name for leg in self.motion.legs]
             left_alone = [(legs.index(each.foot), (each.frame_start + each.frame_end) / 2) for each in worse]
-            again = self._measured(request, lock(replace(request, left_alone=left_alone)), before)
+            request = replace(request, left_alone=left_alone)
+            again = self._touched_up(request, lock(request), before)
             result = replace(again, left_alone=worse)
         return result
 
@@ -133,11 +138,43 @@ class LockJob:
         t_pose, idle = self._draft.t_pose, self._draft.idle
         return Unlocked(self._poses, self.keyer.sample(np.r_[t_pose, idle]), len(t_pose))
 
-    def _measured(self, request: LockRequest, solved: Lock, before: list[MeasuredContact]) -> LockResult:
+    def _touched_up(self, request: LockRequest, solved: Lock, before: list[MeasuredContact]) -> LockResult:
+        """Keys the lock, and again with what still slips taken back, for as long as that helps."""
+        result, played = self._measured(request, solved, before)
+        best = result
+        for _ in range(_TOUCH_UPS):
+            is_held = worst_drift(result.after) < _HELD * self.motion.leg_length
+            if is_held or not (again := self._asked_again(request, result, played)):
+                break
+            request, left = again, _squared_drift(result)
+            result, played = self._measured(request, lock(request), before)
+            best = min(best, result, key=_squared_drift)
+            if request.played_slips and _squared_drift(result) > _SLOWEST_GAIN * left:
+                break
+        return result if best is result else self._measured(request, best.solved, before)[0]
+
+    def _asked_again(self, request: LockRequest, result: LockResult, played: SampledMotion) -> LockRequest | None:
+        """For longer holds if a foot slips outside them, or else for what slips within them to be taken back."""
+        pins = result.solved.pins
+        outside = slips_outside(request.clip, [pin.phases for pin in pins], result.after)
+        if outside and not (request.slips_to_hold or request.played_slips):
+            return replace(request, slips_to_hold=outside)
+        slips = slips_as_played(request.clip, in_still_space(self._rig.armature, played, self._ground).motion)
+        is_slipping = slipping_holds(pins, slips, self.motion.leg_length)
+        return replace(request, played_slips=(*request.played_slips, slips)) if is_slipping else None
+
+    def _measured(
+        self, request: LockRequest, solved: Lock, before: list[MeasuredContact]
+    ) -> tuple[LockResult, SampledMotion]:
         progress = part_of(self._progress, 0.55, 0.8)
         poses, miss = self.keyer.write(self._draft.action, self._unlocked, self._in_the_world(solved), progress)
-        after = measure_contacts(self._rig, self._ground, part_of(self._progress, 0.8, 1), self.keyer.motion(poses))
-        return LockResult(request.clip, solved, before, after, miss)
+        played = self.keyer.motion(poses)
+        after = measure_contacts(self._rig, self._ground, part_of(self._progress, 0.8, 1), played)
+        return LockResult(request.clip, solved, before, after, miss), played
+
+
+def _squared_drift(result: LockResult) -> float:
+    return sum(contact.drift**2 for contact in result.after)
 
 
 def _low_parts(rig: Rig, body: Body, frames: Floats) -> list[LowPart]:

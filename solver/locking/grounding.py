@@ -23,7 +23,10 @@ _LEVEL = 0.02  # leg lengths of rise in a stride
 _NO_MOMENTUM = 1e-3  # samples
 _CLEARING = 0.08  # of a contact's usual time
 _STEEPEST_LIFT = 2.0  # leg lengths in a contact's usual time
-_GRAZING, _DEEPEST_DIP = 0.002, 0.1  # leg lengths
+_GRAZING, _DEEPEST_DIP, _EDGE = 0.002, 0.1, 0.05  # leg lengths
+_DAYLIGHT_KEPT, _CLEAR_DAYLIGHT = 0.7, 0.03  # a share, up to so many leg lengths
+_LIFTED_CLEAR = 0.015  # leg lengths
+_CLOSE_LOOK = 300  # vertices
 
 
 def settled(
@@ -48,10 +51,13 @@ def settled(
     return result
 
 
-def clearance(leg: LegMotion, pins: Sequence[PinnedContact], ground: Ground | None, contact_samples: float) -> Floats:
+def clearance(
+    before: LegMotion, leg: LegMotion, pins: Sequence[PinnedContact], ground: Ground | None, contact_samples: float
+) -> Floats:
     """How far to lift a swinging foot, for it to go no deeper than it is at the contacts on either side.
 
-    Without a ground, the floor is as low as the lower of those two.
+    Without a ground, the floor is as low as the lower of those two. No foot is left to skim the floor, which would look
+    like a slide: neither one that is lifted out of it, nor one that cleared it `before` it was corrected.
     """
     down: Bools = np.zeros(len(leg.foot), bool)
     for pin in pins:
@@ -59,13 +65,15 @@ def clearance(leg: LegMotion, pins: Sequence[PinnedContact], ground: Ground | No
         down[slice(*pin.phases.firm) if is_exact else slice(pin.contact.start, pin.contact.end)] = True
     if not down.any() or not (ground or leg.has_known_sole):
         return np.zeros(len(down))
-    points = leg.underside() if leg.has_known_sole else leg.marks
     if ground:
-        depths = ground.under(points, _HEADROOM * leg.length)[0] - points[..., 2]
-        depth = np.nan_to_num(np.fmax.reduce(depths, axis=1), nan=0.0).clip(min=0)
-        excess = depth - bridged(depth[:, None], down, _NO_MOMENTUM)[:, 0]
+        depth = _depth_in(ground, leg, down)
+        excess: Floats = depth - bridged(depth[:, None], down, _NO_MOMENTUM)[:, 0]
     else:
-        excess = _dips(leg, down)
+        excess = _dips(before, leg, down)
+    if leg.has_known_sole:
+        excess = excess + (excess - _GRAZING * leg.length).clip(0, _LIFTED_CLEAR * leg.length)
+        kept = np.clip(_DAYLIGHT_KEPT * daylight(before, pins), 0, _CLEAR_DAYLIGHT * leg.length)
+        excess = np.maximum(excess, np.minimum(kept - daylight(leg, pins), kept + excess.clip(min=0)))
     excess = np.where(down, 0, excess - _GRAZING * leg.length).clip(min=0)
 
     blur = _CLEARING * contact_samples
@@ -81,6 +89,15 @@ def floor_under_heel(leg: LegMotion, pins: Sequence[PinnedContact], ground: Grou
     if ground:
         heights: Floats = np.nan_to_num(ground.under(leg.marks[:, HEEL], _HEADROOM * leg.length)[0], nan=-np.inf)
         return heights
+    return _floor_between(leg, pins)
+
+
+def daylight(leg: LegMotion, pins: Sequence[PinnedContact]) -> Floats:
+    """(samples,): how far the sole is over the contacts on either side. 0 for a foot that has none."""
+    return leg.skin_height - _floor_between(leg, pins) if pins else np.zeros(len(leg.foot))
+
+
+def _floor_between(leg: LegMotion, pins: Sequence[PinnedContact]) -> Floats:
     ends = [end for pin in pins for end in (pin.phases.firm[0], pin.phases.firm[1] - 1)]
     return resample(np.arange(len(leg.foot)), np.array(ends, float), leg.skin_height[ends])
 
@@ -94,16 +111,35 @@ def floor_heights(pins: Sequence[PinnedContact], count: int) -> Floats:
     return resample(np.arange(count), np.array([pin.contact.middle for pin in ordered]), heights).T
 
 
-def _dips(leg: LegMotion, down: Bools) -> Floats:
+def _depth_in(ground: Ground, leg: LegMotion, down: Bools) -> Floats:
+    """(samples,): how far the foot is in the ground. An edge pokes between the points of a sole's hull, so more of
+    the skin is looked at while it swings over one."""
+
+    def deepest(points: Floats) -> tuple[Floats, Floats]:
+        heights = ground.under(points, _HEADROOM * leg.length)[0]
+        return np.nan_to_num(np.fmax.reduce(heights - points[..., 2], axis=1), nan=0.0).clip(min=0), heights
+
+    depth, heights = deepest(leg.underside() if leg.has_known_sole else leg.marks)
+    at_edge = np.fmax.reduce(np.abs(np.diff(heights, axis=0)), axis=1) > _EDGE * leg.length
+    samples = np.flatnonzero((np.r_[at_edge, False] | np.r_[False, at_edge]) & ~down)
+    if leg.has_known_sole and len(samples):
+        count = len(leg.sole.points)
+        chosen = np.linspace(0, count - 1, min(count, _CLOSE_LOOK)).astype(int)
+        depth[samples] = np.maximum(depth[samples], deepest(leg.skin(chosen, samples))[0])
+    return depth
+
+
+def _dips(before: LegMotion, leg: LegMotion, down: Bools) -> Floats:
     """How far a sole goes below both the contact before and the one after.
 
-    If the ankle too goes far down, as over a ledge, that is meant.
+    If the ankle too went far down `before` the lock, as over a ledge, that is meant.
     """
     heights, dips = leg.skin_height, np.zeros(len(down))
     for start, end in runs(~down):
         if start > 0 and end < len(down):
             floor = min(heights[start - 1], heights[end])
-            is_meant = leg.ankle[start:end, 2].min() < floor - _DEEPEST_DIP * leg.length
+            was = before.skin_height[[start - 1, end]].min()
+            is_meant = before.ankle[start:end, 2].min() < was - _DEEPEST_DIP * leg.length
             dips[start:end] = 0 if is_meant else floor - heights[start:end]
     return dips
 

@@ -11,15 +11,19 @@ from math import ceil, floor
 import numpy as np
 
 from ...analysis.contacts.detect import detect_contacts
-from ...analysis.contacts.drift import contact_drifts, planted_parts
+from ...analysis.contacts.drift import VISIBLE_DRIFT, MeasuredContact, contact_drifts, planted_parts
 from ...analysis.contacts.phases import ContactPhases, held_through, joined
+from ...analysis.contacts.records import Contact
 from ...analysis.sampled_motion import SampledMotion
 from ...geometry.arrays import Floats
 from ...geometry.signals import resample
 from .clip import TravellingClip
 from .match_edits import Hold
 
-_UNSEEN = 6e-4  # leg lengths: half a millimetre on a person
+UNSEEN_SLIP = 6e-4  # leg lengths: half a millimetre on a person
+
+_SEEN_SLIP = 0.002  # leg lengths
+_EASING = 0.08  # of a contact, at each end
 _LEAST_SWING = 3  # samples
 
 
@@ -46,8 +50,52 @@ def slips_left(clip: TravellingClip, result: SampledMotion, measured_frames: Flo
         Slip(contact.leg, floor(origin + scale * start), ceil(origin + scale * (end - 1)) + 1, drifts[contact])
         for origin in ([first] if clip.repeat is None else first + clip.lap * np.arange(-2, 2))
         for contact, (start, end) in parts.items()
-        if drifts[contact] > _UNSEEN * result.leg_length
+        if drifts[contact] > UNSEEN_SLIP * result.leg_length
     ]
+
+
+def slips_outside(
+    clip: TravellingClip, held: Sequence[ContactPhases], measured: Sequence[MeasuredContact]
+) -> list[Slip]:
+    """Those of the contacts that Measure has found in Blender which slip visibly, and outlast what was `held`.
+
+    A foot that barely skims the floor may be down there, though it was not in `slips_left`.
+    """
+    motion, names = clip.motion, [leg.name for leg in clip.motion.legs]
+    slips = []
+    for contact in (each for each in measured if each.drift > _SEEN_SLIP * motion.leg_length):
+        first, last = (np.array([contact.frame_start, contact.frame_end]) - motion.frames[0]) * motion.rate / motion.fps
+        easing, leg = _EASING * (last - first), names.index(contact.foot)
+        repeats = [
+            Slip(leg, floor(first + easing + later), ceil(last - easing + later) + 1, contact.drift)
+            for later in ([0] if clip.repeat is None else clip.lap * np.arange(-2, 2))
+        ]
+        own = [each for each in held if each.contact.leg == leg]
+        if not any(_answers_for(phases, slip) for phases in own for slip in repeats):
+            slips += repeats
+    return sorted(slips, key=lambda slip: slip.start)
+
+
+def _answers_for(phases: ContactPhases, slip: Slip) -> bool:
+    """Whether the slip is all within the hold, or is part of a slide that is meant."""
+    start, end = phases.firm
+    return (start < slip.end and slip.start < end) if phases.slides else (start <= slip.start and slip.end <= end)
+
+
+def with_contacts_missed(clip: TravellingClip, holds: Sequence[Hold], slips: Sequence[Slip]) -> TravellingClip:
+    """With a contact for each visible slip that meets no hold. The same clip if there is none.
+
+    A foot that went through the floor, as in a blend of two clips, is seen to stand once it has been lifted out.
+    """
+    motion, missed = clip.motion, []
+    for slip in (each for each in slips if each.drift > VISIBLE_DRIFT * motion.leg_length):
+        start, end = slip.start - _LEAST_SWING, slip.end + _LEAST_SWING
+        is_met = any(each.contact.start < end and start < each.contact.end for each in _of_leg(holds, slip.leg))
+        if not is_met and start >= 0 and end <= len(motion.frames):
+            height = float(np.median(motion.legs[slip.leg].lowest[slip.start : slip.end]))
+            missed.append(Contact(slip.leg, slip.start, slip.end, None, height))
+    contacts = tuple(sorted((*clip.contacts, *missed), key=lambda contact: contact.start))
+    return replace(clip, contacts=contacts) if missed else clip
 
 
 def held_longer(holds: Sequence[Hold], slips: Sequence[Slip], count: int) -> list[Hold]:

@@ -16,18 +16,19 @@ from ..body.body import Body
 from ..footprints import FootprintEdit
 from .clip import TravellingClip
 from .corrective_ik import PosedLeg, posed_leg
-from .grounding import clearance, floor_heights, floor_under_heel, settled
+from .grounding import clearance, daylight, floor_heights, floor_under_heel, settled
 from .heel_rise import on_its_toes
-from .leftover_slip import held_longer, slips_left
+from .leftover_slip import Slip, held_longer, slips_left, with_contacts_missed
 from .low_parts import LowPart, kept_up
 from .match_edits import Hold, holds_of
 from .pelvis import Pelvis
 from .pin_feet import PinnedContact, corrected, pin_of, shifted, steadied
 from .root_offset import lead
 from .shin_heels import rocked
+from .touch_up import touched_up
 
 _ATTEMPTS, _PEG_ROUNDS = 5, 3
-_HOLD_BLUR, _LIFT_BLUR = 0.04, 0.2  # of a contact's usual time
+_HOLD_BLUR, _LIFT_BLUR, _TOUCH_UP_FADE = 0.04, 0.2, 0.5  # of a contact's usual time
 _NEARLY_HELD = 0.7  # a foot that is landing, leaving, or being lifted clear of the floor
 _CLEARLY_LIFTED = 0.01  # leg lengths
 _LONGEST_USUAL_SECONDS = 4
@@ -55,6 +56,8 @@ class LockRequest:
     edits: Sequence[FootprintEdit] = ()
     low_parts: Sequence[LowPart] = ()
     left_alone: Sequence[tuple[int, float]] = ()  # contacts that are not to be held: a leg, and a frame of each
+    played_slips: Sequence[Floats] = ()  # what Blender made of each earlier try, from `slips_as_played`
+    slips_to_hold: Sequence[Slip] = ()  # where it showed a foot down for longer than that was held
 
 
 @dataclass(frozen=True)
@@ -70,16 +73,19 @@ class _Attempt:
 
 def lock(request: LockRequest) -> Lock:
     """Locks the clip, looks at the result as Measure will, and holds each foot for longer where it still slips."""
-    clip, motion = request.clip, request.clip.motion
-    holds = holds_of(clip, request.edits, request.left_alone)
+    motion, holds = request.clip.motion, holds_of(request.clip, request.edits, request.left_alone)
+    holds = held_longer(holds, request.slips_to_hold, len(motion.frames))
     best, least_drift = None, np.inf
     for _ in range(_ATTEMPTS):
         attempt = _attempt(request, holds)
         moves = {motion.bone_map.pelvis: attempt.trunk} | attempt.legs
         world = {"": motion.world[""]} | {bone: move @ motion.world[bone] for bone, move in moves.items()}
-        slips = slips_left(clip, replace(motion, world=world), request.measured_frames)
+        slips = slips_left(request.clip, replace(motion, world=world), request.measured_frames)
         if (drift := sum(each.drift**2 for each in slips)) < least_drift:
             best, least_drift = attempt, drift
+        if (fuller := with_contacts_missed(request.clip, holds, slips)) is not request.clip:
+            request, holds = replace(request, clip=fuller), holds_of(fuller, request.edits, request.left_alone)
+            continue
         holds, before = held_longer(holds, slips, len(motion.frames)), holds
         if all(longer[0] == phases for longer, (phases, _) in zip(holds, before, strict=False)):
             break
@@ -94,7 +100,7 @@ def _attempt(request: LockRequest, holds: Sequence[Hold]) -> _Attempt:
     if ground:
         pins = settled(request.body, motion, feet, pins, ground)
     feet = [shifted(foot, _of_leg(pins, index)) for index, foot in enumerate(feet)]
-    lifts = np.array([clearance(foot, _of_leg(pins, index), ground, usual) for index, foot in enumerate(feet)])
+    lifts = np.array([clearance(motion.legs[i], foot, _of_leg(pins, i), ground, usual) for i, foot in enumerate(feet)])
     feet = [corrected(foot, rotations.translation(np.outer(lift, Z))) for foot, lift in zip(feet, lifts, strict=True)]
 
     legs = [posed_leg(motion, leg) for leg in motion.legs]
@@ -103,15 +109,19 @@ def _attempt(request: LockRequest, holds: Sequence[Hold]) -> _Attempt:
         on_its_toes(foot, leg, leg.joints[:, 0] + offset, _of_leg(pins, index), usual)
         for index, (foot, leg) in enumerate(zip(feet, legs, strict=True))
     ]
+    for slips in request.played_slips:
+        feet = [touched_up(foot, _of_leg(pins, i), slips, _TOUCH_UP_FADE * usual) for i, foot in enumerate(feet)]
     goals = np.array([_ankle(before, after) for before, after in zip(motion.legs, feet, strict=True)])
-    trunk, ankles = Pelvis(motion, legs, goals, offset, pitch).give_way(_hold(motion, pins, lifts, usual), usual)
+    heights = np.array([daylight(foot, _of_leg(pins, index)) for index, foot in enumerate(feet)])
+    pelvis = Pelvis(motion, legs, goals, offset, pitch)
+    trunk, ankles = pelvis.give_way(_hold(motion, pins, lifts, usual), heights, usual)
 
     corrections: dict[str, Floats] = {}
     shortfalls = []
     for index, (before, foot, leg) in enumerate(zip(motion.legs, feet, legs, strict=True)):
         own, leeway = _of_leg(pins, index), ankles[index] - goals[index]
         # A foot in the air has given way to its knee, and that must not have taken it into the floor.
-        leeway += np.outer(clearance(corrected(foot, rotations.translation(leeway)), own, ground, usual), Z)
+        leeway += np.outer(clearance(before, corrected(foot, rotations.translation(leeway)), own, ground, usual), Z)
         if before.map.foot and own:
             shin_of = partial(_shin, motion, before, leg, trunk, leeway)
             foot = rocked(foot, shin_of, floor_under_heel(foot, own, ground), _HOLD_BLUR * usual)
@@ -121,7 +131,8 @@ def _attempt(request: LockRequest, holds: Sequence[Hold]) -> _Attempt:
         for _ in range(_PEG_ROUNDS if before.is_peg else 0):
             rolled = corrected(before, segments[-1])
             held = steadied(motion, rolled, [pin.phases for pin in own], clip.ground_velocity)
-            goal = goal + np.column_stack([(held.ankle - rolled.ankle)[:, :2], foot.skin_height - rolled.skin_height])
+            too_low = foot.skin_height + leeway[:, 2] - rolled.skin_height
+            goal = goal + np.column_stack([(held.ankle - rolled.ankle)[:, :2], too_low])
             segments = leg.solve(trunk, goal + leeway)
         shortfall = rotations.move(segments[-1], before.joints[:, -1]) - goal
         shortfalls.append(length(shortfall))
@@ -136,6 +147,8 @@ def _finished(request: LockRequest, attempt: _Attempt) -> Lock:
     clip, motion, ground = request.clip, request.clip.motion, request.ground or request.clip.floor
     pelvis, blur = motion.bone_map.pelvis, _LIFT_BLUR * _contact_samples(clip)
     floors = floor_heights(attempt.pins, len(motion.frames))
+    if clip.floor:  # Feet that hovered over it do not make a tail's depth in it any greater.
+        floors[0] = np.minimum(floors[0], clip.floor.under(motion.hips, np.inf)[0])
     parts = {part.root: kept_up(part, motion, attempt.trunk, floors, ground, blur) for part in request.low_parts}
 
     def played(correction: Floats, bone: str) -> Floats:
