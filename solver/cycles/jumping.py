@@ -11,9 +11,9 @@ from ...geometry import rotations
 from ...geometry.arrays import Floats, vector
 from ...geometry.ground import LevelGround
 from ..body.body import Body
+from ..body.jumping import GATHERING, RECOVERY, STROKE
 from ..footfalls import Footfalls
 from ..gait_curves.learned import gait_of
-from ..leaps import GATHERING, RECOVERY, STROKE
 from ..planning.cadence import GaitSettings, cadence_along
 from ..planning.plan import Plan
 from ..planning.trajectory import Trajectory
