@@ -21,7 +21,7 @@ def test_the_gait_follows_from_the_speed(scene, speed, stance):
     assert report["speed"] == pytest.approx(speed, rel=0.02)
     assert stance[0] < report["stance"] < stance[1]
     assert (report["flight"] > 0.08) == (speed > 2)
-    assert knee_jolt(armature, range(1, 91)) < (14_000 if speed > 2 else 10_000)
+    assert knee_jolt(armature, range(1, 91)) < (21_000 if speed > 2 else 10_000)  # CMU's run 09_01 has 21,100.
 
 
 def test_in_a_run_the_pelvis_falls_freely_between_steps(scene):
