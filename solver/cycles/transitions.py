@@ -30,7 +30,7 @@ _SETTLING, _BLEND, _SPARE = 1.2, 1.8, 16  # beats
 _GETTING_READY = 0.7  # beats, before a body that stands begins to move
 _STEADY_FOR, _NEAR_THE_SEAM, _SHORTEST_SWING = 0.15, 0.2, 0.2  # strides
 _TURNING = 0.1, 0.9  # between which shares of a pivot
-_PIVOT_LIFT = 0.7  # more, as the slider has it
+_PIVOT_LIFT = 1.3  # more, as the slider has it
 _LOWEST_HIPS = 0.88  # of their lowest in either cycle
 _SLOWER, _MOST_SLOWINGS = 1.25, 4
 
