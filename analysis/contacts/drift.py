@@ -47,7 +47,8 @@ def planted_parts(motion: SampledMotion, pattern: ContactPattern) -> dict[Contac
     usual, samples_a_frame, parts = usual_samples(contacts), round(motion.rate / motion.fps), {}
     for contact in contacts:
         steps = contact.end - 1 - contact.start
-        easing = min(max(samples_a_frame, round(_EASING * min(steps, usual))), steps // 3)
+        is_cut_short = not pattern.loops and contact.end == len(motion.frames)  # It landed as slowly as any.
+        easing = min(max(samples_a_frame, round(_EASING * (usual if is_cut_short else min(steps, usual)))), steps // 3)
         parts[contact] = contact.start + easing, contact.end - easing
     return parts
 

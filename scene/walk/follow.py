@@ -114,7 +114,7 @@ def _read(
 
 def _is_still_plain(known: Shot, walk: Walk, settings: WalkSettings) -> bool:
     """Whether no seam and no moving ground can have come up since, given that the other animation is the same."""
-    armature = known.placement.rig.armature
+    armature = walk.id_data.footfall.armature  # An undo may have freed the one in `known`.
     walks = walk_sequence.generated_walks(armature)
     may_ride = armature.constraints or can_move(armature.parent) or may_move(settings["ground"], None)
     others = (for_update(each)[0].settings for each in walks)

@@ -1,5 +1,6 @@
 """The same footprints at other times: delayed by hand, paused, or retimed."""
 
+import bpy
 import numpy as np
 import pytest
 from mannequin_helpers import controls, hips, joints, key_speed, knee_jolt, mannequin, places, planted, walk
@@ -141,3 +142,14 @@ def test_a_walk_that_keeps_up_with_an_object_is_paused_there(scene):
         api.pause_walk(armature, frame=30)
     api.generate_walk(armature, path=curve([(0, 0), (0, -9)]))
     assert "waits" in api.pause_walk(armature, frame=30).message
+
+
+def test_a_walk_can_be_paused_after_an_undo_that_made_its_character_anew(scene):
+    name = walker().name
+    bpy.ops.ed.undo_push()
+    bpy.data.objects.remove(bpy.data.objects[name])
+    bpy.ops.ed.undo_push()
+    bpy.ops.ed.undo()
+    armature = bpy.data.objects[name]
+    api.pause_walk(armature, frame=60, frames=20)
+    assert active_walk(armature).frame_end == 150
