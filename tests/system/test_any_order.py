@@ -1,229 +1,491 @@
-"""Operators in random order, among the things that users do. For a long run, set FOOTFALL_STEPS=10000."""
+"""Operators in random order, among the things that users do.
+
+Each case is a seed. FOOTFALL_STEPS=10000 gives a long run, and FOOTFALL_SEED another first seed.
+"""
 
 import os
-import tempfile
-from pathlib import Path
+from dataclasses import dataclass, field, replace
+from random import Random
+from unittest.mock import patch
 
 import bpy
 import numpy as np
 import pytest
-from hypothesis import HealthCheck, Phase, settings
-from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
 from libraries import appended, overridden, overridden_whole
-from mannequin_helpers import controls, mannequin, walk
+from mannequin_helpers import controls, key_bone, walk
 from modifier_stacks import STACKS
-from scenery import curve, ribbon
-from snapshots import animation_of, keys_of, snapshot
+from snapshots import animation_of, curves_of, differences, records, snapshot
+from stage import EARLIER_ANIMATION, SETTINGS, push_down
+from whole_skin import film
 
+from footfall.operators.base import Job
 from footfall.scene.rig.read_skin import meshes_of
+from footfall.scene.state import nla_stack
+from footfall.scene.state.saved_cycle import SPEED
+from footfall.scene.state.saved_walk import character_for, character_of, walks_of
+from footfall.scene.state.walk_settings import KEYED_SLIDERS, NAMED, PLAIN, with_keywords
+from footfall.scene.walk.live_update import follow_changes
 
-STEPS, STEPS_A_FILE = int(os.environ.get("FOOTFALL_STEPS", 150)), 25
+STEPS, STEPS_A_FILE = int(os.environ.get("FOOTFALL_STEPS", 100)), 25
+FIRST_SEED = int(os.environ.get("FOOTFALL_SEED", 0))
 ODD_NAME = 'a "b" \\ ходьба 歩 '
-CHANGES = ["update_walk", "update_walk", "remove_walk", "bake", "lock_feet", "make_cycle", "make_locomotion_set"]
-CHANGES += ["pause_walk", "retime_walk", "add_mark", "vary_walks"]
-TOOLS = ["measure", "lint_curves", "fix_curves", "protect_keys", "mirror_foot", "detect_rig", "export"]
-choices = st.integers(0, 999)
+SAME, BAKED = 1e-4, 0.03  # how far the skin may move in a job that is not about it, and in a sparse bake
+EXPORTS = {
+    "engine": ["GODOT", "UNITY", "UNREAL"],
+    "fps": [12],
+    "skeleton": ["GAME", "IMPORTED"],
+    "travel": ["ROOT", "IN_PLACE"],
+    "clips_only": [True],
+    "file_per_clip": [True],
+}
+SETS = {"sprint_speed": [6], "transitions": [True], "root_motion": [True]}
+STEP_KINDS = []
 
 
-def pick(things, choice):
-    things = list(things)
-    return things[choice % len(things)] if things else None
+def step(weight):
+    def listed(method):
+        STEP_KINDS.extend([method] * weight)
+        return method
+
+    return listed
 
 
 def characters():
-    return [obj for obj in bpy.context.scene.objects if obj.type == "ARMATURE" and not obj.get("footfall_role")]
+    armatures = (obj for obj in bpy.context.scene.objects if obj.type == "ARMATURE")
+    return [obj for obj in armatures if not (obj.get("footfall_role") or obj.get("is_a_model"))]
 
 
 def scenery():
-    return [obj for obj in bpy.context.scene.objects if obj.type in {"CURVE", "MESH"} and not obj.parent]
+    return [obj for obj in bpy.context.scene.objects if obj.type != "ARMATURE" and not obj.parent]
 
 
-def playing():
-    return {obj.name: animation_of(obj) for obj in characters()}
+def active():
+    return character_for(bpy.context.view_layer.objects.active)
 
 
-class Session(RuleBasedStateMachine):
-    def __init__(self, folder):
-        super().__init__()
-        self.folder, self.files = folder, 0
-        self.history = [frozenset()]  # for each undo step, the values of the keys that the user has made
+def dress(character, like):
+    """Gives it a copy of the other's skin, unless it has one."""
+    for skin in [] if meshes_of(character) else meshes_of(like):
+        bpy.context.scene.collection.objects.link(copy := skin.copy())
+        copy.parent = copy.modifiers["Armature"].object = character
 
-    @initialize(walking=st.booleans(), stack=st.sampled_from([None, *STACKS.values()]))
-    def start(self, walking, stack):
-        bpy.ops.wm.read_homefile(use_empty=True)
-        bpy.context.scene.frame_end = 40
-        curve([(0, 0), (1, -2), (0, -9)])
-        ribbon("Ground", [(-40, -1), (40, 1)], half_width=40)
-        [skin] = meshes_of(mannequin())
-        if stack:
-            stack(skin)
-        if walking:
-            walk.generate_walk()
-        bpy.ops.ed.undo_push()
 
-    def record(self, *new_keys):
-        bpy.ops.ed.undo_push()
-        self.history.append(self.history[-1] | set(new_keys))
+@dataclass(frozen=True)
+class Owed:
+    """What the work so far entitles the user to expect of one character."""
 
-    def run(self, operator, **keywords):
-        before = snapshot()
-        try:
-            operator(**keywords)
-        except RuntimeError as error:
-            assert "Traceback" not in str(error)
-            assert snapshot() == before, f"refused, but changed the scene: {error}"
-        self.record()
+    spans: tuple = ()  # the first and last frame of each time in which it walks
+    is_on_footprints: bool = False  # False once they or the character have been moved
+    is_spoilt: bool = False  # by the user, past mending
+
+
+@dataclass(frozen=True)
+class State:
+    """What is known after a step. Undo goes back to the one before."""
+
+    keys: frozenset = frozenset()  # the frames of those that the user has made
+    owed: dict = field(default_factory=dict)  # by character
+    footage: dict = field(default_factory=dict)
+    may_cut: bool = False  # A job has warned that a walk ends away from what plays next.
+
+
+class Session:
+    def __init__(self, seed, folder):
+        self.random, self.folder, self.files = Random(seed), folder, 0
+        self.frames = [40, *(self.random.randrange(first, first + 9) for first in (1, 11, 21, 30, 43, 55))]
+        self.history, self.now, self.may_move = [], State(), {}
+
+    def start(self, stage):
+        bpy.ops.wm.open_mainfile(filepath=stage)
+        armature = bpy.context.object
+        if stack := self.pick([*[None] * 6, *STACKS]):
+            STACKS[stack](*meshes_of(armature))
+        if animate := self.pick([None, *EARLIER_ANIMATION]):
+            self.key_my_own(armature)
+            animate(armature)
+        print("start:", stack, animate and animate.__name__)
+        bpy.context.scene.frame_set(1)
+        self.finish_step()
+
+    def take_a_step(self):
+        is_idle = (armature := active()) and not walks_of(armature)
+        kind = Session.generate if is_idle and self.chance(0.4) else self.pick(STEP_KINDS)
+        print(f"{kind.__name__}, with {armature and armature.name} active")
+        kind(self)
+        self.finish_step()
+
+    def pick(self, things):
+        things = list(things)
+        return things[int(self.random.random() * len(things))] if things else None
+
+    def chance(self, share):
+        return self.random.random() < share
+
+    def some_of(self, choices):
+        return {keyword: self.pick(values) for keyword, values in choices.items() if self.chance(0.3)}
 
     def new_file(self):
         self.files += 1
         return str(self.folder / f"{self.files}.blend")
 
-    @rule(
-        walk_=st.sampled_from([{}, {}, {"name": ODD_NAME, "frame_start": 41, "frame_end": 70}, {"reset": True}]),
-        more=st.sampled_from([{}, {"path": "Path"}, {"ground": "Ground"}, {"speed": 3}, {"selected": True}]),
-    )
-    def generate(self, walk_, more):
-        self.run(walk.generate_walk, **walk_, **more)
+    def owed_to(self, armature):
+        return self.now.owed.get(armature.name_full, Owed())
 
-    @rule(name=st.sampled_from(CHANGES))
-    def change_the_walk(self, name):
-        self.run(getattr(walk, name))
+    def expect(self, armature, moving=np.inf, **owed):
+        """This step may move the character's skin by so much."""
+        self.may_move[armature.name_full] = moving
+        self.now = replace(self.now, owed=self.now.owed | {armature.name_full: replace(self.owed_to(armature), **owed)})
 
-    @rule(name=st.sampled_from(TOOLS))
-    def use_another_tool(self, name):
-        self.run(getattr(walk, name), **({"filepath": str(self.folder / "out.glb")} if name == "export" else {}))
+    def expect_its_walks(self, armature):
+        walks = [each for each in walks_of(armature) if not (each.source and SPEED in each.source)]
+        is_locked = any(each.kind == "LOCK" for each in walks)
+        if not is_locked:
+            self.expect(armature, spans=tuple((each.frame_start, each.frame_end) for each in walks))
+        self.expect(armature, is_on_footprints=not is_locked)
 
-    @rule(choice=choices, frame=st.integers(1, 80))
-    def key_a_bone(self, choice, frame):
-        armature = pick(characters(), choice)
-        if armature and not armature.library:
-            bone, value = pick(armature.pose.bones, choice), float(np.float32(0.001 + 1e-5 * len(self.history)))
-            bone["mine"] = value
-            bone.keyframe_insert('["mine"]', frame=frame + len(self.history) / 40)
-            self.record(*([] if armature.animation_data.action.library else [value]))
+    def run(self, operator, **keywords):
+        """Says whether it was done."""
+        print("   ", operator.idname_py(), keywords)
+        before = snapshot() | records()
+        try:
+            with patch.object(Job, "warn", autospec=True, side_effect=self.heed):
+                operator(**keywords)
+        except RuntimeError as error:
+            assert "Traceback" not in str(error)
+            assert not differences(before, snapshot() | records()), "refused, but changed the scene"
+            return False
+        return True
 
-    @rule(choice=choices, frame=st.integers(1, 80))
-    def turn_to_something_else(self, choice, frame):
-        obj = pick([*characters(), *controls("footprint")[:1]], choice)
-        if obj and obj.visible_get():
+    def heed(self, _, warnings):
+        for warning in warnings:
+            print("    warning:", warning)
+            self.now = replace(self.now, may_cut=self.now.may_cut or "jumps at frame" in warning)
+
+    def solve(self, operator, **keywords):
+        armature = active()
+        if self.run(operator, **keywords):
+            self.expect_its_walks(armature)
+
+    def solve_for_all(self, operator, **keywords):
+        for armature in (crowd := [each for each in characters() if each.visible_get()]):
+            armature.select_set(True)
+        if self.run(operator, **keywords):
+            for armature in crowd:
+                self.expect_its_walks(armature)
+
+    def some_settings(self):
+        rows = [self.pick(rows) for rows in SETTINGS.values() if self.chance(0.25)]
+        return {keyword: value for row in rows for keyword, value in row.items()}
+
+    @step(10)
+    def generate(self):
+        frames = [{}, {"frame_end": 40}, {"frame_start": 12}, {"reset": True, "frame_end": 40}]
+        which = self.pick([*frames, *[{"name": ODD_NAME, "frame_start": 41, "frame_end": 70}] * 2])
+        if self.chance(0.15):
+            self.solve_for_all(walk.generate_walk, selected=True, **which, **self.some_settings())
+        else:
+            self.solve(walk.generate_walk, **which, **self.some_settings())
+
+    @step(7)
+    def update(self):
+        self.solve(walk.update_walk)
+
+    @step(3)
+    def remove(self):
+        armature = active()
+        was_locked = armature and any(each.kind == "LOCK" for each in walks_of(armature))
+        if self.run(walk.remove_walk):
+            self.expect_its_walks(armature)
+            self.expect(armature, **({"spans": ()} if was_locked else {}))
+
+    @step(3)
+    def pause(self):
+        self.solve(walk.pause_walk, frame=self.random.randint(1, 60), frames=self.pick([1, 8, 24]))
+
+    @step(3)
+    def retime(self):
+        self.solve(walk.retime_walk, **self.some_of({"frame_start": [1, 8, 45], "frame_end": [34, 50, 80]}))
+
+    @step(2)
+    def keep_seconds(self):
+        self.change_the_frame_rate()
+        self.solve(walk.keep_seconds)
+
+    @step(2)
+    def vary(self):
+        self.solve_for_all(walk.vary_walks, **self.some_of({"variation": [0, 1], "path": ["Path"]}))
+
+    @step(2)
+    def add_a_mark(self):
+        bpy.context.scene.cursor.location = self.random.uniform(-0.4, 0.4), self.random.uniform(-1.5, 0), 0
+        if self.run(walk.add_mark):
+            timing = {"frame": [28, 60], "wait": [5], "foot": ["LEFT", "RIGHT"], "jump": [True]}
+            for name, value in self.some_of(timing).items():
+                setattr(bpy.context.object.footfall_mark, name, value)
+
+    @step(3)
+    def bake(self):
+        armature, is_sparse = active(), self.chance(0.3)
+        if self.run(walk.bake, sparse=is_sparse, **self.some_of({"name": ["Walk"]})):
+            owed = self.owed_to(armature)
+            self.expect(armature, BAKED if owed.spans and not owed.is_spoilt else np.inf)
+
+    @step(2)
+    def lock(self):
+        armature = active()
+        if self.run(walk.lock_feet):
+            self.expect(armature, is_on_footprints=False)
+
+    @step(2)
+    def make_cycles(self):
+        armature, is_a_set = active(), self.chance(0.08)
+        if self.run(walk.make_locomotion_set, **self.some_of(SETS)) if is_a_set else self.run(walk.make_cycle):
+            self.expect(armature, spans=(), is_on_footprints=False)
+
+    @step(1)
+    def export(self):
+        self.run(walk.export, filepath=str(self.folder / self.pick(["out.glb", "out.fbx"])), **self.some_of(EXPORTS))
+
+    @step(2)
+    def check(self):
+        self.run(self.pick([walk.measure, walk.lint_curves, walk.detect_rig]))
+
+    @step(1)
+    def repair(self):
+        armature = active()
+        if self.run(self.pick([walk.fix_curves, walk.protect_keys, walk.mirror_foot])):
+            self.expect(armature, spans=(), is_on_footprints=False)
+
+    @step(4)
+    def change_the_settings(self):
+        """As in the panel, with Live Update on or off."""
+        armature = active()
+        if not (armature and (saved := armature.footfall_settings)):
+            return
+        character_of(armature).live_update = self.chance(0.4)
+        follow_changes()
+        row = self.pick(self.pick(SETTINGS.values()))
+        print("   ", row)
+        if all(name in bpy.data.objects for key, name in row.items() if key in NAMED and is_an_object(key, name)):
+            for name, value in with_keywords({}, row).items():
+                setattr(saved, "ground_object" if name == "ground" else name, value)
+        if follow_changes():
+            self.expect(armature, spans=(), is_on_footprints=False)
+        character_of(armature).live_update = False
+
+    @step(2)
+    def key_a_setting(self):
+        if (armature := active()) and (saved := armature.footfall_settings):
+            name = self.pick(["speed", *KEYED_SLIDERS])
+            print("   ", name)
+            for frame in (5, 30):
+                setattr(saved, name, self.random.uniform(0.5, 1.2))
+                saved.keyframe_insert(name, frame=frame)
+
+    def key_my_own(self, armature):
+        bone, frame = armature.pose.bones[0], float(np.float32(self.random.uniform(1, 80)))
+        bone["mine"] = frame
+        bone.keyframe_insert('["mine"]', frame=frame)
+        if not armature.animation_data.action.library:
+            self.now = replace(self.now, keys=self.now.keys | {frame})
+
+    @step(3)
+    def key_a_bone(self):
+        armature = self.pick(characters())
+        if not armature.library:
+            self.key_my_own(armature)
+            if (name := self.pick(["head", "forearm.L", "chest"])) in armature.pose.bones:
+                key_bone(armature, name, self.random.randint(1, 80))
+            for each in characters():  # A copy may share the action.
+                self.expect(each)
+
+    @step(3)
+    def turn_to_something_else(self):
+        obj = self.pick([*characters(), *controls("footprint")[:1]])
+        if obj.visible_get():
             bpy.context.view_layer.objects.active = obj
             obj.select_set(True)
-        bpy.context.scene.frame_set(frame)
-        self.record()
+        bpy.context.scene.frame_set(self.random.randint(1, 80))
 
-    @rule(
-        choice=choices,
-        how=st.sampled_from(["rename", "delete", "move"]),
-        role=st.sampled_from(["footprint", "target", "settings", ""]),
-    )
-    def meddle_with_an_object(self, choice, how, role):
-        obj = pick(controls(role) if role else scenery(), choice)
-        if obj and how == "delete" and not obj.library:
-            action = obj.animation_data and obj.animation_data.action
-            bpy.data.batch_remove(
-                [obj, *([obj.data] if obj.type != "EMPTY" and obj.data.users == 1 else []), *filter(None, [action])]
-            )
-            bpy.context.view_layer.update()
-        elif obj and not obj.library:
-            obj.name, obj.location.x = (
-                (ODD_NAME, obj.location.x) if how == "rename" else (obj.name, obj.location.x + 0.1)
-            )
-        self.record()
-
-    @rule(choice=choices, delete=st.booleans())
-    def meddle_with_a_bone(self, choice, delete):
-        armature = pick(characters(), choice)
-        if armature and not armature.data.library and armature.visible_get():
-            bpy.context.view_layer.objects.active = armature
-            bpy.ops.object.mode_set(mode="EDIT")
-            bone = pick(armature.data.edit_bones, choice)
-            if delete:
-                armature.data.edit_bones.remove(bone)
+    @step(3)
+    def edit_a_footprint(self):
+        if (footprint := self.pick(controls("footprint"))) and not footprint.library:
+            print("   ", footprint.name)
+            if self.chance(0.7):
+                footprint.location.x += 0.05
             else:
-                bone.name = ODD_NAME
-            bpy.ops.object.mode_set(mode="OBJECT")
-        self.record()
+                footprint.footfall_footprint.frame_down += 2
+            self.expect(footprint["footfall_armature"], 0, is_on_footprints=False)
 
-    @rule(choice=choices, kind=st.sampled_from(["BEVEL", "DECIMATE", "MIRROR", "SOLIDIFY", "WELD"]))
-    def give_a_skin_a_modifier(self, choice, kind):
-        skin = pick((mesh for armature in characters() for mesh in meshes_of(armature)), choice)
-        if skin and not skin.library and len(skin.modifiers) < 3:
-            skin.modifiers.new(kind, kind)
-        self.record()
-
-    @rule(choice=choices)
-    def duplicate_a_character(self, choice):
-        if 0 < len(characters()) < 3:
-            copy = pick(characters(), choice).copy()
-            bpy.context.scene.collection.objects.link(copy)
-            bpy.context.view_layer.objects.active = copy
-        self.record()
-
-    @rule(choice=choices, how=st.sampled_from([appended, overridden, overridden_whole]))
-    def bring_a_character_from_another_file(self, choice, how):
-        if not 0 < len(characters()) < 3:
+    @step(3)
+    def meddle_with_an_object(self):
+        role, how = self.pick(["footprint", "target", "settings", ""]), self.pick(["rename", "delete", "move"])
+        obj = self.pick(controls(role) if role else scenery())
+        if not obj or obj.library:
             return
-        original = pick(characters(), choice)
-        bpy.ops.wm.save_as_mainfile(filepath=(path := self.new_file()), copy=True)
-        bpy.context.view_layer.objects.active = how(path, original.name)
-        self.record()
-        if how is appended and original.override_library:  # Undoing that leaves Blender 4.5 pointing at freed data.
-            self.history = self.history[-1:]
+        print("   ", how, obj.name)
+        if how == "rename":
+            obj.name = f"{ODD_NAME}{obj.name[-2:]}"
+            return
+        for each in characters():  # A copy's legs may be tied to the original's targets.
+            self.expect(each, is_on_footprints=False)
+        if how == "move":
+            obj.location.x += 0.1
+        else:
+            action = obj.animation_data and obj.animation_data.action
+            data = obj.data if obj.type != "EMPTY" and obj.data.users == 1 else None
+            bpy.data.batch_remove([*filter(None, [obj, data, action])])
 
-    @rule(choice=choices)
-    def push_an_action_down(self, choice):
-        armature = pick(characters(), choice)
-        if armature and armature.animation_data and (action := armature.animation_data.action):
-            armature.animation_data.nla_tracks.new().strips.new(action.name, 1, action)
-            armature.animation_data.action = None
-        self.record()
+    @step(1)
+    def meddle_with_a_bone(self):
+        armature = self.pick(characters())
+        if armature.data.library or not armature.visible_get():
+            return
+        bpy.context.view_layer.objects.active = armature
+        bpy.ops.object.mode_set(mode="EDIT")
+        bone, is_deleted = self.pick(armature.data.edit_bones[1:]), self.chance(0.4)
+        print("   ", bone.name, is_deleted)
+        if is_deleted:
+            armature.data.edit_bones.remove(bone)
+        else:
+            bone.name = ODD_NAME
+        bpy.ops.object.mode_set(mode="OBJECT")
+        for each in characters():  # Blender renames a bone in some of the actions and skins that have it.
+            self.expect(each, is_spoilt=is_deleted or len(characters()) > 1 or self.owed_to(each).is_spoilt)
 
-    @rule(fps=st.sampled_from([12, 24, 60]), scale=st.sampled_from([1, 1, 0.5, 0.01]))
-    def change_the_frame_rate_and_the_units(self, fps, scale):
-        bpy.context.scene.render.fps, bpy.context.scene.unit_settings.scale_length = fps, scale
-        self.record()
+    @step(1)
+    def give_a_skin_a_modifier(self):
+        skin = self.pick(mesh for armature in characters() for mesh in meshes_of(armature))
+        if not skin.library and len(skin.modifiers) < 3:
+            kind = self.pick(["BEVEL", "DECIMATE", "MIRROR", "SOLIDIFY", "WELD"])
+            print("   ", kind)
+            skin.modifiers.new(kind, kind)
 
-    @rule()
+    @step(2)
+    def move_a_character(self):
+        if not (armature := self.pick(characters())).library:
+            armature.location.x += 0.5
+            self.expect(armature, is_on_footprints=False)
+
+    @step(2)
+    def slide_the_last_strip(self):
+        armature = self.pick(characters())
+        if (strips := nla_stack.walk_strips(armature)) and not armature.override_library:
+            strip = max((strip for _, strip in strips), key=lambda strip: strip.frame_start)
+            strip.frame_start_ui += 6
+            self.expect(armature, spans=(), is_on_footprints=False)
+
+    @step(2)
+    def duplicate_a_character(self):
+        if len(characters()) < 3:
+            original = self.pick(characters())
+            bpy.context.scene.collection.objects.link(copy := original.copy())
+            self.welcome(copy, original)
+
+    @step(1)
+    def bring_a_character_from_another_file(self):
+        if len(characters()) < 3:
+            original, how = self.pick(characters()), self.pick([appended, overridden, overridden_whole])
+            print("   ", how.__name__)
+            bpy.ops.wm.save_as_mainfile(filepath=(path := self.new_file()), copy=True)
+            self.welcome(how(path, original.name), original)
+            if how is appended and original.override_library:  # Undoing that leaves Blender 4.5 pointing at freed data.
+                self.history.clear()
+
+    def welcome(self, newcomer, original):
+        dress(newcomer, original)
+        bpy.context.view_layer.objects.active = newcomer
+        self.expect(newcomer, **vars(self.owed_to(original)) | {"is_on_footprints": False})
+
+    @step(1)
+    def push_an_action_down(self):
+        armature = self.pick(characters())
+        if armature.animation_data and (action := armature.animation_data.action):
+            push_down(armature)
+            self.expect(armature, **({"spans": ()} if SPEED in action else {}))
+
+    @step(1)
+    def change_the_frame_rate(self):
+        bpy.context.scene.render.fps = self.pick([12, 24, 30, 60])
+        print("   ", bpy.context.scene.render.fps)
+
+    @step(1)
+    def change_the_units(self):
+        bpy.context.scene.unit_settings.scale_length = self.pick([1, 1, 0.5, 0.01])
+        print("   ", bpy.context.scene.unit_settings.scale_length)
+
+    @step(5)
     def undo(self):
         if len(self.history) > 1:
             bpy.ops.ed.undo()
-            self.history.pop()
+            del self.history[-1]
+            self.now = self.history[-1]
+            self.may_move = None
 
-    @rule()
+    @step(2)
     def save_and_reload(self):
-        before = playing()
+        before = {obj.name: animation_of(obj) for obj in characters()}
         bpy.ops.wm.save_as_mainfile(filepath=(path := self.new_file()))
         bpy.ops.wm.open_mainfile(filepath=path)
-        assert playing() == before
-        bpy.ops.ed.undo_push()
-        self.history = self.history[-1:]
+        assert {obj.name: animation_of(obj) for obj in characters()} == before
+        self.history.clear()
 
-    @invariant()
-    def no_key_is_lost(self):
-        curves = (each for action in bpy.data.actions if action.users for each in keys_of(action).items())
-        kept = {
-            value
-            for (path, _), (_, pairs) in curves
-            if "mine" in path
-            for value in np.frombuffer(pairs, np.float32).tolist()
-        }
-        assert self.history[-1] <= kept
+    def finish_step(self):
+        bpy.context.view_layer.update()
+        self.assert_no_key_is_lost()
+        self.assert_nothing_is_orphaned()
+        cast = characters()
+        takes = film([meshes_of(each)[0] for each in cast], self.frames)
+        for armature, footage in zip(cast, takes, strict=True):
+            assert not self.faults_of(armature, footage), armature.name
+        if self.may_move is not None:  # Undo makes no step of its own.
+            self.now = replace(self.now, footage={each.name_full: take for each, take in zip(cast, takes, strict=True)})
+            self.history.append(self.now)
+            bpy.ops.ed.undo_push()
+        self.may_move = {}
 
-    @invariant()
-    def nothing_is_orphaned(self):
+    def assert_no_key_is_lost(self):
+        curves = (each for action in bpy.data.actions if action.users for each in curves_of(action))
+        assert self.now.keys <= {key.co.x for each in curves if "mine" in each.data_path for key in each.keyframe_points}
+
+    def assert_nothing_is_orphaned(self):
         for kind in ("objects", "actions", "armatures", "curves", "collections"):
             assert not [data.name for data in getattr(bpy.data, kind) if not data.users and not data.library]
         assert len(bpy.data.scenes) == 1
 
+    def faults_of(self, armature, footage):
+        owed, before, faults = self.owed_to(armature), self.now.footage.get(armature.name_full), []
+        if owed.is_spoilt or len(controls("target")) < 2 * len(controls("helper")):  # A leg has lost its target.
+            return faults
+        if before:
+            moved, most = footage.distance_to(before), (self.may_move or {}).get(armature.name_full) or SAME
+            faults += [f"has moved by {moved.round(4)} on frames {self.frames}"] * bool(moved.max() > most)
+        faults += footage.tears()
+        footprints = [each for each in controls("footprint") if each["footfall_armature"] == armature]
+        for first, last in owed.spans:
+            walking = footage.within(first, last - self.now.may_cut)
+            faults += walking.footing({0, *(each.matrix_world.translation.z for each in footprints)})
+            faults += (walking if self.now.may_cut else footage.within(first, np.inf)).leaps()
+        for entry in walks_of(armature) if owed.is_on_footprints else ():
+            walking = footage.within(entry.frame_start, entry.frame_end - self.now.may_cut)
+            own = (each for each in footprints if each["footfall_serial"] == entry.serial)
+            faults += [fault for each in own for fault in walking.off_footprint(each)]
+        return faults
+
+
+def is_an_object(key, name):
+    return name and not key.endswith(("action", "clip", "marks"))
+
+
+def test_every_setting_takes_part():
+    tried = {keyword for rows in SETTINGS.values() for row in rows for keyword in row}
+    assert tried | {"frame_start", "frame_end"} == {*PLAIN, *NAMED}
+
 
 @pytest.mark.thorough
-def test_no_order_of_work_gives_a_traceback_an_orphan_or_a_lost_key(addon):
-    limits = settings(
-        max_examples=STEPS // STEPS_A_FILE,
-        stateful_step_count=STEPS_A_FILE,
-        suppress_health_check=list(HealthCheck),
-        phases=[Phase.generate],
-    )
-    with tempfile.TemporaryDirectory() as folder:
-        run_state_machine_as_test(lambda: Session(Path(folder)), settings=limits)
+@pytest.mark.parametrize("seed", range(FIRST_SEED, FIRST_SEED + STEPS // STEPS_A_FILE))
+def test_no_order_of_work_gives_a_traceback_an_orphan_a_lost_key_or_a_broken_skin(stage, tmp_path, seed):
+    session = Session(seed, tmp_path)
+    session.start(stage)
+    for _ in range(STEPS_A_FILE):
+        session.take_a_step()
