@@ -6,6 +6,7 @@ its last bone does.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 Side = Literal["LEFT", "RIGHT"]
@@ -60,11 +61,11 @@ class BoneMap:
     tail: tuple[str, ...] = ()
     doubts: tuple[str, ...] = ()  # for the user: what detection was unsure of, and how to set it
 
-    @property
+    @cached_property
     def limb_bones(self) -> tuple[str, ...]:
         limbs = (*(leg.bones for leg in self.legs), *(arm.bones for arm in self.arms))
         return tuple(bone for limb in limbs for bone in limb)
 
-    @property
+    @cached_property
     def bones(self) -> tuple[str, ...]:
         return (*filter(None, (self.pelvis, *self.spine, *self.neck, self.head, *self.tail)), *self.limb_bones)

@@ -58,8 +58,9 @@ def stretch_of(skin: Skin, posed: Floats) -> tuple[float, Ints]:
     """How much the worst edge grows, as a share of the body's size, and its ends. `posed` is (poses, vertices, 3)."""
     if not len(skin.edges):
         return 0.0, np.zeros(2, int)
-    first, second = skin.edges.T
-    growth = (length(posed[:, first] - posed[:, second]) - length(skin.points[first] - skin.points[second])).max(axis=0)
+    first, second = np.ascontiguousarray(skin.edges.T)
+    at_rest, *in_poses = (length(each.take(first, 0) - each.take(second, 0)) for each in (skin.points, *posed))
+    growth = np.max(in_poses, axis=0) - at_rest
     return float(growth.max() / np.ptp(skin.points, axis=0).max()), skin.edges[growth.argmax()]
 
 
@@ -85,6 +86,8 @@ def left_behind(skeleton: Skeleton, bone_map: BoneMap, posed: Floats) -> list[Tr
     skin = skeleton.skin
     assert skin
     stays = length(posed[-1] - posed[0]) == 0
+    if not stays.any():
+        return []
     torn = skin.edges[stays[skin.edges].sum(axis=1) == 1]
     meshes = np.split(np.arange(len(stays)), skin.mesh_starts[1:])
     islands = np.concatenate([mesh[stays[mesh] & ~stays[mesh].all()] for mesh in meshes])

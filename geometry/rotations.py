@@ -13,11 +13,12 @@ _MOST_SQUASH = 1e-3  # importers leave less than this
 
 def about(axis: Floats, angle: ArrayLike) -> Floats:
     """The right-handed turn about a unit axis."""
-    angle = np.asarray(angle, float)[..., None, None]
-    skew = np.zeros((*axis.shape, 3), order="F")
-    skew[..., (2, 0, 1), (1, 2, 0)] = axis
-    skew[..., (1, 2, 0), (2, 0, 1)] = -axis
-    turn: Floats = np.eye(3) + np.sin(angle) * skew + (1 - np.cos(angle)) * (skew @ skew)
+    cosine, across_axis = np.cos(angle), np.sin(angle)[..., None] * axis
+    turn: Floats = np.multiply(((1 - cosine)[..., None] * axis)[..., None], axis[..., None, :], order="F")
+    for i, j, k in ((0, 1, 2), (1, 2, 0), (2, 0, 1)):
+        turn[..., i, i] += cosine
+        turn[..., k, j] += across_axis[..., i]
+        turn[..., j, k] -= across_axis[..., i]
     return turn
 
 
@@ -260,12 +261,21 @@ def _apart(a: Floats, b: Floats) -> Floats:
 
 def interpolated(transforms: Floats, at: Floats, pivot: Floats) -> Floats:
     """Rigid transforms (samples, 4, 4) at fractional indices, as Blender plays a bone whose head is at `pivot`."""
-    before = np.clip(at.astype(int), 0, max(len(transforms) - 2, 0))
-    first, second = (transforms.T.take(rows, axis=2, mode="clip").T for rows in (before, before + 1))
-    mixed = first + (second - first) * (at - before)[:, None, None]
-    axes = mixed[:, :3, :3]
-    axes = axes @ (1.5 * np.eye(3) - 0.5 * inverse(axes) @ axes)  # Towards the nearest rotation, favouring no axis.
-    return carrying(basis(axes[..., 0], axes[..., 1]), pivot, move(mixed, pivot))
+    return carrying(interpolated_turns(transforms[:, :3, :3], at), pivot, _between_rows(move(transforms, pivot), at))
+
+
+def interpolated_turns(turns: Floats, at: Floats) -> Floats:
+    """Rotations (samples, 3, 3) at fractional indices."""
+    axes = _between_rows(turns, at)
+    axes = 1.5 * axes - 0.5 * axes @ relative(axes, axes)  # Towards the nearest rotation, favouring no axis.
+    return basis(axes[..., 0], axes[..., 1])
+
+
+def _between_rows(values: Floats, at: Floats) -> Floats:
+    before = np.clip(at.astype(int), 0, max(len(values) - 2, 0))
+    first, second = (values.T.take(rows, axis=-1, mode="clip") for rows in (before, before + 1))
+    mixed: Floats = (first + (second - first) * (at - before)).T
+    return mixed
 
 
 def blend_about(a: Floats, b: Floats, share: Floats, pivot: Floats) -> Floats:

@@ -61,7 +61,7 @@ def rekeyed(action: Action | None, users: int, channels: list[Channel], change: 
     if action is None or action.users != users or action.use_fake_user or action.library:
         return False
     stored, intended = checksums_of(action), _intended(channels)
-    if not len(stored) == len(intended) == len(versions.all_curves(action)):
+    if not len(stored) == len(intended) == versions.count_curves(action):
         return False
     known, curves, jobs = set(stored), versions.curves_of(action), []
     for channel in channels:

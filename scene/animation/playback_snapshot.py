@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from bpy.types import Action, Object
@@ -48,7 +48,7 @@ class PlaybackSnapshot:
         return cls(**json.loads(text or "{}"))
 
     def to_json(self) -> str:
-        return json.dumps(asdict(self))
+        return json.dumps(vars(self))
 
     def noting(self, armature: Object, paths: Iterable[str]) -> "PlaybackSnapshot":
         """With the present values of those of these properties that it lacks."""

@@ -1,10 +1,13 @@
 """Any animatable property of an object, by its data path, as a list of numbers."""
 
 import re
+from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 from bpy.types import Object
 from bpy.utils import unescape_identifier
+from mathutils import Euler, Quaternion, Vector
 
 from .transaction import Transaction
 
@@ -35,8 +38,23 @@ def write_property(obj: Object, path: str, numbers: list[float], change: Transac
         _write(obj, path, numbers)
 
 
+def write_properties(obj: Object, values: Mapping[str, list[float]], change: Transaction) -> None:
+    """Writes all of them, and has all of them put back on a failure, whatever has been written to them since."""
+    old = {path: numbers for path in values if (numbers := read_property(obj, path)) is not None}
+    change.on_failure(partial(overwrite_properties, obj, old))
+    overwrite_properties(obj, {path: values[path] for path in old if len(old[path]) == len(values[path])})
+
+
+def overwrite_properties(obj: Object, values: Mapping[str, list[float]]) -> None:
+    for path, numbers in values.items():
+        _write(obj, path, numbers)
+
+
 def _write(obj: Object, path: str, numbers: list[float]) -> None:
     now = obj.path_resolve(path)
+    if isinstance(now, Quaternion | Vector | Euler):
+        now[:] = numbers
+        return
     value: Any = [*map(type(now[0]), numbers)] if hasattr(now, "__len__") else type(now)(numbers[0])
     custom = _CUSTOM.fullmatch(path)
     owner_path, name = custom.groups() if custom else path.rpartition(".")[::2]

@@ -97,6 +97,11 @@ def all_curves(action: Action) -> list[FCurve]:
     return [curve for bag in _channel_bags(action) for curve in bag.fcurves]
 
 
+def count_curves(action: Action) -> int:
+    """In every slot."""
+    return sum(len(bag.fcurves) for bag in _channel_bags(action))
+
+
 def all_groups(action: Action) -> list[ActionGroup]:
     """In every slot."""
     return [group for bag in _channel_bags(action) for group in bag.groups]

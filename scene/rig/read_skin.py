@@ -20,7 +20,7 @@ from ..core.meshes import edge_ends, vertex_places
 from ..core.sampling import evaluated, posed
 
 # For a vertex's number: the number and the weight of each vertex group that it is in.
-_Groups = Callable[[int], Iterable[tuple[int, float]]]
+_Groups = Callable[[int], Sequence[tuple[int, float]]]
 
 _SIMULATIONS = ("CLOTH", "SOFT_BODY")  # Their caches hold the mesh as it was posed.
 
@@ -193,7 +193,8 @@ def _weights(pieces: list[_Piece], starts: Ints, bones: int, wanted: Ints) -> Fl
 def _painted(piece: _Piece, bones: int, wanted: Ints) -> Floats:
     weights = np.zeros((len(wanted), bones + 1))  # the last column is for other groups
     columns = np.array([*piece.group_bones, -1])
-    entries = ((row, *entry) for row, vertex in enumerate(wanted.tolist()) for entry in piece.groups(vertex))
-    rows, groups, values = np.fromiter(chain.from_iterable(entries), float).reshape(-1, 3).T
-    weights[rows.astype(int), columns.take(groups.astype(int), mode="clip")] = values
+    entries = [*map(piece.groups, wanted.tolist())]
+    groups, values = np.fromiter(chain.from_iterable(chain.from_iterable(entries)), float).reshape(-1, 2).T
+    rows = np.repeat(np.arange(len(wanted)), [*map(len, entries)])
+    weights[rows, columns.take(groups.astype(int), mode="clip")] = values
     return weights[:, :-1]

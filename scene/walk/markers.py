@@ -38,8 +38,10 @@ def discard_markers(walk: Walk, change: Transaction) -> None:
 
 
 def _of_marks(walk: Walk, body: Body, plan: Plan, timeline: Timeline) -> list[tuple[str, float]]:
+    if not (names := json.loads(walk.get(MARK_NAMES, "[]"))):
+        return []
     times, progress, moments = plan.trajectory.times, plan.trajectory.progress(body) / body.leg_length, []
-    for name, time_s in zip(json.loads(walk.get(MARK_NAMES, "[]")), plan.marks_s.tolist(), strict=False):
+    for name, time_s in zip(names, plan.marks_s.tolist(), strict=False):
         leaves = np.searchsorted(progress, np.interp(time_s, times, progress) + _STANDING)
         leaves_s = float(times[min(leaves, len(times) - 1)])
         moments += [(name, time_s), *[("Go", leaves_s)] * ((leaves_s - time_s) * timeline.frames_per_second > 1.5)]

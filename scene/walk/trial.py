@@ -35,12 +35,12 @@ from ...solver.posing.clearance import kept_off_ground
 from ...solver.posing.solve import SolvedMotion, solve_motion
 from ...solver.timeline import Timeline
 from ..animation.keys import Channel
-from ..core.properties import write_property
+from ..core.properties import overwrite_properties, write_properties
 from ..core.sampling import evaluated, evaluated_points, posed
 from ..core.transaction import Transaction
 from ..rig import saved_bone_map
 from ..rig.hocks import aimed_hocks, aiming_passes
-from ..rig.placement import Placement, posed_delta, read_placement
+from ..rig.placement import Placement, posed_deltas, read_placement
 from ..rig.read_constraints import constraint_owners, read_constraints
 from ..rig.read_skin import skin_meshes
 from ..rig.rig import Rig, detected_rigs
@@ -163,36 +163,42 @@ def _look(placement: Placement, motion: SolvedMotion, frames_a_pose: int) -> tup
     ]
     from_rest = {bone: rotations.after(deltas, body.from_rest) for bone, deltas in motion.deltas.items()}
     rows, bones = range(1, len(frames), frames_a_pose), [bone for bone in rig.bone_map.bones if bone in motion.deltas]
-    meshes, seen, skins = skin_meshes(rig.armature), [], []
+    meshes, seen, posed_skins = skin_meshes(rig.armature), [], []
+    moving = [channel for channel in channels if len(channel.values) > 1]
     with evaluated([rig.armature, *meshes]), posed(rig.armature), unanimated(rig.armature), ExitStack() as restore:
         restore.callback(bpy.context.view_layer.update)
+        # The pose is put back once, and so only the first writing of each property has to be remembered.
+        write_properties(rig.armature, _values(channels, rows[0]), Transaction(restore))
         for row in rows:
-            _put(rig, channels, row, Transaction(restore))
+            overwrite_properties(rig.armature, _values(moving, row))
+            _settle(rig)
             for _ in aiming_passes(rig):
                 hocks = aimed_hocks(rig, {bone: deltas[row] for bone, deltas in from_rest.items()})
-                _put(rig, hocks, 0, Transaction(restore))
-            seen.append([posed_delta(rig, bone) for bone in bones])
-            skins.append(evaluated_points(meshes))
+                write_properties(rig.armature, _values(hocks, 0), Transaction(restore))
+                _settle(rig)
+            seen.append(posed_deltas(rig, bones))
+            posed_skins.append(evaluated_points(meshes))
     sent = {bone: from_rest[bone][rows] for bone in bones}
     strays = stray_bones(rig.skeleton, rig.bone_map, sent, dict(zip(bones, np.swapaxes(seen, 0, 1), strict=True)))
     skin = rig.skeleton.skin
-    if skin is None or any(len(points) != len(skin.points) for points in skins):
+    if skin is None or any(len(points) != len(skin.points) for points in posed_skins):
         return strays, []
-    stretch, edge = stretch_of(skin, np.array(skins))
+    skins = np.array(posed_skins)
+    stretch, edge = stretch_of(skin, skins)
     if frames_a_pose > 1 and _NEARLY * STRETCHED < stretch < STRETCHED:
         return _look(placement, motion, 1)
-    heights = np.array(skins)[..., 2] - placement.resting.position[2]
-    tears = left_behind(rig.skeleton, rig.bone_map, np.array(skins))
+    heights = skins[..., 2] - placement.resting.position[2]
+    tears = left_behind(rig.skeleton, rig.bone_map, skins)
     tears += torn_skin(rig.skeleton, rig.bone_map, stretch, edge)
     of_the_floor = (check(rig.skeleton, rig.bone_map, heights) for check in (sunken_skin, hovering_feet))
     return strays, [*tears, *chain.from_iterable(of_the_floor)]
 
 
-def _put(rig: Rig, channels: list[Channel], row: int, undone: Transaction) -> None:
-    for channel in channels:
-        write_property(
-            rig.armature, channel.data_path, channel.values[min(row, len(channel.values) - 1)].tolist(), undone
-        )
+def _values(channels: list[Channel], row: int) -> dict[str, list[float]]:
+    return {channel.data_path: channel.values[min(row, len(channel.values) - 1)].tolist() for channel in channels}
+
+
+def _settle(rig: Rig) -> None:
     for _ in range(_SETTLING_PASSES if any(bone.constraints for bone in rig.armature.pose.bones) else 1):
         rig.armature.update_tag()
         bpy.context.view_layer.update()

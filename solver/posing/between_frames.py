@@ -47,8 +47,8 @@ def leg_at(
 ) -> dict[str, Floats]:
     """The deltas of a leg's bones at these offsets. `carrier` is that of the bone which the leg hangs from."""
     ankle, of_the_foot = foot_deltas(leg, *track.at(offsets / timeline.frames_per_second))
-    bones, origin = [link.bone for link in leg.links], np.zeros(3)
-    turns = [rotations.interpolated(motion.deltas[bone], offsets, origin)[:, :3, :3] for bone in bones]
+    bones = [link.bone for link in leg.links]
+    turns = [rotations.interpolated_turns(motion.deltas[bone][:, :3, :3], offsets) for bone in bones]
     hip = rotations.move(carrier, leg.links[0].joint)
     segments = leg.chain.reach_from(turns, hip, unstretched(hip, ankle, stretch))
     return aimed_at_knee(leg, dict(zip(bones, segments, strict=True)) | of_the_foot)
