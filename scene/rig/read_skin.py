@@ -182,19 +182,19 @@ def _weights(pieces: list[_Piece], starts: Ints, bones: int, wanted: Ints) -> Fl
     weights = np.zeros((len(wanted), bones))
     owners = np.searchsorted(starts, wanted, side="right") - 1
     for owner in np.unique(owners):
-        piece, rows = pieces[owner], np.flatnonzero(owners == owner)
-        weights[rows] = _painted(piece, bones, wanted[rows] - starts[owner])
+        piece, own = pieces[owner], np.flatnonzero(owners == owner)
+        rows, columns, painted = _painted(piece, wanted[own] - starts[owner])
+        totals = np.bincount(rows, painted, len(own))
+        weights[own[rows], columns] = painted / np.maximum(totals, 1e-12)[rows]
         if piece.holder >= 0:
-            weights[rows[~weights[rows].any(axis=1)], piece.holder] = 1
-    shares: Floats = weights / np.maximum(weights.sum(axis=1, keepdims=True), 1e-12)
-    return shares
+            weights[own[totals == 0], piece.holder] = 1
+    return weights
 
 
-def _painted(piece: _Piece, bones: int, wanted: Ints) -> Floats:
-    weights = np.zeros((len(wanted), bones + 1))  # the last column is for other groups
-    columns = np.array([*piece.group_bones, -1])
+def _painted(piece: _Piece, wanted: Ints) -> tuple[Ints, Ints, Floats]:
+    """For each weight that a deforming bone has on these vertices: which of them, the bone, and the weight."""
     entries = [*map(piece.groups, wanted.tolist())]
-    groups, values = np.fromiter(chain.from_iterable(chain.from_iterable(entries)), float).reshape(-1, 2).T
+    groups, painted = np.fromiter(chain.from_iterable(chain.from_iterable(entries)), float).reshape(-1, 2).T
     rows = np.repeat(np.arange(len(wanted)), [*map(len, entries)])
-    weights[rows, columns.take(groups.astype(int), mode="clip")] = values
-    return weights[:, :-1]
+    bones = np.array([*piece.group_bones, -1]).take(groups.astype(int), mode="clip")
+    return rows[bones >= 0], bones[bones >= 0], painted[bones >= 0]
