@@ -15,6 +15,7 @@ from ..core import versions
 from ..core.owner import SERIAL
 from .earlier_animation import BAKED_UNKEYED, BENEATH, UNKEYED
 from .nla_stack import SEQUELS, WALKS, has_walked, sequel_strips, walk_strips
+from .saved_walk import Walk
 
 _NOISE = 1e-5  # An importer's keys wobble by less on a channel that holds still.
 
@@ -92,14 +93,19 @@ def without_keys_on_top(armature: Object) -> Iterator[None]:
 
 
 @contextmanager
-def walks_before(armature: Object, frame: float) -> Iterator[None]:
-    """Plays those of the walks that were set aside which start before this frame, for a while."""
+def walks_before(armature: Object, frame: float, but: Walk | None) -> Iterator[None]:
+    """Plays those of the walks that were set aside which start before this frame, for a while.
+
+    `but` is the walk that is being solved, whose old strip may start earlier than it now does.
+    """
+    own = (but.action, but.sequel) if but else ()
     with ExitStack() as restore:
         strips = walk_strips(armature) + sequel_strips(armature)
-        for track in {track for track, strip in strips if strip.frame_start < frame}:
+        earlier = [(track, strip) for track, strip in strips if strip.frame_start < frame and strip.action not in own]
+        for track in {track for track, _ in earlier}:
             _set(track, "mute", False, restore)
-        for _, strip in strips:
-            if strip.frame_start >= frame:
+        for track, strip in strips:
+            if (track, strip) not in earlier:
                 _set(strip, "mute", True, restore)
         for _, strip in sequel_strips(armature):
             _set(strip, "extrapolation", "HOLD_FORWARD", restore)

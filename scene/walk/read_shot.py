@@ -37,6 +37,7 @@ class Shot:
     first_to_world: Floats | None = None  # (4, 4) from still space on the first frame, with `scenery`
     object_track: Floats | None = None  # (samples, 4, 4) where a parent or a constraint moves the armature
     changes_gait: bool = False  # whether it or the earlier walk is like a clip, so that their postures may be far apart
+    has_neighbours: bool = False  # whether a walk comes before or after it
 
     @property
     def placement(self) -> Placement:
@@ -71,7 +72,7 @@ def read_shot(
         sequel = read_sequel(placement, deck, timeline, settings["frame_end"], has_route)
     changes_gait = carries_on and any(map(is_like_a_clip, (settings, last_record(previous).settings)))
     if changes_gait or _meets_something(armature, settings, previous, carries_on):
-        with other_animation.walks_before(armature, timeline.first_frame):
+        with other_animation.walks_before(armature, timeline.first_frame, but=old):
             before = read_meeting(placement, deck, timeline.first_frame, -1, timeline, with_legs=not carries_on)
         nla_stack.put_pose_back(armature, change)
     return Shot(
@@ -85,6 +86,7 @@ def read_shot(
         first_to_world,
         _object_track(armature, timeline),
         changes_gait,
+        has_neighbours=previous is not None or next_start is not None,
     )
 
 
