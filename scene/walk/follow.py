@@ -105,7 +105,8 @@ def _read(
     if known and _is_still_plain(known, walk, settings) and (inputs := refreshed(known.inputs, armature)):
         previous = walk_sequence.neighbours(armature, walk, walk.frame_start)[0]
         earlier, pose = walk_sequence.ending_of(previous, inputs.placement.body) if previous else (None, None)
-        return Shot(inputs, timeline, earlier, pose), ground and read_ground(ground)
+        shot = Shot(inputs, timeline, earlier, pose, has_neighbours=previous is not None or next_start is not None)
+        return shot, ground and read_ground(ground)
     with reading_inputs([armature], change) as read:
         inputs = read(armature, timeline.frames)
         surface = ground and read_ground(ground)
@@ -118,7 +119,7 @@ def _is_still_plain(known: Shot, walk: Walk, settings: WalkSettings) -> bool:
     walks = walk_sequence.generated_walks(armature)
     may_ride = armature.constraints or can_move(armature.parent) or may_move(settings["ground"], None)
     others = (for_update(each)[0].settings for each in walks)
-    may_meet = len(walks) > 1 and (
+    may_meet = (known.has_neighbours or len(walks) > 1) and (
         other_clips(armature) or any(each["clip"] or is_like_a_clip(each) for each in others)
     )
     return known.is_plain and known.timeline == saved_plan.load_timeline(walk) and not (may_ride or may_meet)
