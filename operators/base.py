@@ -9,7 +9,8 @@ from bpy.types import Context, Object
 
 from ..errors import Refusal
 from ..scene.core.outcome import Outcome
-from ..scene.core.owner import NO_ARMATURE, require_armature
+from ..scene.core.owner import NO_ARMATURE, armature_of, require_armature
+from ..scene.core.sampling import poses_kept_on_failure
 from ..scene.core.versions import PATH_OPTIONS
 from ..scene.state.saved_walk import character_for
 
@@ -17,6 +18,14 @@ from ..scene.state.saved_walk import character_for
 def path_keyword(name: str, description: str, subtype: Any = "FILE_PATH") -> Any:
     """It may start with //, for the folder of the .blend file."""
     return StringProperty(name=name, description=description, subtype=subtype, options={"SKIP_SAVE", *PATH_OPTIONS})
+
+
+def selected_armatures(context: Context) -> list[Object]:
+    return [*dict.fromkeys(filter(None, map(armature_of, context.view_layer.objects.selected)))]
+
+
+def _characters_in_hand(context: Context) -> set[Object]:
+    return {*selected_armatures(context), *filter(None, [character_for(context.view_layer.objects.active)])}
 
 
 class Job(bpy.types.Operator):
@@ -40,8 +49,10 @@ class Job(bpy.types.Operator):
         raise NotImplementedError
 
     def execute(self, context: Context | None) -> set[Any]:
+        context = context or bpy.context
         try:
-            self.report({"INFO"}, self.run(context or bpy.context))
+            with poses_kept_on_failure(_characters_in_hand(context)):
+                self.report({"INFO"}, self.run(context))
         except Refusal as refusal:
             self.report({"ERROR"}, str(refusal))
             return {"CANCELLED"}

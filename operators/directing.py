@@ -10,9 +10,9 @@ from ..scene.state import walk_sequence
 from ..scene.walk.add_mark import add_mark
 from ..scene.walk.change_timing import pause_walk, retime_walk
 from ..scene.walk.vary import vary_walks
-from .base import Job
+from .base import Job, selected_armatures
 from .progress import cursor_progress
-from .walk import NAME, ONCE, OnSavedWalk, asking_about_edits, selected_armatures
+from .walk import NAME, ONCE, OnSavedWalk, asking_about_edits
 
 
 class FOOTFALL_OT_add_mark(OnSavedWalk):

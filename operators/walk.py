@@ -9,7 +9,6 @@ from bpy.props import BoolProperty, StringProperty
 from bpy.types import Context, Event, Object
 
 from ..errors import Refusal
-from ..scene.core.owner import armature_of
 from ..scene.core.transaction import transaction
 from ..scene.rig.rig import open_map_at
 from ..scene.state import walk_sequence
@@ -20,7 +19,7 @@ from ..scene.walk.adopt import original_of
 from ..scene.walk.generate import generate_walks
 from ..scene.walk.trial import MapRefusal
 from ..scene.walk.update import keep_seconds, remove_walk, update_walk
-from .base import CharacterJob, Job
+from .base import CharacterJob, Job, selected_armatures
 from .progress import cursor_progress
 
 ONCE: set[Any] = {"SKIP_SAVE"}  # A keyword that is left out keeps the walk's saved value, not the last call's.
@@ -131,10 +130,6 @@ def asking_about_edits(
     return context.window_manager.invoke_confirm(
         operator, event, message=question, confirm_text="Replace", icon="WARNING"
     )
-
-
-def selected_armatures(context: Context) -> list[Object]:
-    return [*dict.fromkeys(filter(None, map(armature_of, context.view_layer.objects.selected)))]
 
 
 @contextmanager

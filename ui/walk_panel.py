@@ -5,6 +5,7 @@ from typing import Any
 import bpy
 from bpy.types import Context, Object, UILayout
 
+from ..operators.base import selected_armatures
 from ..operators.directing import (
     FOOTFALL_OT_add_mark,
     FOOTFALL_OT_pause_walk,
@@ -18,7 +19,6 @@ from ..operators.walk import (
     FOOTFALL_OT_keep_seconds,
     FOOTFALL_OT_remove_walk,
     FOOTFALL_OT_update_walk,
-    selected_armatures,
 )
 from ..scene.core.owner import NO_ARMATURE, ROLE
 from ..scene.core.versions import playing_curves

@@ -136,6 +136,18 @@ def frame_kept() -> Iterator[None]:
 
 
 @contextmanager
+def poses_kept_on_failure(objects: Iterable[Object]) -> Iterator[None]:
+    """Taking back a change to an object's animation has Blender play it again, over any pose that was not keyed."""
+    poses = [held for obj in objects if obj.animation_data for held in _pose(obj)]
+    with ExitStack() as restore:
+        restore.callback(bpy.context.view_layer.update)
+        restore.callback(_put_back, poses)
+        restore.callback(bpy.context.view_layer.update)
+        yield
+        restore.pop_all()
+
+
+@contextmanager
 def _footprints_cut_loose() -> Iterator[None]:
     """Blender evaluates all that a custom property points to, hidden or not, and a walk's hidden legs point to the
     collection that holds every footprint."""
