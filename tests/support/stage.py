@@ -62,9 +62,8 @@ def coarse_mannequin():
     figure = FIGURES["BIPED"]()
     for number, part in enumerate(figure.parts):
         rings, sides, _ = part.rings.shape
-        is_a_shoe = sides % 2
-        kept = part.rings[[0, rings // 4, -1 - rings // 4, -1]][:, [0, 3, 7, 10] if is_a_shoe else slice(0, None, sides // 4)]
-        figure.parts[number] = replace(part, rings=kept)
+        corners = [0, 3, 7, 10] if sides % 2 else slice(0, None, sides // 4)  # A shoe's ring is an arch on a flat sole.
+        figure.parts[number] = replace(part, rings=part.rings[[0, rings // 4, -1 - rings // 4, -1]][:, corners])
     with patch.dict(FIGURES, BIPED=lambda: figure):
         return mannequin()
 

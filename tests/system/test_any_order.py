@@ -446,7 +446,8 @@ class Session:
 
     def assert_no_key_is_lost(self):
         curves = (each for action in bpy.data.actions if action.users for each in curves_of(action))
-        assert self.now.keys <= {key.co.x for each in curves if "mine" in each.data_path for key in each.keyframe_points}
+        mine = (each for each in curves if "mine" in each.data_path)
+        assert self.now.keys <= {key.co.x for each in mine for key in each.keyframe_points}
 
     def assert_nothing_is_orphaned(self):
         for kind in ("objects", "actions", "armatures", "curves", "collections"):

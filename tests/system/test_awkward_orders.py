@@ -1,0 +1,44 @@
+"""Short orders of work that have gone wrong, each for a kind of fault."""
+
+import bpy
+import pytest
+from mannequin_helpers import joints, key_bone, walk
+from stage import idling
+
+
+@pytest.fixture
+def armature(stage):
+    bpy.ops.wm.open_mainfile(filepath=stage)
+    return bpy.context.object
+
+
+def test_a_refusal_keeps_a_pose_that_is_not_yet_keyed(armature):
+    walk.generate_walk(frame_end=30)
+    key_bone(armature, "head", 1)
+    bpy.context.view_layer.update()
+    armature.pose.bones["head"].rotation_quaternion = pose = 0.5, 0.5, 0.5, 0.5
+    with pytest.raises(RuntimeError, match="a hole"):
+        walk.generate_walk(frame_end=60, ground="Gap")
+    bpy.context.view_layer.update()
+    assert armature.pose.bones["head"].rotation_quaternion[:] == pose
+
+
+def test_a_walk_that_is_made_again_later_does_not_start_from_its_old_self(armature):
+    idling(armature)
+    walk.generate_walk(frame_start=20, frame_end=50)
+    afresh = joints(armature, range(10, 50))
+    walk.generate_walk(frame_start=1)
+    walk.generate_walk(frame_start=20)
+    assert joints(armature, range(10, 50)) == pytest.approx(afresh, abs=1e-4)
+
+
+@pytest.mark.parametrize(("kept", "removed"), [("First", "Second"), ("Second", "First")])
+def test_a_walk_meets_the_animation_that_its_removed_neighbour_hid(armature, kept, removed):
+    bpy.context.scene.frame_end = 120
+    idling(armature)
+    for name, start in (("First", 1), ("Second", 51)):
+        walk.generate_walk(name=name, frame_start=start, frame_end=start + 49, hand_over=name == kept)
+    walk.remove_walk(name=removed)
+    left = joints(armature, range(1, 120))
+    walk.generate_walk(name=kept)
+    assert left == pytest.approx(joints(armature, range(1, 120)), abs=1e-3)
