@@ -16,7 +16,7 @@ from ...analysis.lint.keys import CONSTANT
 from ...geometry.arrays import Floats
 from ..animation.actions import ensure_animation
 from ..animation.keys import Channel
-from ..core.owner import CLOCK, TIE_PREFIX
+from ..core.owner import CLOCK, OWNER, TIE_PREFIX
 from ..core.properties import write_property
 from ..core.transaction import Transaction
 from .saved_walk import Walk
@@ -25,6 +25,7 @@ MARK = "mark"  # the hidden bone that is keyed where the character's root is mea
 CLOCK_PATH = f'["{CLOCK}"]'
 _SAME_TIME, _SAME_TURN, _SAME_SIZE = 0.02, 0.005, 0.001  # frames; radians; of the scale
 _NO_WALKS_FRAME = 1e6
+_IDENTITY = "original.session_uid"  # Drivers read evaluated objects, which have none of their own.
 _SAME_PLACE = 0.005  # leg lengths
 
 
@@ -141,10 +142,13 @@ def _holding(armature: Object, helper: Object, playing: Playing) -> _Driver:
     factors = [
         f"(frame >= {first})",
         f"(abs(clock - (min(frame, {last}) - {first - 1})) < {_SAME_TIME})",
+        "(own == owner)",  # In a copy, only the first is the copy's. The hidden legs hang from the original's hips.
         f"clamp(({last + fade} - frame) / {fade})" if fade else f"(frame <= {last})",
     ]
     variables: dict[str, tuple[str, list[dict[str, Any]]]] = {}
     variables |= {"clock": ("SINGLE_PROP", [{"id": armature, "data_path": CLOCK_PATH}])}
+    variables["own"] = "SINGLE_PROP", [{"id": armature, "data_path": _IDENTITY}]
+    variables["owner"] = "SINGLE_PROP", [{"id": helper, "data_path": f'["{OWNER}"].{_IDENTITY}'}]
     if playing.is_placed:
         pair: list[dict[str, Any]] = [
             {"id": armature, "bone_target": playing.root},
