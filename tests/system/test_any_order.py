@@ -350,8 +350,10 @@ class Session:
         else:
             bone.name = ODD_NAME
         bpy.ops.object.mode_set(mode="OBJECT")
-        for each in characters():  # Blender renames a bone in some of the actions and skins that have it.
-            self.expect(each, is_spoilt=is_deleted or len(characters()) > 1 or self.owed_to(each).is_spoilt)
+        # Blender renames a bone in only some of the actions and skins that share it, and a mirror goes by its name.
+        is_mirrored = any(each.type == "MIRROR" for each in meshes_of(armature)[0].modifiers)
+        for each in characters() if is_deleted or is_mirrored or len(characters()) > 1 else ():
+            self.expect(each, is_spoilt=True)
 
     @step(1)
     def give_a_skin_a_modifier(self):

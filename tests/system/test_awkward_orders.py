@@ -42,3 +42,11 @@ def test_a_walk_meets_the_animation_that_its_removed_neighbour_hid(armature, kep
     left = joints(armature, range(1, 120))
     walk.generate_walk(name=kept)
     assert left == pytest.approx(joints(armature, range(1, 120)), abs=1e-3)
+
+
+def test_a_copy_that_stays_in_place_does_not_follow_its_original(armature):
+    walk.generate_walk(frame_end=30)
+    bpy.context.scene.collection.objects.link(copy := armature.copy())
+    played = joints(copy, range(1, 31))
+    armature.location.x += 1
+    assert joints(copy, range(1, 31)) == pytest.approx(played, abs=1e-4)
