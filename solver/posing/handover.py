@@ -16,6 +16,7 @@ from .swing import FootTrack
 
 _NATURAL_BLEND_BEATS = 2.5
 _TOES_BEATS, _NEVER_S = 0.8, 1e9
+_KEPT_CLEARANCE, _CLEAR_BY = 0.5, 0.3  # of a swing's own height; of the time between the seam and the footprint
 _ON_TIPTOE = np.radians(-12.0)
 _STRETCH_LASTS = 0.5  # of the blend
 
@@ -186,7 +187,10 @@ def stretch_between(handovers: Sequence[Handover], number: int, times: Floats) -
 
 
 def _kept_above(leg: Leg, swung: FootTrack, own: FootTrack, decay: OffsetDecay, floor: float) -> FootTrack:
-    """The foot goes no lower than the walk alone, its footprint or the clip would have it."""
+    """The foot goes no lower than the walk alone, its footprint or the clip would have it.
+
+    Away from the seam it keeps a share of the walk's own clearance, or it would be dragged along the floor.
+    """
     near = np.flatnonzero((decay.elapsed_s > 0) & (decay.elapsed_s < decay.duration_s))
 
     def lowest(track: FootTrack, samples: Ints) -> Floats:
@@ -194,7 +198,9 @@ def _kept_above(leg: Leg, swung: FootTrack, own: FootTrack, decay: OffsetDecay, 
         heights: Floats = leg.foot.skinned(*parts)[..., 2].min(axis=1)
         return heights
 
-    allowed = np.minimum(lowest(own, near), min(floor, float(lowest(swung, np.array([decay.seam]))[0])))
+    own_height, base = lowest(own, near), min(floor, float(lowest(swung, np.array([decay.seam]))[0]))
+    share = _KEPT_CLEARANCE * np.minimum(decay.elapsed_s[near] / (_CLEAR_BY * decay.duration_s), 1)
+    allowed = np.minimum(own_height, base + share * (own_height - base))
     frame = swung.frame.copy()
     frame[near, :3, 3] += np.maximum(allowed - lowest(swung, near), 0)[:, None] * Z
     return replace(swung, frame=frame)
