@@ -395,7 +395,8 @@ class Session:
                 self.history.clear()
 
     def welcome(self, newcomer, original):
-        dress(newcomer, original)
+        for each in characters():  # Appending an override brings its linked twin too.
+            dress(each, original)
         bpy.context.view_layer.objects.active = newcomer
         self.expect(newcomer, **vars(self.owed_to(original)) | {"is_on_footprints": False})
 

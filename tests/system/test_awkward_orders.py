@@ -3,7 +3,8 @@
 import bpy
 import pytest
 from mannequin_helpers import joints, key_bone, walk
-from stage import idling
+from stage import blocked, idling
+from whole_skin import film
 
 
 @pytest.fixture
@@ -50,3 +51,10 @@ def test_a_copy_that_stays_in_place_does_not_follow_its_original(armature):
     played = joints(copy, range(1, 31))
     armature.location.x += 1
     assert joints(copy, range(1, 31)) == pytest.approx(played, abs=1e-4)
+
+
+def test_a_foot_that_takes_over_from_a_gliding_pose_swings_clear_of_the_floor(armature):
+    blocked(armature)
+    walk.generate_walk(frame_start=12)
+    [footage] = film(armature.children, range(12, 36))
+    assert not footage.footing([0])
