@@ -405,7 +405,8 @@ class Session:
         armature = self.pick(characters())
         if armature.animation_data and (action := armature.animation_data.action):
             push_down(armature)
-            self.expect(armature, **({"spans": ()} if SPEED in action else {}))
+            hides_walks = SPEED in action and bool(nla_stack.walk_strips(armature))  # A cycle then plays over them.
+            self.expect(armature, is_spoilt=hides_walks or self.owed_to(armature).is_spoilt)
 
     @step(1)
     def change_the_frame_rate(self):
