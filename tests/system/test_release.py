@@ -12,6 +12,7 @@ from scenery import curve, ribbon
 
 from footfall import api
 from footfall.cli.main import _parser
+from footfall.scene.review import render_scene
 
 HERE = Path(__file__).parents[1]
 BOOKKEEPING = {"rna_type", "format", "detected", "is_for_walks"}
@@ -65,7 +66,8 @@ def test_the_manuals_links_lead_somewhere(page):
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if "```python" in page.read_text()], ids=lambda page: page.name
 )
-def test_the_manuals_examples_run(addon, page, tmp_path):
+def test_the_manuals_examples_run(addon, page, tmp_path, monkeypatch):
+    monkeypatch.setattr(render_scene, "SAMPLES", 1)  # Nobody looks at these pictures.
     for example in re.findall(r"```python\n(.*?)```", page.read_text(), re.DOTALL):
         bpy.ops.wm.read_homefile(use_empty=True)
         bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "shot.blend"))
