@@ -92,7 +92,7 @@ JOBS = {
     "adopting edits": (moved_and_slid, walk.update_walk),
     "adopting a copy": (copied, walk.update_walk),
     "pausing": (directed, lambda: walk.pause_walk(frame=14, frames=6)),
-    "retiming": (directed, lambda: walk.retime_walk(name="Walk", frame_start=3, frame_end=46)),
+    "retiming": (directed, lambda: walk.retime_walk(name="Walk", frame_start=2, frame_end=46)),
     "keeping seconds": (at_another_rate, walk.keep_seconds),
     "marking": (walking, walk.add_mark),
     "removing": (walking, walk.remove_walk),
