@@ -70,8 +70,8 @@ class Ledger:
             with patch.object(Job, "warn", autospec=True, side_effect=self.heed):
                 operator(**keywords)
         except RuntimeError as error:
-            assert "Traceback" not in str(error)
-            assert not differences(before, snapshot() | records()), "refused, but changed the scene"
+            assert "Traceback" not in str(error), error
+            assert not (changes := differences(before, snapshot() | records())), f"refused, but {changes}"
             return False
         return True
 
@@ -91,7 +91,7 @@ class Ledger:
         cast = characters()
         takes = film([meshes_of(each)[0] for each in cast], self.frames)
         for armature, footage in zip(cast, takes, strict=True):
-            assert not self.faults_of(armature, footage), armature.name
+            assert not (faults := self.faults_of(armature, footage)), f"{armature.name} {faults}"
         if self.may_move is not None:  # Undo makes no step of its own.
             self.now = replace(self.now, footage={each.name_full: take for each, take in zip(cast, takes, strict=True)})
             self.history.append(self.now)

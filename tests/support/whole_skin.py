@@ -10,7 +10,7 @@ from footfall.scene.core.sampling import evaluated_points, posed, scrubbing, vis
 
 SLIDE = 0.015  # A foot that rolls from one edge to the next within a frame has no vertex that is dead still.
 SINK, TEAR, LEAP = 0.02, 0.2, 0.6  # under the ground; across a joint; in a frame
-_TOUCHING, _STANDING, _SOLE_HEIGHT, _JOINED, _FOOT_LENGTH = 0.0005, 0.01, 0.04, 0.035, 0.3
+_TOUCHING, _STANDING, _SOLE_HEIGHT, _JOINED, _FOOT_LENGTH = 0.0001, 0.01, 0.04, 0.035, 0.3
 _anatomies = {}  # by the number of vertices, which tells a whole skin from a mirrored half
 
 
