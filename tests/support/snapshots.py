@@ -97,7 +97,7 @@ def _plain(value):
     if hasattr(value, "to_dict"):
         return _custom(value, but=())
     if hasattr(value, "to_list") or isinstance(value, bpy.types.bpy_prop_array):
-        return np.array(value).tobytes()
+        return np.array(value, float).tobytes()
     return [*map(_plain, value)] if isinstance(value, list | bpy.types.bpy_prop_collection) else value
 
 
