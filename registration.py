@@ -15,6 +15,7 @@ from .scene.state import marks, migration, saved_walk
 from .scene.walk import live_update
 from .ui import (
     acting_panel,
+    dragging,
     game_panel,
     like_panel,
     lint_panel,
@@ -30,7 +31,7 @@ _MODULES: tuple[ModuleType, ...] = (
     *(saved_bone_map, marks, saved_walk, migration, cache, live_update),
     *(mannequin, rig, walk, directing, styles, checks, measure, lint, review, lock, bake, export),
     *(walk_panel, acting_panel, like_panel),
-    *(lock_panel, measure_panel, lint_panel, review_panel, game_panel, rig_panel, menus),
+    *(lock_panel, measure_panel, lint_panel, review_panel, game_panel, rig_panel, menus, dragging),
     cli,
 )
 
