@@ -9,6 +9,7 @@ from bpy.types import Context, Object
 
 from ..scene.animation.nla import playing_strips
 from ..scene.core.cache import per_file
+from ..scene.world.grounds import ground_names
 
 Result = TypeVar("Result")
 
@@ -38,8 +39,12 @@ class Results(Generic[Result]):
         return self._kept[armature.session_uid][1] != _state(armature)
 
 
+def offered_grounds(_owner: Any, _context: Any, _typed: str) -> list[str]:
+    return ground_names()
+
+
 def ground_keyword() -> Any:
-    return StringProperty(name="Ground", description=_ABOUT_GROUND, options={"SKIP_SAVE"})
+    return StringProperty(name="Ground", description=_ABOUT_GROUND, options={"SKIP_SAVE"}, search=offered_grounds)
 
 
 def panel_ground(context: Context) -> str:

@@ -11,7 +11,9 @@ def draw_ground(layout: UILayout, context: Context) -> None:
     """A generated walk knows its ground, so it is not asked for."""
     armature = active_armature(context)
     if panel_ground(context) or (armature and not walk_range(armature)):
-        layout.prop_search(context.window_manager, GROUND, context.scene, "objects")
+        row = layout.row()
+        row.use_property_split, row.use_property_decorate = True, False
+        row.prop(context.window_manager, GROUND, icon="MESH_GRID")
 
 
 def results_column(layout: UILayout, context: Context, is_stale: bool) -> UILayout:

@@ -6,6 +6,7 @@ import bpy
 from bpy.props import StringProperty
 from bpy.types import Context, UILayout
 
+from ..operators.checks import offered_grounds
 from ..operators.lock import KEYWORDS, FOOTFALL_OT_lock_feet
 from ..operators.walk import FOOTFALL_OT_remove_walk, FOOTFALL_OT_update_walk
 from ..scene.core.units import length_text
@@ -38,7 +39,7 @@ class FOOTFALL_PT_lock(SidebarPanel):
 def _draw_unlocked(layout: UILayout, context: Context) -> None:
     button, fields = layout.operator(FOOTFALL_OT_lock_feet.bl_idname, icon="LOCKED"), layout.column(align=True)
     for keyword in KEYWORDS:
-        fields.prop_search(context.window_manager, _field(keyword), context.scene, "objects")
+        fields.prop(context.window_manager, _field(keyword), icon="MESH_GRID" if keyword == "ground" else "CURVE_DATA")
         setattr(button, keyword, getattr(context.window_manager, _field(keyword)))
 
 
@@ -67,9 +68,14 @@ def _field(keyword: str) -> str:
     return f"footfall_lock_{keyword}"
 
 
+def _offered_paths(_owner: Any, context: Any, _typed: str) -> list[str]:
+    return [obj.name for obj in context.scene.objects if obj.type == "CURVE"]
+
+
 def register() -> None:
     for keyword, (name, about) in KEYWORDS.items():
-        setattr(bpy.types.WindowManager, _field(keyword), StringProperty(name=name, description=about))
+        offered = offered_grounds if keyword == "ground" else _offered_paths
+        setattr(bpy.types.WindowManager, _field(keyword), StringProperty(name=name, description=about, search=offered))
 
 
 def unregister() -> None:

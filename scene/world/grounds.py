@@ -39,6 +39,13 @@ def find_ground(name: str) -> Object | Collection | None:
     return source
 
 
+def ground_names() -> list[str]:
+    """The scene's meshes and collections that could be a ground."""
+    scene = bpy.context.scene
+    collections = [each for each in scene.collection.children_recursive if any(map(_is_scenery, each.all_objects))]
+    return [each.name for each in (*collections, *filter(_is_scenery, scene.objects))]
+
+
 def read_ground(source: Object | Collection) -> MeshGround:
     """The surfaces as Blender evaluates them now, hidden or not, without those of characters."""
     return read_surface(objects_of(source), source.name)
