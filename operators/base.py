@@ -24,6 +24,8 @@ class Job(bpy.types.Operator):
 
     bl_options = {"REGISTER", "UNDO"}
 
+    _warnings: tuple[str, ...] = ()
+
     @classmethod
     def obstacle(cls, context: Context) -> str | None:
         """Why the button is disabled, if it is."""
@@ -45,6 +47,10 @@ class Job(bpy.types.Operator):
         except Refusal as refusal:
             self.report({"ERROR"}, str(refusal))
             return {"CANCELLED"}
+        finally:
+            warnings, self._warnings = self._warnings, ()
+        for warning in warnings:
+            self.report({"WARNING"}, warning)
         return {"FINISHED"}
 
     def given(self, keywords: Iterable[str]) -> dict[str, Any]:
@@ -52,8 +58,8 @@ class Job(bpy.types.Operator):
         return {key: getattr(self, key) for key in keywords if self.properties.is_property_set(key)}
 
     def warn(self, warnings: tuple[str, ...]) -> None:
-        for warning in warnings:
-            self.report({"WARNING"}, warning)
+        """They are reported after the job's own line, because the status bar shows only the last report."""
+        self._warnings += tuple(warnings)
 
     def report_outcome(self, outcome: Outcome) -> str:
         self.warn(outcome.warnings)

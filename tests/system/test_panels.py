@@ -8,6 +8,8 @@ from keyed_scenes import dipping_foot
 from scenery import curve
 
 from footfall import api
+from footfall.operators.base import Job
+from footfall.operators.checks import offered_grounds
 from footfall.ui import (
     acting_panel,
     game_panel,
@@ -127,3 +129,30 @@ def test_walk_like_says_what_it_learned_and_offers_to_forget_a_clip_that_has_gon
     assert not drawn(like_panel).buttons
     bpy.data.objects.remove(source)
     assert [vars(keywords) for _, keywords in drawn(like_panel).buttons] == [{"like_action": ""}]
+
+
+def test_a_ground_field_offers_the_sets_meshes_and_collections_and_no_character(scene):
+    api.generate_walk(api.add_mannequin(), frame_end=30)
+    stage = bpy.data.collections.new("Stage")
+    scene.collection.children.link(stage)
+    stage.objects.link(bpy.data.objects.new("Boards", bpy.data.meshes.new("Boards")))
+    assert offered_grounds(None, bpy.context, "") == ["Stage", "Boards"]
+
+
+def test_a_warning_is_reported_last_since_the_status_bar_shows_no_other(scene):
+    reports = []
+
+    class Warned:
+        _warnings, execute, warn = (), Job.execute, Job.warn
+
+        def report(self, kinds, _text):
+            reports.extend(kinds)
+
+        def run(self, _context):
+            self.warn(("Mind the step",))
+            return "Done"
+
+    job = Warned()
+    job.execute(bpy.context)
+    job.execute(bpy.context)  # as the redo panel does
+    assert reports == ["INFO", "WARNING"] * 2
