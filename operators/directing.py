@@ -27,7 +27,7 @@ class FOOTFALL_OT_add_mark(OnSavedWalk):
         mark = add_mark(self.armature(context), self.name)
         if context.mode == "OBJECT" and mark.visible_get():
             select([mark], mark)
-        return f"Added '{mark.name}'. Move and turn it, give it a frame, and press Generate Walk"
+        return f"Added '{mark.name}'. Move it, turn it and set its timing. Generate Walk or Live Update applies it"
 
 
 class FOOTFALL_OT_retime_walk(OnSavedWalk):
@@ -67,12 +67,18 @@ class FOOTFALL_OT_pause_walk(OnSavedWalk):
 
     __annotations__ = {
         "name": NAME,
-        "frame": IntProperty(name="Frame", description="Near which frame it stops", options=ONCE),
-        "frames": IntProperty(name="Frames", description="How much later it goes on", default=24, min=1),
+        "frame": IntProperty(name="Near Frame", description="Near which frame it stops", options=ONCE),
+        "frames": IntProperty(name="Length", description="How many frames it waits", default=24, min=1),
     }
 
     if TYPE_CHECKING:
         frames: int
+
+    def draw(self, context: Context | None) -> None:
+        assert self.layout
+        self.layout.use_property_split = True
+        self.layout.prop(self, "frame")
+        self.layout.prop(self, "frames")
 
     def run(self, context: Context) -> str:
         self.frame: int = self.given(["frame"]).get("frame", context.scene.frame_current)  # for the redo panel
