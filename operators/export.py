@@ -26,6 +26,7 @@ _ENGINES = (
     (choices.UNITY, "Unity", "With a frame for each key, and each clip's import settings in the JSON file"),
     (choices.UNREAL, "Unreal", "At 30 frames a second, in centimetres, and with the root bone on top"),
 )
+_ENGINE_FORMATS = {choices.GODOT: ".glb", choices.UNITY: ".fbx", choices.UNREAL: ".fbx"}
 _SKELETONS = (
     (choices.AUTO, "Auto", "As imported for clips only, and otherwise a game skeleton"),
     (choices.GAME, "Game", "The deform bones and the sockets in one hierarchy, at scale 1"),
@@ -73,22 +74,30 @@ class FOOTFALL_OT_export(CharacterJob):
     if TYPE_CHECKING:
         filepath: str
         suffix: str
+        engine: str
+        fps: int
 
     def invoke(self, context: Context | None, event: Event | None) -> set[Any]:
         assert context
         name = bpy.path.clean_name(self.armature(context).name) + self.suffix
         self.filepath = self.filepath or str(Path(bpy.data.filepath).with_name(name) if bpy.data.filepath else name)
-        self._shown_suffix = self.suffix
+        self._shown_suffix, self._shown_engine = self.suffix, self.engine
         context.window_manager.fileselect_add(self)
         return {"RUNNING_MODAL"}
 
     def draw(self, context: Context | None) -> None:
         self.layout.use_property_split, self.layout.use_property_decorate = True, False
-        for key in ("suffix", *OPTIONS):
+        for key in dict.fromkeys(("engine", "suffix", *OPTIONS)):
             self.layout.prop(self, key)
+            if key == "fps" and not self.fps:
+                hint = self.layout.row()
+                hint.alignment, hint.active = "RIGHT", False
+                hint.label(text="0 suits the engine")
 
     def check(self, context: Context | None) -> bool:
-        """In the file browser, the format and the name's ending follow whichever of them was changed."""
+        """In the file browser, an engine picks its format. The format and the name's ending follow each other."""
+        if self.engine != self._shown_engine:
+            self.suffix, self._shown_engine = _ENGINE_FORMATS.get(self.engine, self.suffix), self.engine
         path, before = Path(self.filepath), self.filepath
         if self.suffix == self._shown_suffix and path.suffix.lower() in WRITERS:
             self.suffix = path.suffix.lower()
