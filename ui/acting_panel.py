@@ -16,8 +16,8 @@ class FOOTFALL_PT_acting(Section):
         for side in ("left", "right"):
             column = layout.column(align=True)
             _target(column, subject, f"hand_{side}", f"{side.title()} Hand")
-            column.prop(subject, f"arm_swing_{side}", text="Swing")
-            column.prop(subject, f"arm_hold_{side}", text="Hold")
+            column.prop(subject, f"arm_swing_{side}", text="Arm Swing")
+            column.prop(subject, f"arm_hold_{side}", text="Keep Still")
         layout.prop(subject, "idle_motion")
 
 

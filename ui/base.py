@@ -31,6 +31,20 @@ def paragraph(layout: UILayout, context: Context, text: str, icon: str = "NONE")
         column.label(text=line, icon="BLANK1" if number and icon != "NONE" else icon)  # type: ignore[arg-type]
 
 
+def hint(layout: UILayout, text: str) -> None:
+    """A dim line beneath a field, to say what its value means."""
+    row = layout.row()
+    row.alignment, row.active, row.scale_y = "RIGHT", False, 0.6
+    row.label(text=text)
+
+
+def field_with_zero(layout: UILayout, subject: Any, name: str, meaning: str) -> None:
+    """A number for which 0 has a meaning of its own. That is shown while it is 0."""
+    layout.prop(subject, name)
+    if not getattr(subject, name):
+        hint(layout, f"0 is {meaning}")
+
+
 def button(layout: UILayout, operator: Any, text: str, icon: Any, **keywords: object) -> None:
     """One that runs the operator with these keywords."""
     properties = layout.operator(operator.bl_idname, text=text, icon=icon)

@@ -20,7 +20,14 @@ from ..scene.core.units import speed_text
 from ..scene.state import saved_cycle
 from ..scene.state.saved_walk import active_walk
 from ..scene.state.walk_sequence import generated_walks
-from .base import SidebarPanel, active_armature
+from .base import SidebarPanel, active_armature, field_with_zero
+
+_ZERO_MEANS = {
+    "speed": "the walk's, or natural",
+    "walk_speed": "the natural pace",
+    "run_speed": "the natural pace",
+    "sprint_speed": "no sprint",
+}
 
 
 class FOOTFALL_PT_game(SidebarPanel):
@@ -60,16 +67,19 @@ class _CycleSettingsPanel(SidebarPanel):
         assert context and self.layout
         self.layout.use_property_split, self.layout.use_property_decorate = True, False
         for key in self.shown:
-            self.layout.prop(panel_settings(context), key)
+            if key in _ZERO_MEANS:
+                field_with_zero(self.layout, panel_settings(context), key, _ZERO_MEANS[key])
+            else:
+                self.layout.prop(panel_settings(context), key)
 
 
 class FOOTFALL_PT_game_cycle(_CycleSettingsPanel):
-    bl_label = "Cycle"
+    bl_label = "Cycle Settings"
     shown = CYCLE
 
 
 class FOOTFALL_PT_game_set(_CycleSettingsPanel):
-    bl_label = "Locomotion Set"
+    bl_label = "Locomotion Set Settings"
     shown = SET
 
 

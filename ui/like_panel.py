@@ -13,7 +13,7 @@ from ..scene.likeness.source import moves_bones
 from ..scene.state.saved_walk import active_walk, settings_of
 from ..scene.state.walk_settings import RUN_LIKE, WALK_LIKE, Like, is_like_a_clip, read_settings
 from ..solver.learning.learned_stride import LearnedStride
-from .base import SidebarPanel, active_armature, button, paragraph
+from .base import SidebarPanel, active_armature, button, hint, paragraph
 
 
 class FOOTFALL_MT_walk_like(bpy.types.Menu):
@@ -61,6 +61,8 @@ class FOOTFALL_PT_like(SidebarPanel):
             layout.prop(settings, "like_part", text="Part")
             layout.label(text="Run Like")
             _clip(layout, context, settings, RUN_LIKE)
+        else:
+            paragraph(layout, context, "Choose one of this character's actions, or another armature", "INFO")
 
 
 def _clip(layout: UILayout, context: Context, settings: Any, like: Like) -> None:
@@ -71,6 +73,8 @@ def _clip(layout: UILayout, context: Context, settings: Any, like: Like) -> None
         frames = layout.column(align=True)
         frames.prop(settings, like.start, text="Frame Start")
         frames.prop(settings, like.end, text="End")
+        if not (getattr(settings, like.start) or getattr(settings, like.end)):
+            hint(layout, "0 finds the steadiest strides")
     if learned:
         with suppress(Refusal):
             paragraph(layout, context, f"Learned from {LearnedStride.from_text(learned).source}", "CHECKMARK")

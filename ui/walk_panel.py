@@ -30,7 +30,7 @@ from ..scene.walk import live_update
 from ..scene.walk.adopt import original_of
 from ..scene.walk.fit_to_path import FITS
 from ..scene.walk.update import other_rate
-from .base import SidebarPanel, active_armature, button, paragraph
+from .base import SidebarPanel, active_armature, button, field_with_zero, hint, paragraph
 
 _NEXT_WALK_FRAMES = 100
 
@@ -144,12 +144,6 @@ def fields(layout: UILayout, subject: Any, *names: str) -> None:
         column.prop(subject, name)
 
 
-def hint(layout: UILayout, text: str) -> None:
-    row = layout.row()
-    row.alignment, row.active, row.scale_y = "RIGHT", False, 0.6
-    row.label(text=text)
-
-
 class FOOTFALL_PT_footprint(Section):
     bl_label = "Footprint"
 
@@ -176,9 +170,7 @@ class FOOTFALL_PT_mark(Section):
 
     def fill(self, layout: UILayout, subject: Any) -> None:
         layout.use_property_decorate = False
-        fields(layout, subject, "frame")
-        if not subject.frame:
-            hint(layout, "0 is whenever it gets here")
+        field_with_zero(layout, subject, "frame", "whenever it gets here")
         fields(layout, subject, "wait", "foot", "jump")
 
 
@@ -200,6 +192,8 @@ class FOOTFALL_PT_route(Section):
         if not subject.ground_object:
             grounds.prop(subject, "ground_collection", text="Ground" if subject.ground_collection else " ")
         fields(layout, subject, "from_standing", "to_standing", "jumps")
+        if subject.jumps and not (subject.ground_object or subject.ground_collection):
+            hint(layout, "Choose a Ground to jump on")
         if subject.jumps or any(mark.footfall_mark.jump for mark in marks_in(subject.marks)):
             fields(layout, subject, "jump_power")
 
@@ -215,7 +209,10 @@ class FOOTFALL_PT_timing(Section):
         row = layout.row(align=True)
         row.operator(FOOTFALL_OT_pause_walk.bl_idname, text="Pause Here", icon="PAUSE")
         row.operator(FOOTFALL_OT_retime_walk.bl_idname, text="Retime", icon="TIME")
-        fields(layout, subject, *["pauses"] * bool(subject.pauses), "footfall_markers")
+        if subject.pauses:
+            fields(layout, subject, "pauses")
+            hint(layout, "Each is frame:length")
+        fields(layout, subject, "footfall_markers")
 
 
 class FOOTFALL_PT_style(Section):
@@ -237,7 +234,8 @@ class FOOTFALL_PT_clips(Section):
 
     def fill(self, layout: UILayout, subject: Any) -> None:
         layout.use_property_decorate = False
-        fields(layout, subject, "hand_over", "blend_time")
+        fields(layout, subject, "hand_over")
+        field_with_zero(layout, subject, "blend_time", "a natural time")
         fields(layout, subject, "clip", *(["clip_part"] if subject.clip else []))
 
 
@@ -248,7 +246,9 @@ class FOOTFALL_PT_gait(Section):
     def fill(self, layout: UILayout, subject: Any) -> None:
         layout.use_property_decorate = False
         fields(layout, subject, "gait")
-        fields(layout, subject, "step_length", "stance", "phases")
+        field_with_zero(layout, subject, "step_length", "what suits the speed")
+        field_with_zero(layout, subject, "stance", "the gait's own")
+        fields(layout, subject, "phases")
 
 
 CLASSES = (
