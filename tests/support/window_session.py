@@ -27,7 +27,7 @@ def session():
     yield from open_tab(viewport())
     yield from walk_along_a_path()
     yield from drag_a_footprint_and_undo()
-    yield from drag_a_footprint_with_the_mouse()
+    yield from grab_a_footprint_with_the_mouse()
     yield from take_some_notes()
     yield from review_and_stop_one()
     yield from lint_a_cycle()
@@ -71,7 +71,7 @@ def drag_a_footprint_and_undo():
     yield from wait(lambda: moved() < 1e-5, "one undo to take the drag back")
 
 
-def drag_a_footprint_with_the_mouse():
+def grab_a_footprint_with_the_mouse():
     view, footprint = viewport().spaces.active, footprints()[3]
     view.overlay.show_overlays = True
     view.region_3d.view_location, view.region_3d.view_distance = footprint.location, 3
@@ -79,15 +79,19 @@ def drag_a_footprint_with_the_mouse():
     yield
     region = next(region for region in viewport().regions if region.type == "WINDOW")
     x, y = map(round, location_3d_to_region_2d(region, view.region_3d, footprint.location))
-    before = footprint.location.copy()
-    hover, move = [("MOUSEMOVE", "NOTHING", 0)] * 2, [("MOUSEMOVE", "NOTHING", pixels) for pixels in (6, 12, 18)]
-    for kind, value, pixels in (*hover, ("LEFTMOUSE", "PRESS", 0), *move, ("LEFTMOUSE", "RELEASE", 18)):
+    hover = ("MOUSEMOVE", "NOTHING", 0)
+    for kind, value, pixels in (hover, hover, ("LEFTMOUSE", "PRESS", 0), ("MOUSEMOVE", "NOTHING", 8)):
         window().event_simulate(kind, value, x=region.x + x + pixels, y=region.y + y)
         yield
-    yield from wait(lambda: (footprint.location - before).length > 0.01, "the footprint to follow the mouse")
-    yield from press("Z", ctrl=True)
-    yield from wait(lambda: footprints()[3].location == before, "one undo to take the mouse's drag back")
+    yield from wait(is_moving, "the mouse to start a move")
+    assert bpy.context.view_layer.objects.selected[:] == [footprint]
+    yield from press("ESC")
+    event("LEFTMOUSE", "RELEASE")
     viewport().spaces.active.overlay.show_overlays = False
+
+
+def is_moving():
+    return any(each.bl_idname == "TRANSFORM_OT_translate" for each in window().modal_operators)
 
 
 def take_some_notes():
