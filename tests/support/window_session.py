@@ -11,6 +11,7 @@ import traceback
 from pathlib import Path
 
 import bpy
+from bpy_extras.view3d_utils import location_3d_to_region_2d
 
 ZIP, FOLDER = sys.argv[-2], Path(sys.argv[-1])
 PATIENCE_SECONDS = 45
@@ -26,6 +27,7 @@ def session():
     yield from open_tab(viewport())
     yield from walk_along_a_path()
     yield from drag_a_footprint_and_undo()
+    yield from grab_a_footprint_with_the_mouse()
     yield from take_some_notes()
     yield from review_and_stop_one()
     yield from lint_a_cycle()
@@ -67,6 +69,29 @@ def drag_a_footprint_and_undo():
     yield from press("RET")
     yield from press("Z", ctrl=True)
     yield from wait(lambda: moved() < 1e-5, "one undo to take the drag back")
+
+
+def grab_a_footprint_with_the_mouse():
+    view, footprint = viewport().spaces.active, footprints()[3]
+    view.overlay.show_overlays = True
+    view.region_3d.view_location, view.region_3d.view_distance = footprint.location, 3
+    yield
+    yield
+    region = next(region for region in viewport().regions if region.type == "WINDOW")
+    x, y = map(round, location_3d_to_region_2d(region, view.region_3d, footprint.location))
+    hover = ("MOUSEMOVE", "NOTHING", 0)
+    for kind, value, pixels in (hover, hover, ("LEFTMOUSE", "PRESS", 0), ("MOUSEMOVE", "NOTHING", 8)):
+        window().event_simulate(kind, value, x=region.x + x + pixels, y=region.y + y)
+        yield
+    yield from wait(is_moving, "the mouse to start a move")
+    assert bpy.context.view_layer.objects.selected[:] == [footprint]
+    yield from press("ESC")
+    event("LEFTMOUSE", "RELEASE")
+    viewport().spaces.active.overlay.show_overlays = False
+
+
+def is_moving():
+    return any(each.bl_idname == "TRANSFORM_OT_translate" for each in window().modal_operators)
 
 
 def take_some_notes():
