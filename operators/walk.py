@@ -1,7 +1,7 @@
 """Generate, update and remove walks."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
 import bpy
@@ -137,7 +137,8 @@ def _showing_the_culprit() -> Iterator[None]:
     try:
         yield
     except FootprintRefusal as refusal:
-        select_only(refusal.footprint)
+        with suppress(ReferenceError):  # One that the job made, as it does for a copy, has gone again.
+            select_only(refusal.footprint)
         raise
 
 

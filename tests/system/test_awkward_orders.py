@@ -2,7 +2,7 @@
 
 import bpy
 import pytest
-from mannequin_helpers import joints, key_bone, walk
+from mannequin_helpers import controls, joints, key_bone, walk
 from stage import blocked, idling
 from whole_skin import film
 
@@ -58,3 +58,12 @@ def test_a_foot_that_takes_over_from_a_gliding_pose_swings_clear_of_the_floor(ar
     walk.generate_walk(frame_start=12)
     [footage] = film(armature.children, range(12, 36))
     assert not footage.footing([0])
+
+
+def test_a_copy_is_refused_for_a_footprint_that_it_never_gets(armature):
+    walk.generate_walk(frame_end=40)
+    controls("footprint")[2].location.x += 5
+    bpy.context.scene.collection.objects.link(copy := armature.copy())
+    bpy.context.view_layer.objects.active = copy
+    with pytest.raises(RuntimeError, match="^Error: The footprint"):
+        walk.update_walk()
