@@ -13,6 +13,7 @@ from footfall.operators.base import Job
 from footfall.scene.rig.read_skin import meshes_of
 from footfall.scene.state.saved_cycle import SPEED
 from footfall.scene.state.saved_walk import walks_of
+from footfall.scene.state.walk_sequence import generated_walks
 
 SAME = 1e-4  # how far the skin may move in a step that is not about it
 
@@ -121,7 +122,7 @@ class Ledger:
             walking = footage.within(first, last - self.now.may_cut)
             faults += walking.footing({0, *(each.matrix_world.translation.z for each in footprints)})
             faults += (walking if self.now.may_cut else footage.within(first, np.inf)).leaps()
-        for entry in walks_of(armature) if owed.is_on_footprints else ():
+        for entry in generated_walks(armature) if owed.is_on_footprints else ():
             walking = footage.within(entry.frame_start, entry.frame_end - self.now.may_cut)
             own = (each for each in footprints if each["footfall_serial"] == entry.serial)
             faults += [fault for each in own for fault in walking.off_footprint(each)]
