@@ -150,7 +150,7 @@ def _bake_shot(
         for track in earlier_animation.unkeyed_tracks(armature):
             change.set(track, "name", earlier_animation.BAKED_UNKEYED)  # So it outlasts the walks.
     make_active(armature, action, change)
-    change.on_success(partial(_play_on_top, armature))
+    change.on_success(partial(_play_on_top, armature, any(strip.extrapolation == "HOLD" for strip in strips)))
     return action
 
 
@@ -219,11 +219,11 @@ def _frames_of(strips: list[NlaStrip]) -> tuple[int, int]:
     return math.floor(min(each.frame_start for each in strips)), math.ceil(max(each.frame_end for each in strips))
 
 
-def _play_on_top(armature: Object) -> None:
+def _play_on_top(armature: Object, holds_backwards: bool) -> None:
     """What played before the first walk goes on doing so, unless none of it is left to see."""
     animation: Any = armature.animation_data
     animation.action_blend_type, animation.action_influence = "REPLACE", 1.0
     for track in animation.nla_tracks:
         if track.name == earlier_animation.BENEATH and animation.action.frame_range[0] <= bpy.context.scene.frame_start:
             track.mute = True
-    animation.action_extrapolation = "HOLD_FORWARD" if playing_strips(animation) else "HOLD"
+    animation.action_extrapolation = "HOLD_FORWARD" if playing_strips(animation) and not holds_backwards else "HOLD"
