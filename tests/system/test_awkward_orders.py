@@ -3,7 +3,7 @@
 import bpy
 import pytest
 from mannequin_helpers import controls, joints, key_bone, walk
-from stage import blocked, idling
+from stage import blocked, idling, push_down
 from whole_skin import film
 
 
@@ -67,3 +67,12 @@ def test_a_copy_is_refused_for_a_footprint_that_it_never_gets(armature):
     bpy.context.view_layer.objects.active = copy
     with pytest.raises(RuntimeError, match="^Error: The footprint"):
         walk.update_walk()
+
+
+def test_a_walk_under_a_layer_still_holds_its_first_pose_once_it_is_baked(armature):
+    walk.generate_walk(frame_start=20, frame_end=40)
+    key_bone(armature, "head", 30)
+    push_down(armature)
+    held = joints(armature, [5])
+    walk.bake()
+    assert joints(armature, [5]) == pytest.approx(held, abs=1e-4)
