@@ -12,9 +12,9 @@ from ...errors import Refusal
 from ...solver import gaits
 from ...solver.body.body import Body
 from ...solver.cycles.blend_set import BlendSet, Ring, solve_blend_set
-from ...solver.cycles.cycle import DIRECTIONS, Cycle, running
+from ...solver.cycles.cycle import DIRECTIONS, Cycle, running, slow_speed
 from ...solver.cycles.idle import solve_idle
-from ...solver.cycles.passages import IDLE_TITLE, WALK_TITLE, solve_passages
+from ...solver.cycles.passages import WALK_TITLE, solve_passages
 from ...solver.cycles.transitions import Transition
 from ...solver.planning.cadence import GaitSettings
 from ..animation.actions import is_edited
@@ -41,9 +41,9 @@ def make_locomotion_set(
     root_motion: bool = False,
     add_root: bool = False,
 ) -> Outcome:
-    """Idle, and a walk and a run in each direction, with the walk forwards made active. `name` starts their names.
+    """Idle, and a slow walk, a walk and a run in each direction, with the walk forwards made active.
 
-    It replaces the character's earlier set of that name, but for clips that have been edited or put to use.
+    `name` starts their names. It replaces the earlier set of that name, but for clips that are edited or in use.
     """
     for speed in (each for each in (walk_speed, run_speed, sprint_speed) if not 0 <= each < np.inf):
         raise Refusal(f"A cycle cannot have a speed of {speed}. Give one above 0, or 0 for the natural one")
@@ -51,10 +51,10 @@ def make_locomotion_set(
     with cycle_context(armature, root_motion, add_root) as context, within_reach("the set"):
         body, own = context.placement.body, context.gait_settings(settings | {"gait": gaits.AUTO})
         rings = _rings(body, own, (walk_speed, run_speed, sprint_speed), diagonals)
-        idle, blends = solve_idle(body, own, frames_per_second()), solve_blend_set(body, rings, frames_per_second())
+        blends = solve_blend_set(body, solve_idle(body, own, frames_per_second()), rings, frames_per_second())
         old = [each for each in bpy.data.actions if each.get(saved_cycle.SET) == set_name and not each.library]
         actions = {}
-        for part, clip in _parts(body, idle, blends, transitions):
+        for part, clip in _parts(body, blends, transitions):
             suffix = saved_cycle.LOOP_SUFFIX if loop_suffix and isinstance(clip, Cycle) else ""
             action = actions[part.title] = context.write(f"{name}_" * bool(name) + part.title + suffix, clip)
             action[saved_cycle.SET] = set_name
@@ -69,23 +69,24 @@ def _rings(body: Body, own: GaitSettings, speeds: tuple[float, float, float], di
     walk = GaitSettings(own.repertoire(body).named(gaits.AUTO).name, style=own.style, likeness=own.likeness)
     (run, natural_run_speed), (walk_speed, run_speed, sprint_speed) = running(body, walk), speeds
     directions, run_speed = list(DIRECTIONS)[:: 1 if diagonals else 2], run_speed or natural_run_speed
-    rings = [Ring("Walk", walk, walk_speed, directions), Ring("Run", run, run_speed, directions)]
+    rings = [
+        Ring("Slow", walk, slow_speed(body, walk, walk_speed), directions),
+        Ring("Walk", walk, walk_speed, directions, label_within="Stroll"),
+        Ring("Run", run, run_speed, directions, label_within="Jog"),
+    ]
     if not sprint_speed:
         return rings
     if sprint_speed <= run_speed:
         raise Refusal(f"A sprint must be faster than the run's {speed_text(run_speed)}. Raise its speed, or give 0")
-    return [*rings, Ring("Sprint", replace(run, gait=gaits.AUTO), sprint_speed, directions[:1])]
+    return [*rings, Ring("Sprint", replace(run, gait=gaits.AUTO), sprint_speed, directions[:1], label_within="Dash")]
 
 
-def _parts(
-    body: Body, idle: Cycle, blends: BlendSet, transitions: bool
-) -> Iterator[tuple[SetPart, Cycle | Transition]]:
-    yield SetPart(IDLE_TITLE, position=(0.0, 0.0)), idle
+def _parts(body: Body, blends: BlendSet, transitions: bool) -> Iterator[tuple[SetPart, Cycle | Transition]]:
     for title, cycle in blends.cycles.items():
         angle, speed = DIRECTIONS[cycle.order.direction], cycle.speed
         position = round(-speed * float(np.sin(angle)), 6) + 0.0, round(speed * float(np.cos(angle)), 6) + 0.0
         yield SetPart(title, position, blends.neighbours(title)), cycle
-    for each in solve_passages(body, idle, blends) if transitions else ():
+    for each in solve_passages(body, blends) if transitions else ():
         turn = each.clip.turn if isinstance(each.clip, Transition) else 0.0
         yield SetPart(each.title, follows=each.follows, leads_to=each.leads_to, turn=turn), each.clip
 

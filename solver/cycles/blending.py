@@ -8,7 +8,7 @@ from ...geometry import rotations
 from ...geometry.arrays import Floats
 from ...geometry.signals import resample
 from ..body.body import Body, Leg, Link
-from .cycle import SAMPLES_PER_FRAME, Cycle, in_place
+from .cycle import SAMPLES_PER_FRAME, Cycle
 
 PHASES = np.arange(96) / 96
 WEIGHTS = np.array([0.25, 0.5, 0.75])
@@ -23,11 +23,11 @@ class LegPoses:
 
     @classmethod
     def of(cls, body: Body, cycle: Cycle) -> "LegPoses":
-        keys = {bone: delta[::SAMPLES_PER_FRAME] for bone, delta in in_place(cycle.motion).deltas.items()}
-        top, frames = body.pelvis, PHASES * cycle.last_frame
+        top, links, frames = body.pelvis, _links(body), PHASES * cycle.last_frame
+        to_root = rotations.undo_rigid(cycle.motion.travel[::SAMPLES_PER_FRAME])
+        keys = {link.bone: to_root @ cycle.motion.deltas[link.bone][::SAMPLES_PER_FRAME] for link in (top, *links)}
         on_keys = {
-            link.bone: rotations.relative(keys[link.parent][:, :3, :3], keys[link.bone][:, :3, :3])
-            for link in _links(body)
+            link.bone: rotations.relative(keys[link.parent][:, :3, :3], keys[link.bone][:, :3, :3]) for link in links
         }
         on_keys[top.bone] = keys[top.bone][:, :3, :3]
         before = frames.astype(int)
@@ -41,11 +41,10 @@ class LegPoses:
 
 def blended_soles(body: Body, first: LegPoses, second: LegPoses) -> Floats:
     """(weights, legs, phases): the height of each sole, with each of `WEIGHTS` of the second cycle."""
-    share, top = np.repeat(WEIGHTS, len(PHASES)), body.pelvis
+    top = body.pelvis
 
     def turn(bone: str) -> Floats:
-        one, other = (np.tile(each.turns[bone], (len(WEIGHTS), 1, 1)) for each in (first, second))
-        return rotations.blend(one, other, share)
+        return rotations.blend(first.turns[bone], second.turns[bone], WEIGHTS[:, None]).reshape(-1, 3, 3)
 
     place = (first.pelvis + WEIGHTS[:, None, None] * (second.pelvis - first.pelvis)).reshape(-1, 3)
     deltas = {top.bone: rotations.carrying(turn(top.bone), top.joint, place)}

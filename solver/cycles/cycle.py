@@ -37,6 +37,7 @@ SPARE_STRIDES = 2  # solved on each side of the one that is kept, so that no smo
 _EVEN_FROM_FRAMES = 11
 _LANDED_FOR = 0.04  # strides, at the start
 _HURRY = 2.2  # times its walking speed, for a body that cannot run
+_SLOW = 0.3  # of its walking speed, at which its steps are half as long
 _SHORTER, _MOST_SHORTENINGS = 0.88, 8  # of a stride that is out of reach
 _SIDE_STEPS_DO = 0.85  # where they would last this share of a stride forwards; quicker than that, the feet cross
 _PASSING_AT = 0.25  # of a cycle that is for blending: when the body passes over the left (hind) foot
@@ -57,11 +58,12 @@ class StrideOrder:
     crosses: bool = False  # whether it is a crossover, or else any steps aside close up
     stance_share: float = 1.0  # of the time that the gait would have each foot down
     is_for_blending: bool = False  # whether it is in phase with every other gait, or else starts on a landing
+    lateness: float = 0.0  # strides by which one that is for blending is behind that phase
 
     def shortened(self, share: float) -> "StrideOrder":
         if self.keeps_speed:
-            return replace(self, frames=min(_whole_frames(share * self.frames), self.frames - 1))
-        return replace(self, speed=_typable(share * self.speed))
+            return replace(self, frames=min(whole_frames(share * self.frames), self.frames - 1))
+        return replace(self, speed=typable(share * self.speed))
 
 
 class Footstep(NamedTuple):
@@ -125,7 +127,7 @@ def order_stride(
     With `speed_is_forwards`, other directions get the speed that goes with that one, as they do with the natural one.
     """
     angle, is_literal = DIRECTIONS[direction], bool(speed) and not speed_is_forwards
-    ahead = speed or _typable(natural_speed(body, settings))
+    ahead = speed or typable(natural_speed(body, settings))
     require_speed(body, settings, ahead)
     settings = replace(settings, gait=_gait_at(body, settings, ahead))
     ahead_s, own_s = (stride_duration(body, settings, ahead, each) for each in (0.0, angle))
@@ -133,11 +135,11 @@ def order_stride(
     crosses = can_cross(body) and direction not in ("FORWARD", "BACKWARD") and not is_slow
     if crosses:  # Its steps are as long as those forwards, or shorter as it goes more nearly backwards.
         own_s = ahead_s + (stride_duration(body, settings, ahead, np.pi) - ahead_s) * is_back * -np.cos(angle)
-    frames = _whole_frames((own_s if is_literal else ahead_s) * frames_per_second)
+    frames = whole_frames((own_s if is_literal else ahead_s) * frames_per_second)
     keeps_speed = is_literal or (bool(speed) and not angle) or (crosses and not is_back)
     if not is_literal:  # Back and side steps are shorter, and give up speed to stay in phase.
         by_step = not (speed or angle) and 2 * settings.step_length * frames_per_second / frames
-        speed = by_step or (ahead if own_s == ahead_s else _typable(ahead * own_s / ahead_s))
+        speed = by_step or (ahead if own_s == ahead_s else typable(ahead * own_s / ahead_s))
     return StrideOrder(settings, speed, direction, frames, frames_per_second, keeps_speed, crosses)
 
 
@@ -155,7 +157,12 @@ def running(body: Body, walk: GaitSettings) -> tuple[GaitSettings, float]:
     known = (*(stride.gait for stride in walk.likeness.stepping), *walk.repertoire(body).gaits)
     run = next((gait for gait in known if gait.bounces), None)
     settings = replace(walk, gait=run.name) if run else walk
-    return settings, _typable(natural_speed(body, settings) * (1 if run else _HURRY))
+    return settings, typable(natural_speed(body, settings) * (1 if run else _HURRY))
+
+
+def slow_speed(body: Body, walk: GaitSettings, walk_speed: float) -> float:
+    """One whose steps are short enough to be blended with standing. A `walk_speed` of 0 is the natural one."""
+    return typable(_SLOW * min(natural_speed(body, walk), walk_speed or np.inf))
 
 
 def timeline_for(body: Body, frames: int, frames_per_second: float) -> Timeline:
@@ -184,7 +191,7 @@ def kept_stride(
     return SolvedMotion(travel, deltas, bends, feet=[]), rolls
 
 
-def _whole_frames(frames: float) -> int:
+def whole_frames(frames: float) -> int:
     """An even number where that costs little, so that the two sides get the same keys."""
     return 2 * round(frames / 2) if frames > _EVEN_FROM_FRAMES else max(1, round(frames))
 
@@ -194,7 +201,7 @@ def _gait_at(body: Body, settings: GaitSettings, speed: float) -> str:
     return [gait.name for takeover, gait in ladder if body.speed_at(takeover) <= speed][-1]
 
 
-def _typable(speed: float) -> float:
+def typable(speed: float) -> float:
     """Near enough to be within any gait's limits, and short enough to type into an engine."""
     return float(f"{speed:.4g}")
 
@@ -241,7 +248,8 @@ def _in_phase(body: Body, plan: Plan, order: StrideOrder, forward: Floats, is_re
         leads.append(np.median(passing - (down + up) / 2))
     left = footfalls[0]
     if order.is_for_blending:
-        starts = (left.down + left.up) / 2 + np.mean(leads[:2]) - way * _PASSING_AT * order.frames * frame_s
+        passing_s = (_PASSING_AT + order.lateness) * order.frames * frame_s
+        starts = (left.down + left.up) / 2 + np.mean(leads[:2]) - way * passing_s
     else:
         starts = (left.up if is_reversed else left.down) + way * max(1, round(_LANDED_FOR * order.frames)) * frame_s
     plan = replace(plan, footfalls=footfalls).from_time(float(starts[np.abs(starts).argmin()]))

@@ -12,9 +12,10 @@ from ..body.body import Body, Leg
 from .blending import PHASES, WEIGHTS, LegPoses, blended_soles
 from .cycle import Cycle
 
-_ROUNDS = 3  # A lift bends the knee, which makes the blend sink a little again.
-_HIGHEST = 0.14  # leg lengths
-_RISING, _BLUR = 0.1, 0.04  # strides: from a contact to the highest lift; over which a lift is spread
+_ROUNDS = 5  # A lift bends the knee, which makes the blend sink a little again.
+_NEAR_ENOUGH = 1.1  # times the depth that is aimed at
+_HIGHEST = 0.2  # leg lengths
+_RISING, _BLUR = 0.06, 0.04  # strides: from a contact to the highest lift; over which a lift is spread
 _RELUCTANCE = 0.1  # how readily a cycle straight ahead is changed, against any other
 
 
@@ -28,10 +29,11 @@ def lifted_for_blends(
     lifts = {name: np.zeros_like(free) for name, free in freedom.items()}
     for _ in range(_ROUNDS):
         wanted: dict[str, Floats] = {}
-        for pair, heights in (each for each in soles.items() if each[1].min() < -allowed):
+        for pair, heights in (each for each in soles.items() if each[1].min() < -_NEAR_ENOUGH * allowed):
             ease = [freedom[name] * (1 if cycles[name].order.direction != "FORWARD" else _RELUCTANCE) for name in pair]
             for name, share in zip(pair, _shared_out(np.maximum(-allowed - heights, 0), ease), strict=True):
                 wanted[name] = np.maximum(wanted.get(name, 0), share)
+        wanted = {name: more for name, more in wanted.items() if more.any()}
         for name, more in wanted.items():
             lifts[name] = lifts[name] + _spread(more)
             lifted[name] = _lifted(body, cycles[name], lifts[name])
@@ -49,6 +51,8 @@ def with_ankle_at(leg: Leg, deltas: Mapping[str, Floats], ankle: Floats) -> dict
 
 def _freedom(body: Body, cycle: Cycle, phases: Floats) -> Floats:
     """(legs, phases): 0 where a foot is down or cannot be lifted by a knee, and 1 in mid-swing."""
+    if not cycle.speed:
+        return np.zeros((len(body.legs), len(phases)))
     down, up = (cycle.footfall_times / cycle.duration_s).T[..., None]
     aloft, swing = (phases - up) % 1, (down - up) % 1
     has_knee = np.array([[not leg.peg_links] for leg in body.legs])

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..body.body import Body
-from .blend_set import BlendSet
+from .blend_set import IDLE_TITLE, BlendSet
 from .cycle import Cycle
 from .jumping import jump_clips
 from .transitions import Transition, change_of_pace, pivot, turn_on_the_spot
 
-IDLE_TITLE, WALK_TITLE, RUN_TITLE = "Idle", "Walk_Forward", "Run_Forward"
+WALK_TITLE, RUN_TITLE = "Walk_Forward", "Run_Forward"
 
 _SIDES = {"Left": 1, "Right": -1}
 
@@ -26,7 +26,8 @@ class Passage:
     clip: Transition | Cycle
 
 
-def solve_passages(body: Body, idle: Cycle, blends: BlendSet) -> Iterator[Passage]:
+def solve_passages(body: Body, blends: BlendSet) -> Iterator[Passage]:
+    idle = blends.cycles[IDLE_TITLE]
     for title, pace in ((WALK_TITLE, ""), (RUN_TITLE, "_Run")):
         cycle = blends.cycles[title]
         yield Passage(f"Start{pace}", IDLE_TITLE, title, change_of_pace(body, idle, cycle))

@@ -1,0 +1,36 @@
+"""A cycle half way between two paces, such as an amble between a horse's walk and its trot."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ...geometry.arrays import Floats
+from .cycle import Cycle, StrideOrder, typable, whole_frames
+
+
+def order_between(slower: Cycle, faster: Cycle) -> StrideOrder:
+    """Half way in its speed, its duration, and the time at which each foot lands and lifts."""
+    speed, frames = (
+        typable((slower.speed + faster.speed) / 2),
+        whole_frames((slower.last_frame + faster.last_frame) / 2),
+    )
+    if len(slower.footfall_times) == 2:  # Two legs either vault or bounce, and a run is the one that can be slowed.
+        return replace(faster.order, speed=speed, frames=frames, stance_share=1.0, lateness=0.0)
+    stances, landings = (np.array([of(slower), of(faster)]) for of in (stances_of, _landings))
+    stance, phases = float(stances.mean()), np.unwrap(landings, axis=0, period=1).mean(axis=0) % 1
+    like = (faster if stance < 0.5 else slower).order  # With its feet down for less than half of the time, it bounces.
+    settings = replace(like.settings, stance=stance, phases=tuple(phases.tolist()))
+    return replace(like, settings=settings, speed=speed, frames=frames, stance_share=1.0, lateness=0.0)
+
+
+def stances_of(cycle: Cycle) -> Floats:
+    """The share of the stride for which each foot is down."""
+    stances: Floats = np.diff(cycle.footfall_times)[:, 0] / cycle.duration_s % 1
+    return stances
+
+
+def _landings(cycle: Cycle) -> Floats:
+    """Strides after the first foot's, as they were planned: a backward cycle's landings were its lifts."""
+    down, up = cycle.footfall_times.T / cycle.duration_s
+    landings: Floats = up[0] - up if cycle.order.direction.startswith("BACKWARD") else down - down[0]
+    return landings
