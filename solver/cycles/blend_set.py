@@ -22,6 +22,7 @@ IDLE_TITLE = "Idle"
 # Leg lengths under the floor, from which feet are lifted, steps are eased, a cycle is put between two paces, and the
 # user is told: for a person, 14, 18, 19 and 22 mm.
 _AIMED_AT, _DEEPEST, _BRIDGED, _SEEN = 0.0165, 0.0215, 0.0228, 0.026
+_PASSES = 2  # A change for the sake of one pair can deepen another.
 _WORTH_A_CYCLE = 0.95  # of the depth: one that leaves more is not added
 
 
@@ -66,10 +67,18 @@ def solve_blend_set(body: Body, idle: Cycle, rings: Sequence[Ring], frames_per_s
     around = [pair for pair in around if left.keys() >= set(pair)]
     outwards = [(IDLE_TITLE, rings[0].title(way)) for way in rings[0].directions if "RIGHT" not in way]
     easer.ease(around, around)
-    for inner, outer in pairwise(rings):
-        for way in (each for each in outer.directions if "RIGHT" not in each):
-            outwards += _bridged(easer, (inner.title(way), outer.title(way)), _title(outer.label_within, way), around)
-    easer.ease(around + outwards, around + outwards)
+    gaps = {
+        (inner.title(way), outer.title(way)): _title(outer.label_within, way)
+        for inner, outer in pairwise(rings)
+        for way in outer.directions
+        if "RIGHT" not in way
+    }
+    outwards += gaps
+    for _ in range(_PASSES):
+        for gap in (each for each in gaps if each in outwards):
+            at = outwards.index(gap)
+            outwards[at : at + 1] = _bridged(easer, gap, gaps[gap], around)
+        easer.ease(around + outwards, around + outwards)
 
     cycles = dict(easer.cycles)
     for title, cycle in (each for each in easer.cycles.items() if "Left" in each[0]):
@@ -82,7 +91,7 @@ def solve_blend_set(body: Body, idle: Cycle, rings: Sequence[Ring], frames_per_s
 
 
 def _bridged(easer: StepEaser, paces: Pair, title: str, around: list[Pair]) -> list[Pair]:
-    """The neighbours from one pace to the next. If the two cannot be made to blend, a cycle of this title joins them."""
+    """The neighbours from one pace to the next. If the two cannot be made to blend, a cycle joins them."""
     before = dict(easer.cycles)
     easer.ease([paces], [*around, paces])
     if easer.depth(paces) <= _BRIDGED * easer.body.leg_length:
