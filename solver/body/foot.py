@@ -47,6 +47,7 @@ class Foot:
     give: float  # how far the skin may press into the ground as the toes bend
     boot: float = 0.0  # 1 where a long heel follows the shin, and 0 where it follows the foot or is too short to matter
     heel_lag: float = 0.0  # the ankle's height, times the weight that the skin under the heel has on the shin
+    rocks: bool = False  # whether its heel follows the shin too much for that, so its toes must come down with the shin
 
     @cached_property
     def length(self) -> float:

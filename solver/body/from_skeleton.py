@@ -20,6 +20,7 @@ _SIDE = {"LEFT": -1, "RIGHT": 1}
 _SKIN_GIVE = 0.0042  # leg lengths
 _STRIKING = np.radians(10.0)  # the roll at which the heel's point of contact is found
 _MOST_HEEL_LAG = 0.018  # leg lengths; with more, the foot's own skin would be seen to slide instead
+_ROCKING_HEEL_LAG = 0.036  # leg lengths; with more, most of the heel's slide would be left
 _BOOT_HEELS = 0.025, 0.1  # leg lengths behind the ankle, times the weight on the shin: from a foot to all boot
 _CROWN_OVER_JOINTS = 1.1  # a body's height, in heights of its joints, where it has no skin
 
@@ -180,6 +181,8 @@ def _foot(sole: Sole, from_rest: Floats, leg_length: float) -> Foot:
     outermost = _outermost(skin, sole.toe_share, ball)
     boot = float(linearstep(-skin[:, 1].min() * sole.heel_on_shin / leg_length, *_BOOT_HEELS))
     struck = (skin @ rotations.pitched(_STRIKING)[2]).argmin()
+    lag = float(sole.shin_share[struck] * ankle[2])
+    rocks = lag > _ROCKING_HEEL_LAG * leg_length
     return Foot(
         to_foot @ rotations.undo_rigid(from_rest),
         ankle,
@@ -189,7 +192,8 @@ def _foot(sole: Sole, from_rest: Floats, leg_length: float) -> Foot:
         skin[np.unique((skin[:, :2] @ _BEARINGS).argmax(axis=0)), :2],
         _SKIN_GIVE * leg_length,
         boot,
-        min((1 - boot) * float(sole.shin_share[struck] * ankle[2]), _MOST_HEEL_LAG * leg_length),
+        0.0 if rocks else min((1 - boot) * lag, _MOST_HEEL_LAG * leg_length),
+        rocks,
     )
 
 

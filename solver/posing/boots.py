@@ -15,7 +15,7 @@ _ALL_BUT_DOWN = 0.15  # the share of a swing, at each end, in which a foot is as
 _SEEN_DEPTH, _BOOT_GIVE = 0.009, 0.004
 _DEEPEST_CORNER = 0.06  # Ground that is higher than this over a corner is a riser, and no lean's doing.
 _MOST_ROCK, _BISECTIONS = 1.4, 10  # radians
-_ROCK_EASING, _HEEL_WAITS = 0.04, (0.06, 0.25)  # radians of the shin's lean
+_ROCK_EASING, _HEEL_WAITS = 0.012, (0.06, 0.25)  # radians of the shin's lean
 _PARTLY_A_BOOT = 0.2  # as in `Foot.boot`
 _STEEP_ENOUGH = 0.3  # as in `Footfalls.steepness`
 
@@ -33,7 +33,7 @@ def rock_with_shin(stance: Stance, roll: Floats, hip: Floats) -> Floats:
     steep = linearstep(stance.steepness, 0, _STEEP_ENOUGH)[stance.contact]
     # Toes that were further up than the shin leans back would lift the whole foot, for the heel would not come down.
     roll = roll - np.maximum(roll - soft_max(rocked, 0, _ROCK_EASING), 0) * linearstep(leg.foot.boot, 0, _PARTLY_A_BOOT)
-    roll = lerp(roll, booted, lerp(leg.foot.boot, 1, steep))
+    roll = lerp(roll, booted, lerp(1 if leg.foot.rocks else leg.foot.boot, 1, steep))
     roll = np.minimum(roll, stance.overhang.most_roll[stance.contact])  # A heel in the air has nothing to dig into.
     last_planted = np.maximum.accumulate(np.where(stance.planted, np.arange(len(roll)), 0))
     held_in_the_air: Floats = roll[last_planted]

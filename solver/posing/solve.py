@@ -139,7 +139,7 @@ def _carry_pelvis(
     for number, (stance, hip) in enumerate(zip(stances, trunk.hips(rise), strict=True)):
         hip = resample(stance.times, times, hip)
         roll = _fit_heel(stance, wanted_rolls[number], hip, knees[number].span)
-        roll = rock_with_shin(stance, roll, hip) if stance.leg.foot.boot else roll
+        roll = rock_with_shin(stance, roll, hip) if stance.leg.foot.boot or stance.leg.foot.rocks else roll
         for handover in handovers:
             roll = handover.rolled_on(number, stance, roll)
         rolls.append(roll)
