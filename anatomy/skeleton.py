@@ -53,6 +53,7 @@ class Skeleton:
     skin: Skin | None
     # Where the armature's own rest pose is no pose, `rest` is a standing one: each bone's turn (3, 3) to get there.
     stance: Mapping[str, Floats] = field(default_factory=dict)
+    added_root: str = ""  # Footfall's own, which is no part of the body even where the rest pose has its hips there
 
     @cached_property
     def index(self) -> dict[str, int]:

@@ -124,7 +124,7 @@ def _fit_pelvis(fitting: _Fitting, bone_map: BoneMap) -> None:
         return
     up = graph.skeleton.world[:3, :3] @ bone_map.up
     hip, low = graph.skeleton.head(leg.segments[0]), graph.skeleton.head(leg.foot or leg.segments[-1])
-    line = fitting.own_line(pelvis)
+    line = [bone for bone in fitting.own_line(pelvis) if bone != graph.skeleton.added_root]
     raised = [
         bone for bone in line if (graph.skeleton.head(bone) - (hip + low) / 2) @ up > 0 and graph.is_control(bone)
     ]

@@ -40,7 +40,7 @@ def find_pelvis(tree: Tree, hind: list[LegBones], crown: int) -> tuple[int, int]
         else:
             is_body = tree.skeleton.deforms[above] and not tree.meet(tree.at[above], tree.at[pelvis])
         joins_spine = crown != NONE and pelvis not in tree.lineage(crown)
-        if away[above] > 0.4 or not (is_body or joins_spine):
+        if away[above] > 0.4 or tree.name(above) == tree.skeleton.added_root or not (is_body or joins_spine):
             break
         pelvis = above
     return pelvis, fork

@@ -9,12 +9,9 @@ import numpy as np
 from bpy.types import Action
 
 from ...geometry.arrays import length
-from ...geometry.ground import LevelGround
 from ...solver.cycles.cycle import SAMPLES_PER_FRAME, Cycle, in_place, moved
 from ...solver.cycles.meeting import meeting
 from ...solver.cycles.transitions import Transition
-from ...solver.posing.clearance import kept_off_ground
-from ...solver.posing.solve import SolvedMotion
 from ..animation.actions import keyed_action, store_checksums
 from ..animation.bezier_fit import FineChannel, fitted
 from ..animation.keys import Channel, rotation_property
@@ -23,25 +20,26 @@ from ..core.properties import read_property
 from ..core.sampling import frames_per_second
 from ..core.transaction import Transaction
 from ..rig.hocks import hock_channels
-from ..rig.placement import Placement
 from ..state import saved_cycle
 from ..walk.walk_keys import character_channels
+from .off_the_floor import Trimmings
 
 _ROUNDING = 1e-5  # hip heights; a location that ends any further from its start is travel
 
 
 def clip_action(
     name: str,
-    placement: Placement,
+    trimmings: Trimmings,
     static: list[Channel],
     clip: Cycle | Transition,
     root_motion: bool,
     change: Transaction,
 ) -> Action:
+    placement = trimmings.placement
     rig, body, loops = placement.rig, placement.body, isinstance(clip, Cycle)
-    motion = _off_the_floor(placement, clip)
+    motion = trimmings.off_the_floor(clip)
     if isinstance(clip, Transition):
-        first, second = (_off_the_floor(placement, each) for each in (clip.follows, clip.leads_to))
+        first, second = (trimmings.off_the_floor(each) for each in (clip.follows, clip.leads_to))
         motion = meeting(body, motion, first, second, body.beat_s * frames_per_second() * SAMPLES_PER_FRAME)
     last_frame = len(motion.travel) // SAMPLES_PER_FRAME
     frames = np.linspace(0, last_frame, len(motion.travel))
@@ -74,11 +72,6 @@ def clip_action(
     if isinstance(clip, Cycle) and clip.speed:
         action[saved_cycle.DIRECTION] = clip.order.direction
     return action
-
-
-def _off_the_floor(placement: Placement, clip: Cycle | Transition) -> SolvedMotion:
-    rate = 0 if isinstance(clip, Cycle) else frames_per_second() * SAMPLES_PER_FRAME  # A cycle's lifts are steady.
-    return kept_off_ground(placement.body_in(clip.motion), clip.motion, LevelGround(), rate)
 
 
 def _looped(channel: Channel, slack: float) -> FineChannel:

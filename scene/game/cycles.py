@@ -33,6 +33,7 @@ from ..state.saved_walk import settings_of
 from ..state.walk_settings import WalkSettings, defaults, read_settings, with_keywords
 from ..walk.read_inputs import reading_inputs
 from .cycle_keys import clip_action
+from .off_the_floor import Trimmings
 
 _TIMING = ("gait", "speed", "step_length", "stance", "phases")
 _OFFER = "Turn on Add Root Bone (add_root) to give it one"
@@ -44,6 +45,7 @@ class CycleContext:
     """A character that is ready to be given cycles."""
 
     placement: Placement
+    trimmings: Trimmings
     static: list[Channel]
     root_motion: bool
     change: Transaction
@@ -56,7 +58,7 @@ class CycleContext:
     def write(self, name: str, clip: Cycle | Transition) -> Action:
         if len(name.encode()) > _LONGEST_NAME_BYTES:
             raise Refusal(f"The name '{name}' is too long for an action. Shorten it")
-        return clip_action(name, self.placement, self.static, clip, self.root_motion, self.change)
+        return clip_action(name, self.trimmings, self.static, clip, self.root_motion, self.change)
 
 
 def make_cycle(
@@ -117,9 +119,10 @@ def cycle_context(armature: Object, root_motion: bool, add_root: bool) -> Iterat
             if root_motion and not root_of(placement.rig):
                 warnings.append(f"'{armature.name}' has no root bone, so its hips carry the travel. {_OFFER}")
             static = static_channels(placement.rig, _animated_paths(armature), np.zeros(1))
+            trimmings = Trimmings.of(placement)
         remember_rig(armature, placement.rig, change, is_tried=True)
         warnings += ["The walk is muted. Update Walk plays it again"] if had_walk else []
-        yield CycleContext(placement, static, root_motion, change, (*placement.warnings, *warnings))
+        yield CycleContext(placement, trimmings, static, root_motion, change, (*placement.warnings, *warnings))
 
 
 def _animated_paths(armature: Object) -> set[str]:

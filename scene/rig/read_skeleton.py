@@ -12,6 +12,8 @@ from ...geometry.arrays import Floats
 from ...geometry.rotations import move
 from .read_skin import read_skin, skin_meshes
 
+ADDED_ROOT = "footfall_added"  # on the bone
+
 
 def read_skeleton(armature: Object) -> Skeleton:
     bpy.context.view_layer.update()  # free unless a script has just moved something
@@ -31,6 +33,7 @@ def read_skeleton(armature: Object) -> Skeleton:
         tails=move(world, _read(data.bones, "tail_local", (3,))[order]),
         deforms=deforms,
         skin=read_skin(armature, skin_meshes(armature)),
+        added_root=next((names[i] for i in np.flatnonzero(parents < 0) if data.bones[names[i]].get(ADDED_ROOT)), ""),
     )
 
 

@@ -13,11 +13,10 @@ from ...geometry.arrays import Y, length
 from ..core.edit_mode import editing_bones
 from ..core.transaction import Transaction
 from .placement import Placement
+from .read_skeleton import ADDED_ROOT
 from .rig import Rig
 
 ROOT_NAME = "root"
-
-_ADDED = "footfall_added"  # on the bone
 
 
 def new_root_name(taken: Container[str]) -> str:
@@ -25,7 +24,7 @@ def new_root_name(taken: Container[str]) -> str:
 
 
 def is_added_root(armature: Object, bone: str) -> bool:
-    return bool(armature.pose.bones[bone].bone.get(_ADDED))
+    return bool(armature.pose.bones[bone].bone.get(ADDED_ROOT))
 
 
 def add_root(placement: Placement, change: Transaction) -> str:
@@ -39,7 +38,7 @@ def add_root(placement: Placement, change: Transaction) -> str:
         topmost = [bone for bone in bones if bone.parent is None]
         root = bones.new(new_root_name(bones))
         root.head, root.tail = head.tolist(), (head + 0.3 * size / length(rig.skeleton.world[:3, 1]) * Y).tolist()
-        root.use_deform, root[_ADDED], name = False, True, str(root.name)
+        root.use_deform, root[ADDED_ROOT], name = False, True, str(root.name)
         for bone in topmost:
             bone.use_connect, bone.parent = False, root
     change.on_failure(partial(_remove_bone, rig.armature, name))

@@ -25,7 +25,7 @@ def kept_off_ground(body: Body, motion: SolvedMotion, ground: Ground, frames_per
     for part in (each for each in body.appendages if each.carrier in deltas):
         carried = deltas[part.carrier]
         root = rotations.move(deltas.get(part.bone, carried), part.joint)
-        turn = _lift(body, part, root, carried, ground, motion.travel[:, 2, 3], blur)
+        turn = lift_of(body, part, root, carried, ground, motion.travel[:, 2, 3], blur)
         if turn is None:
             continue
         if part.bone not in deltas:
@@ -41,7 +41,7 @@ def kept_off_ground(body: Body, motion: SolvedMotion, ground: Ground, frames_per
     return replace(motion, deltas=deltas, bends=bends)
 
 
-def _lift(
+def lift_of(
     body: Body, part: Appendage, root: Floats, carried: Floats, ground: Ground, floor: Floats, blur: float
 ) -> Floats | None:
     """(frames, 3, 3) turns in world space. None if the part is clear throughout."""

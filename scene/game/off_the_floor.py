@@ -1,0 +1,43 @@
+"""Keeps all that a character wears, trails and carries out of the floor, in a cycle or a transition."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ...geometry.arrays import Floats
+from ...geometry.ground import LevelGround
+from ...solver.body.appendages import Appendage, appendages_of
+from ...solver.cycles.cycle import SAMPLES_PER_FRAME, Cycle
+from ...solver.cycles.hems import hem_of, leaned_clear
+from ...solver.cycles.transitions import Transition
+from ...solver.posing.clearance import kept_off_ground
+from ...solver.posing.solve import SolvedMotion
+from ..core.sampling import frames_per_second
+from ..rig.placement import Placement
+from ..rig.static_channels import shaping_bones
+
+_POSED = 1e-3  # how far a bone's basis is from rest
+
+
+@dataclass(frozen=True)
+class Trimmings:
+    placement: Placement
+    hem: Appendage | None
+    grips: dict[str, Floats]  # (1, 4, 4) the basis of each bone in a hand that stays as it is posed, and turns a prop
+
+    @classmethod
+    def of(cls, placement: Placement) -> "Trimmings":
+        rig = placement.rig
+        hands, shaping = {arm.hand for arm in rig.bone_map.arms}, shaping_bones(rig)
+        free = [bone for bone in rig.skeleton.names if bone not in shaping and hands & {*rig.skeleton.ancestors(bone)}]
+        bases = {bone: np.array(rig.armature.pose.bones[bone].matrix_basis)[None] for bone in free}
+        grips = {bone: basis for bone, basis in bases.items() if np.abs(basis - np.eye(4)).max() > _POSED}
+        return cls(placement, hem_of(rig.skeleton, placement.body), grips)
+
+    def off_the_floor(self, clip: Cycle | Transition) -> SolvedMotion:
+        rate = 0 if isinstance(clip, Cycle) else frames_per_second() * SAMPLES_PER_FRAME  # A cycle's lifts are steady.
+        rig, body = self.placement.rig, self.placement.body
+        motion = leaned_clear(body, self.hem, clip.motion, rate) if self.hem else clip.motion
+        if bases := self.grips | dict(motion.bases):
+            body = replace(body, appendages=tuple(appendages_of(rig.skeleton, rig.bone_map, body.from_rest, bases)))
+        return kept_off_ground(body, motion, LevelGround(), rate)
