@@ -23,7 +23,6 @@ _PELVIS_LEAN, _CHEST_LEAN, _HEAD_LEAN = 0.75, 1.1, 0.35
 _WOUND_UP, _THROWN, _BALANCING = np.radians([-58.0, 105.0, 42.0])
 _THROWN_AT, _FULL_CROUCH, _LEAST_VIGOUR = 0.2, 0.33, 0.3  # a share of the flight; leg lengths; of the throw
 _AGAINST_THE_LEGS, _SPREAD, _ELBOW = np.radians([26.0, 20.0, 30.0])  # in flight
-_WITH_A_LOAD = 0.3  # of that swing, or a sword would go into the ground, and then into the head
 _OPENED_ELBOW = np.radians(-35.0)  # in a running leap
 
 
@@ -52,16 +51,17 @@ def leaping_arm(signals: GaitSignals, arm: Arm, curves: ArmCurves) -> ArmCurves:
         return curves
     body, times = signals.body, signals.times[signals.on_frames]
     pitch, spread, elbow = np.zeros((3, len(times)))
+    # A sword or a shield that was swung would go into the ground, and then into the head.
+    wound_up, highest = (_BALANCING, _BALANCING) if len(arm.load) else (_WOUND_UP, _THROWN)
     for leap in signals.leaps:
         push, landing = (_vigour(body, spring) for spring in (leap.push, leap.landing))
-        thrown = _THROWN_AT, max(_THROWN * push, _BALANCING * landing)
-        pitch += _keyed(leap, times, _WOUND_UP * push, thrown, _BALANCING * landing)
+        thrown = _THROWN_AT, max(highest * push, _BALANCING * landing)
+        pitch += _keyed(leap, times, wound_up * push, thrown, _BALANCING * landing)
         aloft = plateau(linearstep(times, leap.push.deepest_s, leap.landing.deepest_s + leap.landing.easing_s / 2), 0.4)
         in_stride = 1 - max(leap.push.on_both, leap.landing.on_both)
         pitch -= _AGAINST_THE_LEGS * in_stride * aloft * arm.side * body.legs[int(leap.lands_s.argmin())].side
         spread += _SPREAD * aloft
         elbow += lerp(_OPENED_ELBOW * body.plantigrade, _ELBOW, leap.push.on_both) * aloft
-    pitch *= _WITH_A_LOAD if len(arm.load) else 1
     heading = signals.trajectory.heading[signals.on_frames]
     swing = rotations.yaw_pitch_roll(heading, pitch, -arm.side * spread) @ rotations.yawed(-heading)
     bend = np.arctan2(curves.elbow[..., 2, 1], curves.elbow[..., 1, 1])

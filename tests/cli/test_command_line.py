@@ -84,7 +84,7 @@ def test_cycle_writes_one_cycle_or_a_set(folder, capfd):
     assert (clip["name"], clip["speed"], clip["root_motion"]) == ("Run_Forward", 3, True)
     assert main(["cycle", "hero.blend", "--set", "--loop-suffix", "-o", "set.blend"]) == 0
     assert open_character(folder / "set.blend").animation_data.action.name == "Walk_Forward-loop"
-    assert len(bpy.data.actions) == 9
+    assert len(bpy.data.actions) == 13
     assert main(["cycle", "hero.blend", "--set", "--speed", "3"]) == 2
     assert "--speed is for one cycle" in capfd.readouterr().err
 

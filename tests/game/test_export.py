@@ -50,7 +50,8 @@ def state():
 def cycle_set():
     armature = mannequin()
     bpy.ops.footfall.make_locomotion_set(loop_suffix=True, root_motion=True)
-    bpy.data.batch_remove([each for each in bpy.data.actions if "Left" not in each.name and "Forward" not in each.name])
+    kept = "Walk_Forward", "Walk_Left", "Run_Forward", "Run_Left"
+    bpy.data.batch_remove([each for each in bpy.data.actions if not each.name.startswith(kept)])
     return armature
 
 
