@@ -96,7 +96,8 @@ def _bridged(easer: StepEaser, paces: Pair, title: str, around: list[Pair]) -> l
     easer.ease([paces], [*around, paces])
     if easer.depth(paces) <= _BRIDGED * easer.body.leg_length:
         return [paces]
-    bridged = before | {title: solve_cycle(easer.body, order_between(*(before[each] for each in paces)))}
+    between = order_between(easer.body, before[paces[0]], before[paces[1]])
+    bridged = before | {title: solve_cycle(easer.body, between)}
     halves = [(paces[0], title), (title, paces[1])]
     if max(easer.depth(half, bridged) for half in halves) > _WORTH_A_CYCLE * easer.depth(paces):
         return [paces]

@@ -18,6 +18,7 @@ from ..body.body import Body
 from ..footfalls import Footfalls, OutOfReach
 from ..gait_curves.curves import GaitCurves
 from ..gait_curves.learned import gait_of
+from ..gaits import Gait
 from ..planning.cadence import GaitSettings, natural_speed, require_speed, stride_duration
 from ..planning.path import Waypoint
 from ..planning.plan import Plan
@@ -59,6 +60,9 @@ class StrideOrder:
     stance_share: float = 1.0  # of the time that the gait would have each foot down
     is_for_blending: bool = False  # whether it is in phase with every other gait, or else starts on a landing
     lateness: float = 0.0  # strides by which one that is for blending is behind that phase
+
+    def gait(self, body: Body) -> Gait:
+        return self.settings.repertoire(body).named(self.settings.gait)
 
     def shortened(self, share: float) -> "StrideOrder":
         if self.keeps_speed:

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from ..body.body import Body
-from .cycle import Cycle, StrideOrder, solve_cycle
+from .cycle import Cycle, solve_cycle
 from .higher_swings import lifted_for_blends
 from .in_between import stances_of
 
@@ -91,14 +91,14 @@ def _changes_for(body: Body, cycle: Cycle) -> Iterator[_Change]:
     yield from (_SOONER, _LATER)
     if cycle.order.direction != "FORWARD":
         yield from (_SPRINGIER, _QUICKER if cycle.order.keeps_speed else _SLOWER)
-    elif _bounces(body, cycle.order):
+    elif cycle.order.gait(body).bounces:
         yield _SPRINGIER_AHEAD
 
 
 def _changed(body: Body, cycle: Cycle, change: _Change) -> Cycle | None:
     """As far as it can be. None if that is not at all."""
     order, stance = replace(cycle.order, lateness=cycle.order.lateness + change.delay), stances_of(cycle).min()
-    least = min(stance, max(_FEWEST_FRAMES_DOWN / order.frames, 0 if _bounces(body, order) else _LIGHTEST_WALK))
+    least = min(stance, max(_FEWEST_FRAMES_DOWN / order.frames, 0 if order.gait(body).bounces else _LIGHTEST_WALK))
     # Landings and lifts are on whole frames, so less than a frame's change could be none.
     share = float(min(_LIGHTER, 1 - 1 / (stance * order.frames)))
     if change.lightens and stance * share >= least and order.stance_share * share >= _LIGHTEST:
@@ -109,7 +109,3 @@ def _changed(body: Body, cycle: Cycle, change: _Change) -> Cycle | None:
         return None
     changed = solve_cycle(body, order)
     return changed if stances_of(changed).min() >= least - _ROUNDING else None
-
-
-def _bounces(body: Body, order: StrideOrder) -> bool:
-    return order.settings.repertoire(body).named(order.settings.gait).bounces

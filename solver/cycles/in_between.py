@@ -5,10 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from ...geometry.arrays import Floats
+from ..body.body import Body
 from .cycle import Cycle, StrideOrder, typable, whole_frames
 
 
-def order_between(slower: Cycle, faster: Cycle) -> StrideOrder:
+def order_between(body: Body, slower: Cycle, faster: Cycle) -> StrideOrder:
     """Half way in its speed, its duration, and the time at which each foot lands and lifts."""
     speed, frames = (
         typable((slower.speed + faster.speed) / 2),
@@ -18,7 +19,8 @@ def order_between(slower: Cycle, faster: Cycle) -> StrideOrder:
         return replace(faster.order, speed=speed, frames=frames, stance_share=1.0, lateness=0.0)
     stances, landings = (np.array([of(slower), of(faster)]) for of in (stances_of, _landings))
     stance, phases = float(stances.mean()), np.unwrap(landings, axis=0, period=1).mean(axis=0) % 1
-    like = (faster if stance < 0.5 else slower).order  # With its feet down for less than half of the time, it bounces.
+    # With its feet down for less than half of the time, or at a speed beyond any walk's, it bounces.
+    like = (faster if stance < 0.5 or speed > body.speed_at(slower.order.gait(body).fastest) else slower).order
     settings = replace(like.settings, stance=stance, phases=tuple(phases.tolist()))
     return replace(like, settings=settings, speed=speed, frames=frames, stance_share=1.0, lateness=0.0)
 

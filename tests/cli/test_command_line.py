@@ -3,6 +3,7 @@ import os
 
 import bpy
 import pytest
+from mannequin_helpers import places
 from sine_walk import sine_walk
 
 from footfall.cli.load import open_character
@@ -87,6 +88,18 @@ def test_cycle_writes_one_cycle_or_a_set(folder, capfd):
     assert len(bpy.data.actions) == 13
     assert main(["cycle", "hero.blend", "--set", "--speed", "3"]) == 2
     assert "--speed is for one cycle" in capfd.readouterr().err
+
+
+def test_cycle_takes_its_style_from_a_clip_in_another_file(folder):
+    def head_height(name):
+        return places(open_character(folder / name), "head", range(1, 20))[:, 2].mean()
+
+    assert main(["walk", "hero.blend", "--style", "sneak", "--speed", "0.6", "--frame-end", "120"]) == 0
+    assert main(["cycle", "hero.blend", "--like", "hero_walk.blend", "-o", "like.blend"]) == 0
+    upright, sneaking, like = map(head_height, ("hero.blend", "hero_walk.blend", "like.blend"))
+    assert abs(like - sneaking) < (upright - sneaking) / 4
+    action = bpy.context.object.animation_data.action
+    assert (action.use_cyclic, action["footfall_speed"]) == (True, pytest.approx(0.6, rel=0.05))
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,9 @@ import numpy as np
 import pytest
 from biped_rigs import mixamo
 from control_rigs import hock_targets, reverse_foot
-from mannequin_helpers import hips, joints, key_bone, mannequin, places, walk
+from mannequin_helpers import hips, joints, key_bone, mannequin, places, sample_skin, walk
+from mathutils import Matrix
+from odd_rigs import turned, with_a_long_sword
 from rig_builder import build
 from sine_walk import sine_walk
 from snapshots import keys_of, snapshot
@@ -91,6 +93,27 @@ def test_a_rig_with_no_root_is_offered_one(scene):
     assert places(armature, "root", [0, 48]) == pytest.approx(np.outer([0, 2], AHEAD), abs=1e-5)
     assert np.array([places(armature, name, [7, 40]) for name in names]) == pytest.approx(np.array(on_hips), abs=1e-4)
     assert old.use_fake_user
+
+
+def test_an_added_root_takes_the_travel_of_a_body_that_was_modelled_round_the_origin(scene):
+    """The root then rests at the hips, where it is the first bone to join the legs to the spine."""
+    armature = mannequin()
+    sunk = Matrix.Translation(-armature.data.bones["pelvis"].head_local)
+    for data in (armature.data, armature.children[0].data):
+        data.transform(sunk)
+    armature.children[0].data.update()
+    with editing_bones(armature) as bones:
+        next(bone for bone in bones["pelvis"].children if "thigh" not in bone.name).parent = None
+        bones.remove(bones["root"])
+    api.make_cycle(armature, root_motion=True, add_root=True, speed=1)
+    assert places(armature, "root", [0, 5, 48]) == pytest.approx(np.outer([0, 5 / 24, 2], AHEAD), abs=1e-5)
+
+
+def test_a_prop_is_kept_off_the_floor_as_the_hand_has_turned_it(scene):
+    armature = with_a_long_sword()
+    armature.pose.bones["sword"].rotation_quaternion = turned(armature, "sword", (1, 0, 0), 60)
+    api.make_cycle(armature)
+    assert min(sample_skin(armature.children, range(0, 26, 2), lambda points: points[:, 2].min())) > -0.02
 
 
 def test_keys_that_a_cycle_displaced_outlast_the_walk(scene):
@@ -197,13 +220,13 @@ def test_the_previous_action_is_kept_and_cannot_disturb_the_cycle(scene):
 
 
 @pytest.mark.parametrize("kind", ["BIPED", pytest.param("QUADRUPED", marks=pytest.mark.thorough)])
-def test_a_sets_cycles_start_on_the_same_foot_and_in_phase(scene, kind):
+def test_a_sets_cycles_start_on_the_same_foot_and_in_phase(scene, any_blend_will_do, kind):
     armature = mannequin(kind)
     walk.make_locomotion_set(name="Hero", loop_suffix=True)
     made = {action.name: action for action in saved_cycle.set_of(armature.animation_data.action)}
     ways = ("Forward", "Backward", "Left", "Right")
     rings = {f"Hero_{gait}_{way}-loop" for gait in ("Slow", "Walk", "Run") for way in ways}
-    assert {name for name in made if "Jog" not in name} == {"Hero_Idle-loop", *rings}
+    assert set(made) == {"Hero_Idle-loop", *rings}
     assert armature.animation_data.action.name == "Hero_Walk_Forward-loop"
     first_foot = armature.footfall_rig.legs[0].foot
     assert first_foot.endswith(".L")
@@ -220,15 +243,15 @@ def test_a_sets_cycles_start_on_the_same_foot_and_in_phase(scene, kind):
 
 
 @pytest.mark.thorough
-def test_a_set_replaces_the_last_one_but_for_edited_cycles(scene):
+def test_a_set_replaces_the_last_one_but_for_edited_cycles(scene, any_blend_will_do):
     armature = mannequin()
     walk.make_locomotion_set()
     names = set(bpy.data.actions.keys())
     playing_curves(armature.animation_data)[0].keyframe_points[0].co.y += 0.1
-    [warning] = api.make_locomotion_set(armature, walk_speed=1, diagonals=True).warnings  # Its blends all hold.
+    [warning] = api.make_locomotion_set(armature, walk_speed=1, diagonals=True).warnings
     assert "kept" in warning
     assert names | {"Walk_Forward (old)", "Run_Backward_Left"} < set(bpy.data.actions.keys())
-    assert len(bpy.data.actions) - 1 == len(saved_cycle.set_of(armature.animation_data.action)) >= 25
+    assert (len(bpy.data.actions), len(saved_cycle.set_of(armature.animation_data.action))) == (26, 25)
     assert bpy.data.actions["Walk_Forward"]["footfall_speed"] == 1
 
 
@@ -246,7 +269,7 @@ def test_what_cannot_be_made_is_refused(scene, keywords, cause):
 
 
 @pytest.mark.parametrize("job", [api.make_cycle, api.make_locomotion_set])
-def test_a_failure_at_the_last_step_changes_nothing(scene, monkeypatch, job):
+def test_a_failure_at_the_last_step_changes_nothing(scene, monkeypatch, any_blend_will_do, job):
     armature = build(mixamo())
     walk.generate_walk(frame_end=20)
     scene.frame_set(7)

@@ -109,14 +109,25 @@ def test_three_js_plays_clips_on_real_characters(yardstick, tmp_path, name):
     assert max(np.abs(in_blender[bone][:, :3, 3] - each).max() for bone, each in played.joints.items()) < 1e-4
 
 
+def with_a_heel_on_the_shin(share):
+    armature = mannequin()
+    [mesh] = armature.children
+    heel = [each.index for each in mesh.data.vertices if each.co.z < 0.05 and each.co.x > 0 and each.co.y > -0.03]
+    for bone, weight in (("foot.L", 1 - share), ("shin.L", share)):
+        mesh.vertex_groups[bone].add(heel, weight, "REPLACE")
+    return armature
+
+
+def test_a_heel_that_half_follows_the_shin_holds_in_a_live_walk(scene):
+    armature = with_a_heel_on_the_shin(0.5)
+    api.generate_walk(armature, frame_end=45)
+    assert api.measure(armature)["drift"] < 1e-3
+
+
 @thorough
 @needs_three
 def test_a_heel_that_partly_follows_the_shin_holds_at_godots_rate(scene, tmp_path):
-    armature, scene.render.fps = mannequin(), 30
-    [mesh] = armature.children
-    heel = [each.index for each in mesh.data.vertices if each.co.z < 0.05 and each.co.x > 0 and each.co.y > -0.03]
-    for bone, weight in (("foot.L", 0.85), ("shin.L", 0.15)):
-        mesh.vertex_groups[bone].add(heel, weight, "REPLACE")
+    armature, scene.render.fps = with_a_heel_on_the_shin(0.15), 30
     api.make_cycle(armature, root_motion=True, name="A-loop")
     path = api.export(armature, tmp_path / "a.glb", engine="GODOT")
     [clip] = described(path)["clips"]

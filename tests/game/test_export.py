@@ -125,7 +125,7 @@ def test_a_walks_speed_and_footfalls_are_measured(scene, tmp_path):
 
 
 @FORMATS
-def test_a_set_is_written_whole_and_its_cycles_still_loop(scene, tmp_path, suffix):
+def test_a_set_is_written_whole_and_its_cycles_still_loop(scene, tmp_path, any_blend_will_do, suffix):
     bpy.data.actions.new("Run_Left-loop")  # another character's
     armature = cycle_set()
     before, made = state(), bpy.data.actions["Run_Left-loop.001"]
@@ -200,7 +200,7 @@ def test_what_cannot_be_exported_is_refused(scene, tmp_path):
 @pytest.mark.parametrize(
     ("character", "name"), [(walker, "a.glb"), pytest.param(cycle_set, "a.gltf", marks=pytest.mark.thorough)]
 )
-def test_khronos_finds_no_error(scene, tmp_path, character, name):
+def test_khronos_finds_no_error(scene, tmp_path, any_blend_will_do, character, name):
     assert not khronos_errors(export(character(), tmp_path / name))
 
 

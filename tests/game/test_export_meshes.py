@@ -193,11 +193,11 @@ def test_absolute_shape_keys_play_in_turn(scene, tmp_path):
 
 
 @FORMATS
-def test_each_cycle_of_a_set_drives_the_shape_keys_in_its_own_way(scene, tmp_path, suffix):
+def test_each_cycle_of_a_set_drives_the_shape_keys_in_its_own_way(scene, tmp_path, any_blend_will_do, suffix):
     bpy.ops.footfall.add_mannequin()
     armature = bpy.context.object
     bpy.ops.footfall.make_locomotion_set()
-    bpy.data.batch_remove([each for each in bpy.data.actions if "Forward" not in each.name])
+    bpy.data.batch_remove([each for each in bpy.data.actions if each.name not in ("Walk_Forward", "Run_Forward")])
     body = half_body(armature)
     add_modifiers(body, armature, "MIRROR ARMATURE")
     driver = add_shape(body, "Knee", (6, 7), (0, -0.2, 0)).driver_add("value").driver

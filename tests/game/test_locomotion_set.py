@@ -5,6 +5,7 @@ import json
 import bpy
 import numpy as np
 import pytest
+from broken_walks import with_box
 from mannequin_helpers import joints, mannequin, places, sample_skin
 from three_js import needs_three, play, slip
 
@@ -30,13 +31,13 @@ def playing(armature, name):
 @needs_three
 def test_blends_of_neighbours_stay_out_of_the_floor_in_three_js(scene, tmp_path):
     armature, scene.render.fps = mannequin(), 30
-    outcome = api.make_locomotion_set(armature, sprint_speed=5.5)
-    bpy.data.actions.remove(bpy.data.actions["Idle"])  # It is as long as all the rest.
+    outcome = api.make_locomotion_set(armature, walk_speed=2, run_speed=5.3, sprint_speed=7.5)
     clips = described(armature, path := tmp_path / "a.glb")
     pairs = {(name, other) for name, clip in clips.items() for other in clip["blend"]["neighbours"] if name < other}
-    assert len(pairs) == 13
-    assert ("Run_Forward", "Sprint_Forward") in pairs
-    assert clips["Run_Left"]["blend"]["position"] == pytest.approx([-clips["Run_Forward"]["speed"], 0])
+    assert len(pairs) >= 25
+    assert {("Idle", "Slow_Left"), ("Run_Backward", "Run_Right"), ("Run_Forward", "Sprint_Forward")} < pairs
+    assert clips["Run_Left"]["blend"]["position"] == pytest.approx([-5.3, 0])
+    assert 2 / clips["Run_Left"]["duration"] < 4  # steps a second
     weights = [{f"{a}-loop": 1 - share, f"{b}-loop": share} for a, b in pairs for share in (0.25, 0.5, 0.75)]
     blends = play(path, path, [(each, np.arange(24) / 24) for each in weights], soles=0.004)
     assert min(blend.soles[..., 2].min() for blend in blends) > -0.02
@@ -60,7 +61,8 @@ def test_a_fast_strafe_crosses_over_at_a_runners_cadence(scene):
 
 
 def test_each_transition_meets_its_cycles_and_keeps_its_feet(scene, tmp_path):
-    armature, scene.render.fps = mannequin(), 30
+    """Its cape is so long that each cycle leans to keep it off the floor, and each by another angle."""
+    armature, scene.render.fps = with_box(mannequin(), "chest", (0, 0.45, 0.625), (0.3, 0.02, 1.2)), 30
     api.make_locomotion_set(armature, transitions=True, root_motion=True)
     bpy.data.batch_remove([each for each in bpy.data.actions if each.get("footfall_direction", "FORWARD") != "FORWARD"])
     clips = described(armature, tmp_path / "a.glb", clips_only=True, fps=5)
@@ -98,7 +100,7 @@ def test_each_transition_meets_its_cycles_and_keeps_its_feet(scene, tmp_path):
     assert places(armature, "toe.L", [0, 10])[:, 2].min() > 0.05
 
 
-def test_a_set_follows_walk_like(scene):
+def test_a_set_follows_walk_like(scene, any_blend_will_do):
     source = mannequin()
     api.make_cycle(source, style="SNEAK", speed=0.6)
     stoop = joints(source, range(20))[..., 2].max(axis=1).mean()

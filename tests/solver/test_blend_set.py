@@ -1,0 +1,46 @@
+"""Cycles that are far apart are made to blend. `tests/game/test_locomotion_set.py` plays such blends in an engine."""
+
+from dataclasses import replace
+
+import pytest
+from bodies import body_of
+
+from footfall.solver.cycles.blend_set import Ring, solve_blend_set
+from footfall.solver.cycles.cycle import order_stride, solve_cycle, steady
+from footfall.solver.cycles.higher_swings import lifted_for_blends
+from footfall.solver.cycles.idle import solve_idle
+from footfall.solver.cycles.in_between import order_between
+from footfall.solver.planning.cadence import GaitSettings
+from footfall.solver.style import StyleTrack
+
+WALK = GaitSettings("WALK", style=steady(StyleTrack()))
+
+
+def test_a_cycle_joins_two_paces_that_are_too_far_apart():
+    body = body_of()
+    rings = [Ring("Slow", WALK, 0.2, ["FORWARD"]), Ring("Walk", WALK, 2.2, ["FORWARD"], label_within="Stroll")]
+    made = solve_blend_set(body, solve_idle(body, WALK, 30), rings, 30)
+    assert made.neighbours("Slow_Forward") == ("Idle", "Stroll_Forward")
+    assert made.neighbours("Walk_Forward") == ("Stroll_Forward",)
+    assert [cycle.speed for cycle in made.cycles.values()] == [0, 0.2, 2.2, 1.2]
+    assert max(made.depths.values()) < 0.02
+
+
+@pytest.mark.parametrize("speed", [0, 3.5])
+def test_between_a_walk_and_a_trot_each_foot_lands_half_way(speed):
+    """Half way to the faster trot is faster than any walk."""
+    body = body_of("QUADRUPED")
+    orders = (
+        order_stride(body, WALK, 0, "FORWARD", 30),
+        order_stride(body, replace(WALK, gait="TROT"), speed, "FORWARD", 30),
+    )
+    walk, trot = (solve_cycle(body, replace(order, is_for_blending=True)) for order in orders)
+    amble = solve_cycle(body, order_between(body, walk, trot))
+    landings = amble.footfall_times[:, 0] / amble.duration_s
+    assert (landings - landings[0]) % 1 == pytest.approx([0, 0.5, 0.375, 0.875], abs=0.06)
+    cycles, pairs = (
+        {"walk": walk, "amble": amble, "trot": trot},
+        [("walk", "trot"), ("walk", "amble"), ("amble", "trot")],
+    )
+    whole, *halves = lifted_for_blends(body, cycles, pairs, allowed=1)[1].values()
+    assert max(halves) < 0.6 * whole
