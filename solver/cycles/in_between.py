@@ -10,11 +10,9 @@ from .cycle import Cycle, StrideOrder, typable, whole_frames
 
 
 def order_between(body: Body, slower: Cycle, faster: Cycle) -> StrideOrder:
-    """Half way in its speed, its duration, and the time at which each foot lands and lifts."""
-    speed, frames = (
-        typable((slower.speed + faster.speed) / 2),
-        whole_frames((slower.last_frame + faster.last_frame) / 2),
-    )
+    """Half way in its stride's length, its duration, and the time at which each foot lands and lifts."""
+    frames, stride = whole_frames((slower.last_frame + faster.last_frame) / 2), (_stride(slower) + _stride(faster)) / 2
+    speed = typable(stride * faster.order.frames_per_second / frames)
     if len(slower.footfall_times) == 2:  # Two legs either vault or bounce, and a run is the one that can be slowed.
         return replace(faster.order, speed=speed, frames=frames, stance_share=1.0, lateness=0.0)
     stances, landings = (np.array([of(slower), of(faster)]) for of in (stances_of, _landings))
@@ -29,6 +27,10 @@ def stances_of(cycle: Cycle) -> Floats:
     """The share of the stride for which each foot is down."""
     stances: Floats = np.diff(cycle.footfall_times)[:, 0] / cycle.duration_s % 1
     return stances
+
+
+def _stride(cycle: Cycle) -> float:
+    return cycle.speed * cycle.duration_s
 
 
 def _landings(cycle: Cycle) -> Floats:

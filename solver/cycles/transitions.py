@@ -31,7 +31,8 @@ _GETTING_READY = 0.7  # beats, before a body that stands begins to move
 _STEADY_FOR, _NEAR_THE_SEAM, _SHORTEST_SWING = 0.15, 0.2, 0.2  # strides
 _TURNING = 0.1, 0.9  # between which shares of a pivot
 _PIVOT_LIFT = 1.3  # more, as the slider has it
-_LOWEST_HIPS = 0.88  # of their lowest in either cycle
+# Of their lowest in either cycle: what is aimed at, what will do if time does not help, and what counts as help.
+_LOWEST_HIPS, _DIVING_HIPS, _WORTH_SLOWING = 0.88, 0.8, 0.02
 _SLOWER, _MOST_SLOWINGS = 1.25, 4
 
 
@@ -96,14 +97,18 @@ def _ungainliness(body: Body) -> float:
 
 
 def _solve(body: Body, first: Cycle, second: Cycle, way: _Manoeuvre) -> Transition:
-    """More slowly, where the feet would be out of reach or the hips would have to dive for them."""
-    lowest = _LOWEST_HIPS * min(_lowest_hips(body, each.motion) for each in (first, second))
+    """More slowly, where the feet would be out of reach or the hips would have to dive for them, while that helps."""
+    usual, best, best_hips = min(_lowest_hips(body, each.motion) for each in (first, second)), None, 0.0
     for _ in range(_MOST_SLOWINGS):
         with suppress(OutOfReach):
-            if _lowest_hips(body, (solved := _along(body, first, second, way)).motion) > lowest:
+            hips = _lowest_hips(body, (solved := _along(body, first, second, way)).motion) / usual
+            if hips > _LOWEST_HIPS:
                 return solved
+            if best and best_hips > _DIVING_HIPS and hips < best_hips + _WORTH_SLOWING:
+                return best
+            best, best_hips = (solved, hips) if hips > best_hips else (best, best_hips)
         way = replace(way, duration_s=_SLOWER * way.duration_s)
-    return _along(body, first, second, way)
+    return best if best and best_hips > _DIVING_HIPS else _along(body, first, second, way)
 
 
 def _lowest_hips(body: Body, motion: SolvedMotion) -> float:

@@ -18,12 +18,13 @@ WALK = GaitSettings("WALK", style=steady(StyleTrack()))
 
 def test_a_cycle_joins_two_paces_that_are_too_far_apart():
     body = body_of()
-    rings = [Ring("Slow", WALK, 0.2, ["FORWARD"]), Ring("Walk", WALK, 2.2, ["FORWARD"], label_within="Stroll")]
+    rings = [Ring("Slow", WALK, 0.2, ["FORWARD"]), Ring("Run", replace(WALK, gait="RUN"), 3.5, ["FORWARD"], "Jog")]
     made = solve_blend_set(body, solve_idle(body, WALK, 30), rings, 30)
-    assert made.neighbours("Slow_Forward") == ("Idle", "Stroll_Forward")
-    assert made.neighbours("Walk_Forward") == ("Stroll_Forward",)
-    assert [cycle.speed for cycle in made.cycles.values()] == [0, 0.2, 2.2, 1.2]
-    assert max(made.depths.values()) < 0.02
+    assert made.neighbours("Slow_Forward") == ("Idle", "Jog_Forward")
+    assert made.neighbours("Run_Forward") == ("Jog_Forward",)
+    assert 0.2 < made.cycles["Jog_Forward"].speed < made.cycles["Run_Forward"].speed == 3.5
+    ends = {title: made.cycles[title] for title in ("Slow_Forward", "Run_Forward")}
+    assert max(made.depths.values()) < 0.75 * lifted_for_blends(body, ends, [tuple(ends)], allowed=1)[1][tuple(ends)]
 
 
 @pytest.mark.parametrize("speed", [0, 3.5])

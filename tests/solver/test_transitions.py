@@ -7,10 +7,13 @@ import pytest
 from bodies import body_of
 
 from footfall.geometry import rotations
+from footfall.solver.cycles import transitions
+from footfall.solver.cycles.cycle import order_stride, solve_cycle, steady
 from footfall.solver.cycles.idle import solve_idle
 from footfall.solver.cycles.meeting import meeting
-from footfall.solver.cycles.transitions import turn_on_the_spot
+from footfall.solver.cycles.transitions import pivot, turn_on_the_spot
 from footfall.solver.planning.cadence import GaitSettings
+from footfall.solver.style import StyleTrack
 
 
 def test_a_raised_arm_and_a_curled_finger_are_met_and_the_feet_stay():
@@ -24,3 +27,11 @@ def test_a_raised_arm_and_a_curled_finger_are_met_and_the_feet_stay():
     assert met.deltas[arm.bone][:-10] == pytest.approx(turn.deltas[arm.bone][:-10], abs=1e-6)
     assert met.bends["finger"][[0, -1]] == pytest.approx(np.array([np.eye(3), curl]), abs=1e-6)
     assert met.deltas[foot] == pytest.approx(turn.deltas[foot], abs=1e-6)
+
+
+def test_a_pivot_is_not_drawn_out_where_that_would_not_raise_the_hips(monkeypatch):
+    body = body_of()
+    run = solve_cycle(body, order_stride(body, GaitSettings("RUN", style=steady(StyleTrack())), 0, "FORWARD", 24))
+    brisk = pivot(body, run, np.pi)
+    monkeypatch.setattr(transitions, "_LOWEST_HIPS", 1.1)
+    assert len(pivot(body, run, np.pi).motion.travel) < 1.4 * len(brisk.motion.travel)
