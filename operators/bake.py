@@ -121,7 +121,7 @@ class FOOTFALL_OT_make_cycle(_CycleJob):
 
 
 class FOOTFALL_OT_make_locomotion_set(_CycleJob):
-    """Make the cycles of a blend tree, all in phase: idle, and walk and run forwards, backwards and to each side"""
+    """Make the cycles of a blend tree, all in phase: idle, and three paces forwards, backwards and to each side"""
 
     bl_idname = "footfall.make_locomotion_set"
     bl_label = "Make Locomotion Set"

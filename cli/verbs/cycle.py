@@ -1,12 +1,13 @@
 """Make a seamless cycle or a whole locomotion set, and write it for a game engine."""
 
 from argparse import ArgumentParser, Namespace
+from dataclasses import replace
 
 import bpy
 
 from ...errors import Refusal
 from ...operators.bake import CYCLE, SET
-from ...scene.game.cycles import make_cycle
+from ...scene.game.cycles import WALK_IS_MUTED, make_cycle
 from ...scene.game.locomotion_set import make_locomotion_set
 from ...scene.state.walk_settings import LIKES
 from ..batch import Source, add_inputs, add_real_height, for_each_input
@@ -31,7 +32,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_keyword_flags(parser, operator("generate_walk"), without=set(_walk_keywords()) - _CHOOSING_A_CLIP)
     add_keyword_flags(parser, operator("make_cycle"))
     group = parser.add_argument_group("a locomotion set")
-    group.add_argument("--set", action="store_true", help="make idle, and walk and run in each direction")
+    group.add_argument("--set", action="store_true", help="make idle, and three paces in each direction")
     shared = operator("make_cycle").get_rna_type().properties.keys()
     add_keyword_flags(group, operator("make_locomotion_set"), without=shared)
 
@@ -54,7 +55,8 @@ def run(args: Namespace) -> int:
             bpy.context.scene.render.fps, bpy.context.scene.render.fps_base = fps, 1
         if like:  # Cycles take their style from the character's walk.
             generate(source, like, learned)
-        tell((make_locomotion_set if args.set else make_cycle)(source.armature, **keywords))
+        made = (make_locomotion_set if args.set else make_cycle)(source.armature, **keywords)
+        tell(replace(made, warnings=tuple(each for each in made.warnings if not (like and each == WALK_IS_MUTED))))
         save_generated(source.file, output, options)
         return SUCCESS
 

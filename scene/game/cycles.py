@@ -35,6 +35,8 @@ from ..walk.read_inputs import reading_inputs
 from .cycle_keys import clip_action
 from .off_the_floor import Trimmings
 
+WALK_IS_MUTED = "The walk is muted. Update Walk plays it again"
+
 _TIMING = ("gait", "speed", "step_length", "stance", "phases")
 _OFFER = "Turn on Add Root Bone (add_root) to give it one"
 _LONGEST_NAME_BYTES = 59  # Blender's limit, less the .001 that it may add
@@ -121,7 +123,7 @@ def cycle_context(armature: Object, root_motion: bool, add_root: bool) -> Iterat
             static = static_channels(placement.rig, _animated_paths(armature), np.zeros(1))
             trimmings = Trimmings.of(placement)
         remember_rig(armature, placement.rig, change, is_tried=True)
-        warnings += ["The walk is muted. Update Walk plays it again"] if had_walk else []
+        warnings += [WALK_IS_MUTED] if had_walk else []
         yield CycleContext(placement, trimmings, static, root_motion, change, (*placement.warnings, *warnings))
 
 

@@ -90,12 +90,13 @@ def test_cycle_writes_one_cycle_or_a_set(folder, capfd):
     assert "--speed is for one cycle" in capfd.readouterr().err
 
 
-def test_cycle_takes_its_style_from_a_clip_in_another_file(folder):
+def test_cycle_takes_its_style_from_a_clip_in_another_file(folder, capfd):
     def head_height(name):
         return places(open_character(folder / name), "head", range(1, 20))[:, 2].mean()
 
     assert main(["walk", "hero.blend", "--style", "sneak", "--speed", "0.6", "--frame-end", "120"]) == 0
     assert main(["cycle", "hero.blend", "--like", "hero_walk.blend", "-o", "like.blend"]) == 0
+    assert "muted" not in capfd.readouterr().err  # The user made no walk.
     upright, sneaking, like = map(head_height, ("hero.blend", "hero_walk.blend", "like.blend"))
     assert abs(like - sneaking) < (upright - sneaking) / 4
     action = bpy.context.object.animation_data.action
