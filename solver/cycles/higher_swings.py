@@ -15,6 +15,7 @@ from .cycle import Cycle
 _ROUNDS = 5  # A lift bends the knee, which makes the blend sink a little again.
 _NEAR_ENOUGH = 1.1  # times the depth that is aimed at
 _HIGHEST = 0.2  # leg lengths
+_HIGHEST_WITH_A_HOCK = 0.05  # straight ahead; a transition would fold such a leg another way to meet a higher lift
 _RISING, _BLUR = 0.06, 0.04  # strides: from a contact to the highest lift; over which a lift is spread
 _RELUCTANCE = 0.1  # how readily a cycle straight ahead is changed, against any other
 
@@ -77,7 +78,8 @@ def _lifted(body: Body, cycle: Cycle, lifts: Floats) -> Cycle:
     for leg, lift, freedom in zip(body.legs, lifts, _freedom(body, cycle, phases), strict=True):
         if not (lift.any() and freedom.any()):
             continue
-        most = np.maximum(_HIGHEST * body.leg_length * freedom, 1e-12)
+        highest = _HIGHEST_WITH_A_HOCK if cycle.order.direction == "FORWARD" and len(leg.links) > 2 else _HIGHEST
+        most = np.maximum(highest * body.leg_length * freedom, 1e-12)
         rise = (most * np.tanh(np.interp(phases, PHASES, lift, period=1) / most))[:, None] * Z
         ankle = rotations.move(deltas[leg.links[-1].bone], leg.chain.joints[-1])
         deltas |= {bone: rotations.translation(rise) @ deltas[bone] for bone in (leg.foot_bone, *leg.toe_bones) if bone}
