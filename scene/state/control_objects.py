@@ -118,7 +118,10 @@ def discard_controls(objects: list[Object], change: Transaction) -> list[str]:
         obj[SERIAL] = 0  # It is of no walk from now on, though it stays until the job has succeeded.
         change.discard(obj, *([obj.data] if isinstance(obj.data, bpy.types.Armature) else []))
         for action in _actions_of(obj):
-            warnings += retire(action, change)
+            kept = retire(action, change)
+            if kept and obj.get(ROLE) == "settings":
+                kept = [f"The keys on the walk's settings, such as Speed, are kept in the action '{action.name}'"]
+            warnings += kept
     for child in [obj for obj in bpy.data.objects if obj.parent in doomed and obj not in doomed]:
         world = child.matrix_world.copy()
         change.on_success(partial(setattr, child, "matrix_world", world))

@@ -5,7 +5,7 @@ from pathlib import Path
 import bpy
 import pytest
 from clips import baked_walk, spoil
-from mannequin_helpers import controls, mannequin, walk
+from mannequin_helpers import controls, key_speed, mannequin, walk
 from snapshots import snapshot
 
 from footfall import api
@@ -270,3 +270,11 @@ def test_the_first_releases_actions_are_unedited_until_they_are_edited(addon):
             copy.use_fake_user = action.use_fake_user
             EDITS[name](copy)
             assert is_edited(copy, original), (action.name, name)
+
+
+def test_removing_a_walk_says_where_the_keys_on_its_settings_are(scene):
+    armature = mannequin()
+    api.generate_walk(armature, frame_end=20)
+    action = key_speed({1: 1, 20: 2}).animation_data.action
+    [warning] = api.remove_walk(armature).warnings
+    assert "walk's settings" in warning and action.name in warning and action.use_fake_user
