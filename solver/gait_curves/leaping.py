@@ -51,10 +51,12 @@ def leaping_arm(signals: GaitSignals, arm: Arm, curves: ArmCurves) -> ArmCurves:
         return curves
     body, times = signals.body, signals.times[signals.on_frames]
     pitch, spread, elbow = np.zeros((3, len(times)))
+    # A sword or a shield that was swung would go into the ground, and then into the head.
+    wound_up, highest = (_BALANCING, _BALANCING) if len(arm.load) else (_WOUND_UP, _THROWN)
     for leap in signals.leaps:
         push, landing = (_vigour(body, spring) for spring in (leap.push, leap.landing))
-        thrown = _THROWN_AT, max(_THROWN * push, _BALANCING * landing)
-        pitch += _keyed(leap, times, _WOUND_UP * push, thrown, _BALANCING * landing)
+        thrown = _THROWN_AT, max(highest * push, _BALANCING * landing)
+        pitch += _keyed(leap, times, wound_up * push, thrown, _BALANCING * landing)
         aloft = plateau(linearstep(times, leap.push.deepest_s, leap.landing.deepest_s + leap.landing.easing_s / 2), 0.4)
         in_stride = 1 - max(leap.push.on_both, leap.landing.on_both)
         pitch -= _AGAINST_THE_LEGS * in_stride * aloft * arm.side * body.legs[int(leap.lands_s.argmin())].side
