@@ -11,7 +11,7 @@ from bpy.types import Action, Object
 from ..animation.actions import retire
 from ..core.owner import OWNER, ROLE, SERIAL
 from ..core.transaction import Transaction
-from .saved_walk import FORMAT, IS_LEAVING, Walk, collection_of
+from .saved_walk import FORMAT, IS_LEAVING, Walk, collection_of, settings_of
 
 
 def add_walk(armature: Object, name: str, kind: str, change: Transaction, serial: int = 0) -> Walk:
@@ -140,6 +140,9 @@ def _actions_of(obj: Object) -> list[Action]:
 def discard_entry(walk: Walk, change: Transaction) -> list[str]:
     """The walk's controls and its entry; with the last entry, the collection too."""
     collection, serial = walk.id_data, walk.serial
+    if saved := settings_of(walk):  # The walk may be the only user of a clip.
+        for clip in (saved.clip, saved.like_action, saved.run_like_action):
+            change.keep(clip)
     warnings = discard_controls(_own(walk, bpy.data.objects), change)
     store(walk, {IS_LEAVING: True}, change)
 
