@@ -76,3 +76,10 @@ def test_a_walk_under_a_layer_still_holds_its_first_pose_once_it_is_baked(armatu
     held = joints(armature, [5])
     walk.bake()
     assert joints(armature, [5]) == pytest.approx(held, abs=1e-4)
+
+
+def test_a_clip_that_only_a_walk_uses_outlasts_it(armature):
+    walk.generate_walk(frame_end=30, clip="Wave", clip_part="LEFT_ARM")
+    bpy.data.actions["Wave"].use_fake_user = False
+    walk.remove_walk()
+    assert bpy.data.actions["Wave"].users
