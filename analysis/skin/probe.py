@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -11,22 +12,22 @@ from ...anatomy.claws import claws
 from ...anatomy.patches import SLICES, Patch, standing_patches
 from ...anatomy.skeleton import Skin, family
 from ...anatomy.soles import body_axes
-from ...geometry.arrays import Floats, Ints, Z, cross, length
+from ...geometry.arrays import Floats, Ints, Z, cross
 from ..sampled_motion import SampledMotion
 
 _CELLS_ALONG_THE_BODY = 8
 _STRETCH = 0.75  # of its length, by which an edge may grow without tearing: those of a coarse mesh are long
 _REACHES_THE_FEET = 0.15  # leg lengths over the lowest ankle, down to which a skin with feet comes
+_POINTS_AT_ONCE = 500_000  # vertices times frames
+_EDGES_AT_ONCE = 20_000  # edges times frames; so many stay in the processor's cache
 
 
-class Reading(NamedTuple):
-    """Of one pose. Stacked over the frames, each field gains a first axis."""
-
-    lowest_vertices: Ints  # (regions,): the lowest vertex of each region of the skin
-    lowest_points: Floats  # (regions, 3): where those are, in world space
-    undersides: Floats  # (patches, SLICES, 3)
-    longest_tear: Floats  # the most that an overstretched edge has grown since rest
-    torn_edge: Ints
+class Readings(NamedTuple):
+    lowest_vertices: Ints  # (frames, regions): the lowest vertex of each region of the skin
+    lowest_points: Floats  # (frames, regions, 3): where those are, in world space
+    undersides: Floats  # (frames, patches, SLICES, 3)
+    longest_tear: Floats  # (frames,): the most that an overstretched edge has grown since rest
+    torn_edge: Ints  # (frames,)
 
 
 class SkinProbe:
@@ -39,26 +40,48 @@ class SkinProbe:
         others = np.setdiff1d(np.arange(len(skin.points)), np.concatenate([np.empty(0, int), *slices]))
         regions = slices + _grid_cells(skin.points, others, self.body_size / _CELLS_ALONG_THE_BODY)
         self._by_region = np.concatenate(regions)
-        self._region_sizes = np.array([len(region) for region in regions])
-        self._region_starts = np.cumsum(self._region_sizes) - self._region_sizes
+        self._region_bounds = np.cumsum([0, *map(len, regions)]).tolist()
         self._undersides = np.array([patch.underside for patch in patches], int).reshape(-1, SLICES)
         self._edge_ends = np.ascontiguousarray(skin.edges.T if len(skin.edges) else np.zeros((2, 1), int))
-        self._rest_lengths = self._edge_lengths(skin.points)
+        self._rest_lengths = self._edge_lengths((skin.points - skin.points[0]).astype(np.float32)[..., None])
 
-    def read(self, points: Floats) -> Reading:
-        """`points` are the skin's own vertices, posed."""
-        heights = points[:, 2].take(self._by_region)
-        least = np.minimum.reduceat(heights, self._region_starts)
-        at_the_bottom = np.flatnonzero(~(heights > np.repeat(least, self._region_sizes)))
-        lowest = self._by_region[at_the_bottom[np.searchsorted(at_the_bottom, self._region_starts)]]
-        lengths = self._edge_lengths(points)
-        scale = max(1.0, lengths.sum() / max(self._rest_lengths.sum(), 1e-30))  # A body that grows is not torn.
-        growth = lengths - scale * self._rest_lengths
-        growth *= growth > _STRETCH * scale * self._rest_lengths
-        return Reading(lowest, points[lowest], points[self._undersides], growth.max(), np.array(growth.argmax()))
+    def batches(self, frames: int) -> list[slice]:
+        """So many frames, in runs of which the whole skin may be held and read at once."""
+        size = max(1, _POINTS_AT_ONCE // len(self.skin.points))
+        return [slice(start, start + size) for start in range(0, frames, size)]
+
+    def read(self, points: Floats, origins: Floats) -> Readings:
+        """`points` (vertices, 3, frames) are the skin's own, posed, and measured from the `origins` (frames, 3)."""
+        heights = np.ascontiguousarray(points[self._by_region, 2].T)
+        places = [start + heights[:, start:end].argmin(axis=1) for start, end in pairwise(self._region_bounds)]
+        lowest = self._by_region[np.transpose(places)]
+        return Readings(
+            lowest,
+            points[lowest, :, np.arange(len(origins))[:, None]] + origins[:, None],
+            np.moveaxis(points[self._undersides], -1, 0) + origins[:, None, None],
+            *self._longest_tears(points),
+        )
+
+    def _longest_tears(self, points: Floats) -> tuple[Floats, Ints]:
+        lengths, at_rest = self._edge_lengths(points), self._rest_lengths
+        scales = np.maximum(1, np.ones(len(lengths), lengths.dtype) @ lengths / max(at_rest.sum(), 1e-30))
+        # A body that grows is not torn. Even so, few edges are left to look at.
+        overstretched = np.flatnonzero(lengths > (1 + _STRETCH) * scales.min() * at_rest) // len(scales)
+        edges = np.unique(np.append(0, overstretched))
+        growth = lengths[edges] - scales * at_rest[edges]
+        growth *= growth > _STRETCH * scales * at_rest[edges]
+        return growth.max(axis=0), edges[growth.argmax(axis=0)]
 
     def _edge_lengths(self, points: Floats) -> Floats:
-        return length(points.take(self._edge_ends[0], axis=0) - points.take(self._edge_ends[1], axis=0))
+        """(edges, frames)"""
+        lengths = np.empty((self._edge_ends.shape[1], points.shape[2]), points.dtype)
+        size = max(1, _EDGES_AT_ONCE // points.shape[2])
+        for start in range(0, len(lengths), size):
+            one_end, other_end = self._edge_ends[:, start : start + size]
+            edges = points.take(one_end, axis=0)
+            edges -= points.take(other_end, axis=0)
+            np.einsum("eif,eif->ef", edges, edges, out=lengths[start : start + size])
+        return np.sqrt(lengths, out=lengths)
 
 
 @dataclass(frozen=True)
@@ -68,7 +91,7 @@ class SkinMotion:
     motion: SampledMotion  # of the bones, over the same time
     probe: SkinProbe
     frames: Floats  # evenly spaced
-    readings: Reading  # stacked over the frames
+    readings: Readings
     is_guessed: bool = False  # for want of a skin on the feet, it is only their guessed soles
 
     @cached_property
@@ -111,8 +134,8 @@ def probe_for(motion: SampledMotion, skin: Skin | None) -> SkinProbe | None:
     return SkinProbe(skin, [patch for patch in patches if (skin.weights(patch.underside) @ tail).mean() < 0.5])
 
 
-def stacked(readings: Sequence[Reading]) -> Reading:
-    return Reading(*(np.array(field) for field in zip(*readings, strict=True)))
+def joined(batches: Sequence[Readings]) -> Readings:
+    return Readings(*map(np.concatenate, zip(*batches, strict=True)))
 
 
 def guessed_skin_motion(motion: SampledMotion, frames: Floats) -> SkinMotion:
@@ -129,7 +152,8 @@ def guessed_skin_motion(motion: SampledMotion, frames: Floats) -> SkinMotion:
     undersides = np.repeat(np.arange(len(feet)), SLICES // 3).reshape(-1, SLICES)
     probe = SkinProbe(skin, [Patch(list(underside[:, None]), underside, True) for underside in undersides])
     marks = np.concatenate([leg.marks for leg in motion.legs], axis=1)[np.searchsorted(motion.frames, frames - 1e-6)]
-    return SkinMotion(motion, probe, frames, stacked([probe.read(each) for each in marks]), is_guessed=True)
+    readings = probe.read(np.moveaxis(marks, 0, -1), np.zeros((len(frames), 3)))
+    return SkinMotion(motion, probe, frames, readings, is_guessed=True)
 
 
 def _grid_cells(points: Floats, vertices: Ints, cell_size: float) -> list[Ints]:

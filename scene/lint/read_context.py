@@ -26,6 +26,7 @@ from ..core.sampling import MOST_FRAMES, scrubbing
 from ..core.units import scene_units
 from ..measure.playback import first_real_frame, most_samples_a_frame, require_upright, sample_motion, walk_range
 from ..measure.skin_checks import check_skin
+from ..measure.skin_poses import SkinPoses
 from ..measure.still_space import StillSpace, in_still_space
 from ..measure.walking_span import walking_span
 from ..rig.ik_legs import has_pole, ik_target, rig_with_legs
@@ -62,7 +63,9 @@ def read_context(
         faults: tuple[Fault, ...] = ()
         if rig and plays:
             require_upright(rig)
-            played = sample_motion(rig, _frames(rig, curves), part_of(progress, 0.0, 0.4))
+            frames = _frames(rig, curves)
+            poses = SkinPoses(rig, frames) if with_skin else None
+            played = sample_motion(rig, frames, part_of(progress, 0.0, 0.4), also=poses.keep if poses else None)
             still = in_still_space(armature, played, source)
             motion = still.motion
             pattern = detect_contacts(motion)
@@ -70,8 +73,8 @@ def read_context(
                 _feet(armature, animation, still, pattern, part_of(progress, 0.4, 0.55)),
                 pattern.period,
             )
-            if with_skin:
-                faults = check_skin(rig, still, pattern, part_of(progress, 0.55, 0.75)).faults
+            if poses:
+                faults = check_skin(rig, poses, still, pattern, part_of(progress, 0.55, 0.75)).faults
         levers = measure_levers(animation, feet, part_of(progress, 0.75, 1.0))
     context = LintContext(
         armature=armature.name,

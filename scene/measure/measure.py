@@ -13,6 +13,7 @@ from ..core.progress import Progress, part_of
 from ..rig.rig import Rig, read_rig
 from .playback import fine_frames, first_real_frame, ground_source, playing_span, require_upright, sample_motion
 from .skin_checks import check_skin
+from .skin_poses import SkinPoses
 from .still_space import in_still_space
 from .walking_span import walking_span
 
@@ -26,10 +27,12 @@ def measure(armature: Object, *, ground: str = "", progress: Progress | None = N
     source, rig = ground_source(armature, ground), read_rig(armature)
     frames = frames_to_measure(rig)
     require_upright(rig)
-    played = _sample_with_soles(rig, frames, part_of(progress, 0.0, 0.6))
+    poses, soles = SkinPoses(rig, frames), sole_bones(rig.skeleton, rig.bone_map)
+    played = sample_motion(rig, frames, part_of(progress, 0.0, 0.6), soles, poses.keep)
     still = in_still_space(armature, played, source)
     pattern = detect_contacts(still.motion)
-    return walk_report(armature.name, still.motion, pattern, check_skin(rig, still, pattern, part_of(progress, 0.6, 1)))
+    verdict = check_skin(rig, poses, still, pattern, part_of(progress, 0.6, 1))
+    return walk_report(armature.name, still.motion, pattern, verdict)
 
 
 def frames_to_measure(rig: Rig) -> Floats:
@@ -43,10 +46,7 @@ def measure_contacts(
 ) -> list[MeasuredContact]:
     """The contacts that `measure` would list. What plays is not sampled again if it was `seen` at the same frames."""
     frames = frames_to_measure(rig)
-    played = seen if seen and np.array_equal(seen.frames, frames) else _sample_with_soles(rig, frames, progress)
-    motion = in_still_space(rig.armature, played, ground).motion
+    if not (seen and np.array_equal(seen.frames, frames)):
+        seen = sample_motion(rig, frames, progress, sole_bones(rig.skeleton, rig.bone_map))
+    motion = in_still_space(rig.armature, seen, ground).motion
     return measured_contacts(motion, detect_contacts(motion))
-
-
-def _sample_with_soles(rig: Rig, frames: Floats, progress: Progress | None) -> SampledMotion:
-    return sample_motion(rig, frames, progress, sole_bones(rig.skeleton, rig.bone_map))

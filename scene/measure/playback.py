@@ -1,6 +1,7 @@
 """What an armature plays: over which frames, on which ground, and the motion itself."""
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
 from typing import TypeVar
 
@@ -76,12 +77,19 @@ def ground_source(armature: Object, name: str) -> Object | Collection | None:
 
 
 def sample_motion(
-    rig: Rig, frames: Frames, progress: Progress | None = None, more_bones: tuple[str, ...] = ()
+    rig: Rig,
+    frames: Frames,
+    progress: Progress | None = None,
+    more_bones: tuple[str, ...] = (),
+    also: Callable[[int], None] | None = None,
 ) -> SampledMotion:
-    """The mapped bones, less the fingers, and any `more_bones`, at evenly spaced frames, three or more."""
+    """The mapped bones, less the fingers, and any `more_bones`, at evenly spaced frames, three or more.
+
+    `also` is as for `sample_bones`.
+    """
     require_posed(rig.armature)
     arms = tuple(replace(arm, fingers=(), thumb=()) for arm in rig.bone_map.arms)
-    world = sample_bones(rig.armature, (*replace(rig.bone_map, arms=arms).bones, *more_bones), frames, progress)
+    world = sample_bones(rig.armature, (*replace(rig.bone_map, arms=arms).bones, *more_bones), frames, progress, also)
     for bone in (bone for leg in rig.bone_map.legs for bone in leg.bones):
         if (flat := np.linalg.det(np.nan_to_num(world[bone])) == 0).any():
             raise Refusal(

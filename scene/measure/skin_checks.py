@@ -14,12 +14,15 @@ from ..core.units import scene_units
 from ..rig.placement import gravity_for
 from ..rig.read_skin import meshes_of
 from ..rig.rig import Rig
+from .skin_poses import SkinPoses
 from .skin_sampling import sample_skin_motion
 from .still_space import StillSpace
 
 
-def check_skin(rig: Rig, still: StillSpace, pattern: ContactPattern, progress: Progress | None = None) -> Verdict:
-    skin = sample_skin_motion(rig.armature, still, progress)
+def check_skin(
+    rig: Rig, poses: SkinPoses, still: StillSpace, pattern: ContactPattern, progress: Progress | None = None
+) -> Verdict:
+    skin = sample_skin_motion(poses, still, progress)
     grounded = GroundedSkin(skin, pattern, still.ground, gravity_for(rig), scene_units())
     is_on_deck = still.of_feet is not None and still.ground is None
     gaps = np.zeros(len(grounded.footholds)) if is_on_deck else _scenery_gaps(rig.armature, grounded)
