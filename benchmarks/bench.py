@@ -1,9 +1,10 @@
 """Speed as ratios that are measured in one run: `python3 dev.py bench [--character FILE] [PART ...]`."""
 
 import argparse
+import tempfile
 import time
 import tracemalloc
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -20,8 +21,7 @@ from footfall.scene.core import versions
 from footfall.scene.core.console import quiet
 
 BONES, FRAMES, CROWD, ROUNDS = 24, 400, 100, 12
-GROWTH_FRAMES, GROWTH_ROUNDS = 800, 3
-GROWING = "generate_walk", "measure", "lint_curves", "bake", "lock_feet"
+GROWTH_FRAMES = 1000
 
 blender: Any = bpy
 Job = Callable[[], object]
@@ -57,8 +57,16 @@ def one_walk(load: Load) -> None:
     def generate() -> None:
         blender.ops.footfall.generate_walk(frame_start=1, frame_end=FRAMES)
 
-    def nudge() -> None:
-        [obj for obj in blender.data.objects if obj.get("footfall_role") == "footprint"][9].location.x += 0.002
+    def walk_like_a_clip() -> None:
+        hero, model = load(), api.add_mannequin()
+        api.generate_walk(model, frame_end=120, style="SNEAK")
+        api.bake(model)
+        api.generate_walk(hero, frame_start=1, frame_end=FRAMES, like_object=model)
+        blender.context.view_layer.objects.active = hero
+
+    def update_after(prepare: Job) -> float:
+        seconds(prepare)
+        return seconds(blender.ops.footfall.update_walk, _nudge, tries=4)
 
     def load_as_a_stranger() -> None:
         """Footfall remembers the last rig that it saw."""
@@ -76,39 +84,81 @@ def one_walk(load: Load) -> None:
             "bulk keys alone (the floor)": seconds(in_bulk),
             "generate_walk, the first": seconds(generate, load_as_a_stranger),
             "generate_walk, again": seconds(generate, tries=2),
-            "update_walk, one footprint moved": seconds(blender.ops.footfall.update_walk, nudge, tries=4),
+            "update_walk, one footprint moved": update_after(tuple),
+            "measure": seconds(blender.ops.footfall.measure),
+            "lint_curves": seconds(blender.ops.footfall.lint_curves),
+            "update_walk, with a learned style": update_after(walk_like_a_clip),
         }
         for _ in range(ROUNDS)
     ]
     best = {label: min(times[label] for times in rounds) for label in rounds[0]}
     for label, taken in best.items():
-        print(f"{label:36}{1000 * taken:7.1f} ms{best['the baseline'] / taken:7.1f} times as fast")
+        print(f"{label:36}{1000 * taken:7.1f} ms{best['the baseline'] / taken:7.2f} times as fast")
+
+
+def _nudge() -> None:
+    [obj for obj in blender.data.objects if obj.get("footfall_role") == "footprint"][9].location.x += 0.002
 
 
 def growth(load: Load) -> None:
-    """Ten times the frames, by turns, in processor time.
+    """Ten times the frames, in processor time.
 
-    Times are means, since only a short job fits into the machine's best moment.
+    The short job is timed before and after the long one, and their mean counts, for the machine's speed drifts.
     """
 
-    def short_and_long(cost: Cost) -> list[list[float]]:
-        return [_costs(load, frames, cost) for frames in (GROWTH_FRAMES, 10 * GROWTH_FRAMES)]
+    def costs(cost: Cost, frames: int) -> dict[str, float]:
+        with tempfile.TemporaryDirectory() as folder, quiet():
+            return {label: cost(job) for label, job in _growing_jobs(load, frames, Path(folder))}
 
-    times = np.mean([short_and_long(partial(seconds, clock=time.process_time)) for _ in range(GROWTH_ROUNDS)], axis=0)
-    peaks = np.array(short_and_long(_peak_bytes))
-    for label, (short_s, long_s), (short_bytes, long_bytes) in zip(GROWING, times.T, peaks.T, strict=True):
+    in_seconds = partial(costs, partial(seconds, clock=time.process_time))
+    before, long_s, after = (in_seconds(share * GROWTH_FRAMES) for share in (1, 10, 1))
+    short_bytes, long_bytes = (costs(_peak_bytes, share * GROWTH_FRAMES) for share in (1, 10))
+    for label in long_s:
+        short_s = (before[label] + after[label]) / 2
         print(
-            f"{label:14}{short_s:6.2f} s and {short_bytes / 1e6:3.0f} MB for {GROWTH_FRAMES} frames; "
-            f"for ten times as many, {long_s / short_s:4.1f} times the time "
-            f"and {long_bytes / short_bytes:4.1f} times the memory"
+            f"{label:22}{short_s:6.2f} s and {short_bytes[label] / 1e6:3.0f} MB for {GROWTH_FRAMES} frames; "
+            f"for ten times as many, {long_s[label] / short_s:4.1f} times the time "
+            f"and {long_bytes[label] / short_bytes[label]:4.1f} times the memory"
         )
 
 
-def _costs(load: Load, frames: int, cost: Cost) -> list[float]:
-    """Of the jobs in `GROWING`."""
+def _growing_jobs(load: Load, frames: int, folder: Path) -> Iterator[tuple[str, Job]]:
+    """Each job is to be run before the next is asked for, since it leaves the scene that the next one needs."""
     armature = load()
-    generating = cost(lambda: api.generate_walk(armature, frame_start=1, frame_end=frames))
-    return [generating, *(cost(partial(getattr(api, job), armature)) for job in GROWING[1:])]
+    yield "generate_walk", partial(api.generate_walk, armature, frame_start=1, frame_end=frames)
+    _nudge()
+    yield "update_walk", partial(api.update_walk, armature)
+    yield "measure", partial(api.measure, armature)
+    yield "lint_curves", partial(api.lint_curves, armature)
+    yield "retime_walk", partial(api.retime_walk, armature, frame_end=frames - frames // 20)
+    yield "pause_walk", partial(api.pause_walk, armature, frame=frames // 2)
+    yield "bake", partial(api.bake, armature)
+    yield "export", partial(api.export, armature, folder / "walk.glb")
+    yield "learning from a clip", partial(api.generate_walk, api.add_mannequin(), frame_end=48, like_object=armature)
+    _flip_a_key(armature)
+    yield "fix_curves", partial(api.fix_curves, armature)
+    _make_it_slide(armature, frames)
+    yield "lock_feet", partial(api.lock_feet, armature)
+    armature = load()
+    api.generate_walk(armature, frame_start=1, frame_end=frames)
+    yield "bake, sparse", partial(api.bake, armature, sparse=True)
+
+
+def _flip_a_key(armature: Object) -> None:
+    """Gives one key of a turning bone the opposite sign."""
+    curves = versions.playing_curves(armature.animation_data)
+    turning = [each for each in curves if each.data_path.endswith("quaternion") and len(each.keyframe_points) > 50]
+    for curve in (each for each in turning if each.data_path == turning[0].data_path):
+        curve.keyframe_points[50].co_ui.y *= -1
+        curve.update()
+
+
+def _make_it_slide(armature: Object, frames: int) -> None:
+    """Shakes the whole character, as a rough capture does."""
+    times, animation = np.arange(1.0, frames + 1), armature.animation_data
+    places = np.array(armature.location) + 0.004 * np.sin(np.outer(times, (0.9, 0.7, 0.5)))
+    keys.write(animation.action, [keys.Channel("location", times, places)], versions.slot_of(animation))
+    animation.action.update_tag()
 
 
 def _peak_bytes(job: Job) -> float:

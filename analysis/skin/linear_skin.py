@@ -1,6 +1,6 @@
 """A skin that is posed as a plain Armature modifier poses it: each vertex is a weighted mean of its bones' moves."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,14 +21,8 @@ class _Block(NamedTuple):
 class LinearSkin:
     def __init__(self, skin: Skin) -> None:
         self._count, self._centre = len(skin.points), skin.points.mean(axis=0)
-        self._blocks = []
-        for vertices in np.array_split(np.arange(self._count), -(-self._count // _VERTICES_AT_ONCE)):
-            weights = skin.weights(vertices)
-            weights = np.column_stack([weights, ~weights.any(axis=1)])
-            bones = np.flatnonzero(weights.any(axis=0))
-            points = np.column_stack([skin.points[vertices] - self._centre, np.ones(len(vertices))])
-            weighted = weights[:, bones, None].astype(np.float32) * points[:, None].astype(np.float32)
-            self._blocks.append(_Block(slice(vertices[0], vertices[-1] + 1), bones, weighted.reshape(len(vertices), -1)))
+        starts = range(0, self._count, _VERTICES_AT_ONCE)
+        self._blocks = [_block(skin, slice(start, start + _VERTICES_AT_ONCE), self._centre) for start in starts]
 
     def posed(self, moves: Floats, origins: Floats) -> Floats:
         """(vertices, 3, frames) in single precision, each frame measured from its own of the `origins` (frames, 3).
@@ -38,8 +32,16 @@ class LinearSkin:
         moves = moves[:, :, :3].copy()
         moves[..., 3] += moves[..., :3] @ self._centre - origins[:, None]
         by_bone = np.ascontiguousarray(moves.transpose(1, 3, 2, 0), np.float32)
-        points: Any = np.empty((self._count, 3 * len(moves)), np.float32)
-        for block in self._blocks:
-            np.matmul(block.weighted_points, by_bone[block.bones].reshape(-1, 3 * len(moves)), out=points[block.vertices])
-        posed: Floats = points.reshape(self._count, 3, -1)
-        return posed
+        points = np.empty((self._count, 3 * len(moves)), np.float32)
+        for vertices, bones, weighted_points in self._blocks:
+            np.matmul(weighted_points, by_bone[bones].reshape(-1, 3 * len(moves)), out=points[vertices])
+        return points.reshape(self._count, 3, -1)
+
+
+def _block(skin: Skin, vertices: slice, centre: Floats) -> _Block:
+    """A vertex that no bone moves goes with the object."""
+    weights = skin.weights(np.arange(len(skin.points))[vertices])
+    weights = np.column_stack([weights, ~weights.any(axis=1)]).astype(np.float32)
+    points = np.column_stack([skin.points[vertices] - centre, np.ones(len(weights))]).astype(np.float32)
+    bones = np.flatnonzero(weights.any(axis=0))
+    return _Block(vertices, bones, (weights[:, bones, None] * points[:, None]).reshape(len(points), -1))

@@ -12,6 +12,7 @@ from ..sampled_motion import SampledMotion
 from .grounded import GroundedSkin
 
 _VISIBLE = 0.02  # leg lengths
+_AS_DEEP = 2e-6  # leg lengths
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,9 @@ def dips(grounded: GroundedSkin) -> list[Dip]:
     if clearances is None:
         return []
     regions = np.flatnonzero(np.isfinite(clearances).any(axis=0))
-    moments = np.nanargmin(clearances[:, regions], axis=0)
+    # Of frames that are as deep as each other, such as a cycle's two ends, rounding must not choose.
+    least = np.nanmin(clearances[:, regions], axis=0)
+    moments = (clearances[:, regions] <= least + _AS_DEEP * grounded.leg_length).argmax(axis=0)
     depths, vertices = -clearances[moments, regions], skin.readings.lowest_vertices[moments, regions]
     deepest: dict[str, Dip] = {}
     for i in np.argsort(-depths):

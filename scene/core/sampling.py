@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 import bpy
 import numpy as np
-from bpy.types import Depsgraph, Object
+from bpy.types import Depsgraph, Object, Scene
 
 from ...analysis.lint.curves import TRANSFORMS
 from ...geometry.arrays import Floats, Ints
@@ -15,11 +15,14 @@ from ...geometry.rotations import move
 from .meshes import vertex_places
 from .owner import COLLECTION, ROLE
 from .progress import Progress
+from .side_scene import side_scene
 
 Frames = Sequence[float] | Floats | Ints
+Watcher = Callable[[int, Object], None]  # is given a frame's index, and the armature as it is posed then
 
 MOST_FRAMES = 100_000  # in any one job
 _FRAMES_BETWEEN_REPORTS = 200
+_WORTH_A_SCENE = 32  # frames
 _SETTLING_PASSES = 1  # Bones in a dependency cycle lag by one evaluation, so a jump in time leaves them behind.
 
 
@@ -34,24 +37,42 @@ def sample_bones(
     frames: Frames,
     progress: Progress | None = None,
     also: Callable[[int], None] | None = None,
+    watch: Watcher | None = None,
 ) -> dict[str, Floats]:
     """World matrices (frames, 4, 4) by bone name. The name "" gives the armature object's own, and is always there.
 
-    `also` is called on each frame with its index, to read something more in the same pass.
+    To read something more in the same pass, `also` is called with the index of each frame while the scene is on it.
+    `watch` is quicker, since it sees only the armature.
     """
     names = [name for name in dict.fromkeys(bones) if name]
-    posed = armature.pose.bones
-    rows = [posed.find(name) for name in names]
-    every_bone: Any = np.empty((len(posed), 4, 4), np.float32)
-    columns = np.empty((len(names), len(frames), 4, 4), np.float32)
+    rows = np.array([armature.pose.bones.find(name) for name in names], int)
+    every_bone: Any = np.empty((len(armature.pose.bones), 4, 4), np.float32)
+    columns = np.empty((len(frames), len(names), 4, 4), np.float32)
     world: Any = np.empty((len(frames), 4, 4))
-    with scrubbing([armature]):
-        for i in visit(frames, progress):
-            posed.foreach_get("matrix", every_bone.reshape(-1))
-            columns[:, i], world[i] = every_bone[rows], armature.matrix_world
+    with _playing(armature, may_leave=not also and len(frames) >= _WORTH_A_SCENE) as (scene, played):
+        posed, flat = played.pose.bones, every_bone.reshape(-1)
+        for i in visit(frames, progress, scene):
+            posed.foreach_get("matrix", flat)
+            columns[i], world[i] = every_bone.take(rows, axis=0), played.matrix_world
             if also:
                 also(i)
-    return {"": world} | {name: world @ each.transpose(0, 2, 1) for name, each in zip(names, columns, strict=True)}
+            if watch:
+                watch(i, played)
+    return {"": world} | {name: world @ columns[:, i].transpose(0, 2, 1) for i, name in enumerate(names)}
+
+
+@contextmanager
+def _playing(armature: Object, may_leave: bool) -> Iterator[tuple[Scene, Object]]:
+    """A scene whose frame may be changed, and the armature as that scene poses it. It may be a side scene."""
+    if may_leave:
+        with ExitStack() as restore:
+            restore.callback(bpy.context.view_layer.update)
+            restore.enter_context(_footprints_cut_loose())
+            if scene := restore.enter_context(side_scene(armature)):
+                yield scene, armature.evaluated_get(scene.view_layers[0].depsgraph)
+                return
+    with scrubbing([armature]):
+        yield bpy.context.scene, armature
 
 
 def evaluated_points(meshes: Sequence[Object], depsgraph: Depsgraph | None = None) -> Floats:
@@ -63,9 +84,9 @@ def evaluated_points(meshes: Sequence[Object], depsgraph: Depsgraph | None = Non
     return np.concatenate(parts)
 
 
-def visit(frames: Frames, progress: Progress | None = None) -> Iterator[int]:
+def visit(frames: Frames, progress: Progress | None = None, scene: Scene | None = None) -> Iterator[int]:
     """Goes to each frame in turn, and gives its index. Use it inside `scrubbing`."""
-    scene = bpy.context.scene
+    scene = scene or bpy.context.scene
     for frame in [float(each) for each in frames[:1]] * _SETTLING_PASSES:
         scene.frame_set(math.floor(frame), subframe=frame % 1)
     for i, frame in enumerate(map(float, frames)):

@@ -123,11 +123,11 @@ def _sample(rig: Rig, source: SourceClip, extras: list[str]) -> tuple[SampledMot
     every_bone: Any = np.empty((len(bones), 4, 4), np.float32)
     rows, bases = [bones.find(bone) for bone in extras], np.empty((len(frames), len(extras), 4, 4), np.float32)
 
-    def read_bases(index: int) -> None:
-        bones.foreach_get("matrix_basis", every_bone.reshape(-1))
+    def read_bases(index: int, played: Object) -> None:
+        played.pose.bones.foreach_get("matrix_basis", every_bone.reshape(-1))
         bases[index] = every_bone[rows]
 
-    world = sample_bones(rig.armature, rig.bone_map.bones, frames, also=read_bases)
+    world = sample_bones(rig.armature, rig.bone_map.bones, frames, watch=read_bases)
     if (turn := turn_to_stand_up(rig)) is not None:
         world = {bone: rotations.transform(turn, np.zeros(3)) @ each for bone, each in world.items()}
     motion = SampledMotion(rig.skeleton, rig.bone_map, frames, frames_per_second(), world)

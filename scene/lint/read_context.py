@@ -65,7 +65,7 @@ def read_context(
             require_upright(rig)
             frames = _frames(rig, curves)
             poses = SkinPoses(rig, frames) if with_skin else None
-            played = sample_motion(rig, frames, part_of(progress, 0.0, 0.4), also=poses.keep if poses else None)
+            played = sample_motion(rig, frames, part_of(progress, 0.0, 0.4), watch=poses.keep if poses else None)
             still = in_still_space(armature, played, source)
             motion = still.motion
             pattern = detect_contacts(motion)

@@ -121,19 +121,20 @@ class LockKeyer:
         every: Any = np.empty((len(posed) + 1, 4, 4), np.float32)  # the bones, and then the object
         columns = np.empty((len(keyed), len(frames), 4, 4), np.float32)
         # IK sets out from the pose beneath it. If that were a straight leg, a correction could bend the knee backwards.
-        solved = [(posed.find(bone), posed[bone]) for bone in keyed if bone in self._under_ik]
+        solved = [posed.find(bone) for bone in keyed if bone in self._under_ik]
 
-        def read_bases(index: int) -> None:
-            posed.foreach_get("matrix_basis", every[:-1].reshape(-1))
+        def read_bases(index: int, played: Object) -> None:
+            played.pose.bones.foreach_get("matrix_basis", every[:-1].reshape(-1))
             if OBJECT in keyed:
-                every[-1] = armature.matrix_basis.transposed()
-            for row, bone in solved:
-                every[row] = armature.convert_space(
+                every[-1] = played.matrix_basis.transposed()
+            for row in solved:
+                bone = played.pose.bones[row]
+                every[row] = played.convert_space(
                     pose_bone=bone, matrix=bone.matrix, from_space="POSE", to_space="LOCAL"
                 ).transposed()
             columns[:, index] = every[rows]
 
-        world = sample_bones(armature, (*self._body_bones, *keyed), frames, progress, read_bases)
+        world = sample_bones(armature, (*self._body_bones, *keyed), frames, progress, watch=read_bases)
         return Poses(frames, world, dict(zip(keyed, columns.swapaxes(2, 3), strict=True)))
 
     def motion(self, poses: Poses) -> SampledMotion:

@@ -1,7 +1,6 @@
 """What an armature plays: over which frames, on which ground, and the motion itself."""
 
 import math
-from collections.abc import Callable
 from dataclasses import replace
 from typing import TypeVar
 
@@ -17,7 +16,7 @@ from ...geometry.arrays import Floats
 from ..animation.keys import cycles_modifier
 from ..animation.nla import playing_strips
 from ..core.progress import Progress
-from ..core.sampling import MOST_FRAMES, Frames, frames_per_second, sample_bones
+from ..core.sampling import MOST_FRAMES, Frames, Watcher, frames_per_second, sample_bones
 from ..core.versions import playing_curves
 from ..rig.rig import Rig
 from ..state.saved_walk import active_walk, walk_ground
@@ -81,15 +80,16 @@ def sample_motion(
     frames: Frames,
     progress: Progress | None = None,
     more_bones: tuple[str, ...] = (),
-    also: Callable[[int], None] | None = None,
+    watch: Watcher | None = None,
 ) -> SampledMotion:
     """The mapped bones, less the fingers, and any `more_bones`, at evenly spaced frames, three or more.
 
-    `also` is as for `sample_bones`.
+    `watch` is as for `sample_bones`.
     """
     require_posed(rig.armature)
     arms = tuple(replace(arm, fingers=(), thumb=()) for arm in rig.bone_map.arms)
-    world = sample_bones(rig.armature, (*replace(rig.bone_map, arms=arms).bones, *more_bones), frames, progress, also)
+    bones = (*replace(rig.bone_map, arms=arms).bones, *more_bones)
+    world = sample_bones(rig.armature, bones, frames, progress, watch=watch)
     for bone in (bone for leg in rig.bone_map.legs for bone in leg.bones):
         if (flat := np.linalg.det(np.nan_to_num(world[bone])) == 0).any():
             raise Refusal(

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from bpy.types import Object
 
 from ...geometry.arrays import Floats, Ints
 from ..rig.rig import Rig
@@ -24,11 +25,10 @@ class SkinPoses:
         self._columns: Any = np.empty((kept, bones, 4, 4), np.float32)
         self._world: Any = np.empty((kept, 4, 4))
 
-    def keep(self, sample: int) -> None:
-        """The armature is on the sample of this number."""
+    def keep(self, sample: int, played: Object) -> None:
         if self.are_kept and sample % self._step == 0:
-            self.armature.pose.bones.foreach_get("matrix", self._columns[sample // self._step].reshape(-1))
-            self._world[sample // self._step] = self.armature.matrix_world
+            played.pose.bones.foreach_get("matrix", self._columns[sample // self._step].reshape(-1))
+            self._world[sample // self._step] = played.matrix_world
 
     @property
     def object_moves(self) -> bool:

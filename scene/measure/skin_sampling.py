@@ -60,7 +60,7 @@ def sample_skin_motion(poses: SkinPoses, still: StillSpace, progress: Progress |
 def _worked_out(
     poses: SkinPoses, meshes: Sequence[Object], probe: SkinProbe, progress: Progress | None
 ) -> Readings | None:
-    """None if anything but the bones may move the skin, or if Blender puts it elsewhere on the frames that are tried."""
+    """None if anything but the bones may move the skin, or if Blender puts it elsewhere on a frame that is tried."""
     if not poses.are_kept or not follows_bones_alone(poses.armature, meshes, poses.object_moves):
         return None
     skin, count = LinearSkin(probe.skin), len(poses.frames)

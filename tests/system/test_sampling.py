@@ -31,9 +31,50 @@ def test_an_armature_disabled_in_the_viewport_is_still_sampled(scene):
     assert armature.hide_viewport
 
 
+def driven_by_the_scene(armature, request):
+    driver = armature.driver_add("location", 0).driver
+    driver.type, target = "SUM", driver.variables.new().targets[0]
+    target.id_type, target.id, target.data_path = "SCENE", bpy.context.scene, "frame_current"
+
+
+def driven_by_the_context(armature, request):
+    bpy.context.scene["way"] = 3.0
+    driver = armature.driver_add("location", 0).driver
+    variable = driver.variables.new()
+    driver.type, variable.type = "SUM", "CONTEXT_PROP"
+    variable.targets[0].data_path = '["way"]'
+
+
+def moved_by_a_handler(armature, request):
+    def move(*_):
+        armature.location.x = bpy.context.scene.frame_current
+
+    bpy.app.handlers.frame_change_pre.append(move)
+    request.addfinalizer(lambda: bpy.app.handlers.frame_change_pre.remove(move))
+
+
+def in_stretched_time(armature, request):
+    bpy.context.scene.render.frame_map_new = 200
+
+
+@pytest.mark.parametrize(
+    "change", [None, driven_by_the_scene, driven_by_the_context, moved_by_a_handler, in_stretched_time]
+)
+def test_a_long_run_of_samples_is_what_the_users_scene_plays(scene, change, request):
+    armature, frames, scenes_in_use = sine_walk(), np.arange(1, 20, 0.25), set()
+    if change:
+        change(armature, request)
+    foot = sample_bones(armature, ["foot.L"], frames, lambda _: scenes_in_use.add(len(bpy.data.scenes)))["foot.L"]
+    assert bpy.data.scenes[:] == [scene] and (change or scenes_in_use == {2})
+    for frame, sampled in zip(frames, foot, strict=True):
+        scene.frame_set(int(frame), subframe=frame % 1)
+        np.testing.assert_allclose(sampled, armature.matrix_world @ armature.pose.bones["foot.L"].matrix, 0, 1e-5)
+
+
 @pytest.mark.parametrize("fails", [False, True])
-def test_the_frame_the_selection_and_an_unkeyed_pose_survive(scene, fails):
-    armature = sine_walk()
+@pytest.mark.parametrize("frame_map", [100, 200], ids=["in a side scene", "in the user's"])
+def test_the_frame_the_selection_and_an_unkeyed_pose_survive(scene, fails, frame_map):
+    armature, scene.render.frame_map_new = sine_walk(), frame_map
     mesh, thigh = meshes_of(armature)[0], armature.pose.bones["thigh.L"]
     mesh.select_set(True)
     scene.frame_set(5, subframe=0.25)
@@ -48,7 +89,7 @@ def test_the_frame_the_selection_and_an_unkeyed_pose_survive(scene, fails):
     except Refusal:
         assert fails
     bpy.context.view_layer.update()
-    assert (scene.frame_current, scene.frame_subframe) == (5, 0.25)
+    assert (scene.frame_current, scene.frame_subframe) == (5, 0.25) and bpy.data.scenes[:] == [scene]
     assert thigh.rotation_quaternion[:] == (0.5, 0.5, 0.5, 0.5)
     assert armature.matrix_world.translation[:] == (1, 2, 3)
     assert mesh.select_get() and not mesh.hide_viewport
