@@ -1,6 +1,6 @@
 """A character as it was sampled. Arrays run over samples first; places are in world space and Blender units."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -9,7 +9,7 @@ from ..anatomy.bone_map import BoneMap, LegMap
 from ..anatomy.skeleton import Skeleton
 from ..anatomy.soles import Sole, body_axes, leg_joints, sole_of, with_middle_joint
 from ..geometry.arrays import Floats, Ints, Y, Z, cross, dot, length, unit
-from ..geometry.rotations import move
+from ..geometry.rotations import inverse, move, rotation_of, to_rotation_vector
 
 HEEL, BALL, TIP = range(3)
 _USUAL_BALL = 0.72  # of the way from heel to tip
@@ -76,6 +76,13 @@ class LegMotion:
         """(samples, 3): where the foot has it, whether or not the leg reaches there."""
         return move(self.foot, self.sole.ankle)
 
+    @cached_property
+    def turns(self) -> tuple[Floats, Floats]:
+        """(samples - 1, 3): the rotation vectors of the foot and of the toes, from each sample to the next."""
+        both = rotation_of(self.foot), rotation_of(self.toes)
+        foot, toes = (to_rotation_vector(axes[1:] @ inverse(axes[:-1])) for axes in both)
+        return foot, toes
+
     def underside(self, samples: slice = slice(None), rigid: bool = False) -> Floats:
         """(samples, points, 3): the sole's hull. If `rigid`, each point goes wholly with the foot or the toes."""
         return self.skin(self.sole.hull, samples, rigid)
@@ -84,8 +91,9 @@ class LegMotion:
         """(samples, chosen, 3): any of the sole's points."""
         points, share = self.sole.points[chosen], self.sole.toe_share[chosen]
         points, share = np.vstack([points.T, np.ones(len(points))]), np.rint(share) if rigid else share
-        skin: Floats = self.foot[samples, :3] @ (points * (1 - share)) + self.toes[samples, :3] @ (points * share)
-        return skin.swapaxes(1, 2)
+        moves = np.concatenate([self.foot[samples, :3], self.toes[samples, :3]], axis=2)
+        skin: Floats = moves.reshape(-1, 8) @ np.vstack([points * (1 - share), points * share])
+        return skin.reshape(len(moves), 3, len(share)).swapaxes(1, 2)
 
     @cached_property
     def skin_height(self) -> Floats:
@@ -130,13 +138,22 @@ class SampledMotion:
         """Samples a second."""
         return float(self.fps / (self.frames[1] - self.frames[0]))
 
+    def on_frames(self, frames: Floats) -> "SampledMotion | None":
+        """The same motion at only these frames. None unless each of them was sampled."""
+        samples = np.searchsorted(self.frames, frames).clip(max=len(self.frames) - 1)
+        if not np.array_equal(self.frames[samples], frames):
+            return None
+        if len(frames) == len(self.frames):
+            return self
+        return replace(self, frames=frames, world={bone: each[samples] for bone, each in self.world.items()})
+
     def head(self, bone: str) -> Floats:
         return self.world[bone][:, :3, 3]
 
     def carried(self, bone: str) -> Floats:
         """(samples, 4, 4): takes a point that goes with the bone from rest to where it is."""
         rest = self.skeleton.rest[self.skeleton.index[bone]] if bone else self.skeleton.world
-        moves: Floats = self.world[bone] @ np.linalg.inv(rest)
+        moves: Floats = (self.world[bone].reshape(-1, 4) @ np.linalg.inv(rest)).reshape(-1, 4, 4)
         return moves
 
     @cached_property

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..geometry.arrays import Floats, across, dot, length, unit
-from ..geometry.rotations import inverse, move, rotation_of, to_rotation_vector
+from ..geometry.rotations import move
 from .sampled_motion import LegMotion
 
 _THICKNESS = 0.015  # leg lengths; a heel is rounded, and a sole is not known more exactly than this
@@ -61,10 +61,11 @@ def _steps_of_parts(leg: LegMotion, ground_steps: Floats | float) -> tuple[list[
     heel, ball, tip = leg.rest_marks
     # Rounding must not choose the point: that of one point cancels from step to step, and that of several adds up.
     rounding = _ROUNDING * np.abs(move(leg.foot[1:], ball)).max(axis=1)
+    foot_turn, toe_turn = leg.turns
     if leg.is_peg:
         back, front = _line_on_the_ground(leg, thickness)
-        return [_stillest(leg.foot, back, front, ground_steps, thickness, rounding)], rounding
-    parts = [(leg.toes, ball, tip), (leg.foot, heel, ball)]
+        return [_stillest(leg.foot, foot_turn, back, front, ground_steps, thickness, rounding)], rounding
+    parts = [(leg.toes, toe_turn, ball, tip), (leg.foot, foot_turn, heel, ball)]
     return [_stillest(*part, ground_steps, thickness, rounding) for part in parts], rounding
 
 
@@ -80,7 +81,13 @@ def _line_on_the_ground(leg: LegMotion, thickness: float) -> Floats:
 
 
 def _stillest(
-    deltas: Floats, back: Floats, front: Floats, ground_steps: Floats | float, thickness: float, rounding: Floats
+    deltas: Floats,
+    turn: Floats,
+    back: Floats,
+    front: Floats,
+    ground_steps: Floats | float,
+    thickness: float,
+    rounding: Floats,
 ) -> Floats:
     """The least step of any point within `thickness` of the line from `back` to `front`."""
     back_step, front_step = (move(deltas[1:], end) - move(deltas[:-1], end) - ground_steps for end in (back, front))
@@ -88,8 +95,6 @@ def _stillest(
     share = np.clip(-dot(back_step, change) / np.maximum(dot(change, change), 1e-30), 0, 1)
     step = back_step + (share * (length(change) > rounding))[:, None] * change
 
-    axes = rotation_of(deltas)
-    turn = to_rotation_vector(axes[1:] @ inverse(axes[:-1]))
     around = across(step, unit(turn))  # Only this part can be the work of a turn about a point close by.
     least: Floats = step - unit(around) * np.minimum(length(around), thickness * length(turn))[:, None]
     return least

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from ..anatomy.skeleton import family
-from ..geometry.arrays import Bools, Floats, length
+from ..geometry.arrays import Bools, Floats, Ints, length
 from ..geometry.rotations import move
 from .contacts.records import Contact
 from .sampled_motion import LegMotion, SampledMotion
@@ -47,19 +47,16 @@ class SoleSkin:
         touching: Bools = heights < heights.min(axis=1, keepdims=True) + _TOUCHING * self.leg.length
         return touching
 
-    def steps(self, ground_steps: Floats | float) -> Floats:
-        """(samples - 1, points, 3), less the ground's own."""
-        steps: Floats = np.diff(self.points, axis=0) - np.reshape(np.multiply(ground_steps, (1, 1, 1)), (-1, 1, 3))
-        return steps
-
 
 def soft_sole(motion: SampledMotion, leg: LegMotion) -> SoleSkin | None:
     """None if the skin goes wholly with the foot and the toes, or if its bones were not sampled."""
     weights = leg.sole.hull_weights
     if not weights or not weights.keys() <= motion.world.keys():
         return None
-    at_rest = leg.sole.points[leg.sole.hull]
-    points = np.sum([move(motion.carried(bone)[:, None], at_rest) * each[:, None] for bone, each in weights.items()], 0)
+    at_rest = np.vstack([leg.sole.points[leg.sole.hull].T, np.ones(len(leg.sole.hull))])
+    moves = np.concatenate([motion.carried(bone)[:, :3] for bone in weights], axis=2)
+    weighted = np.vstack([at_rest * each for each in weights.values()])
+    points = (moves.reshape(-1, len(weighted)) @ weighted).reshape(len(moves), 3, -1).swapaxes(1, 2)
     return SoleSkin(leg, points) if length(points - leg.underside()).max() > _RIGID * leg.length else None
 
 
@@ -68,15 +65,26 @@ def skin_slip(motion: SampledMotion, leg: LegMotion, ground_steps: Floats | floa
     of_bones, skin = slip(leg, ground_steps), soft_sole(motion, leg)
     if skin is None:
         return of_bones
+    samples, points = np.nonzero(skin.touching)
+    own = skin.points[samples + 1, points] - skin.points[samples, points]
     # A foot may pivot between its vertices. That point strays from the bones as the skin around it does.
-    between = of_bones[:, None] + np.diff(skin.points - leg.underside(), axis=0)
+    with_foot = leg.underside()
+    between = of_bones[samples] + own - (with_foot[samples + 1, points] - with_foot[samples, points])
+    own -= np.broadcast_to(ground_steps, of_bones.shape)[samples]
     # A sole that rolls hands its weight from a vertex that is rising to one that is coming down, and keeps its height.
-    own, rolling = skin.steps(ground_steps), skin.steps(ground_steps)
-    rolling[..., 2] = np.diff(skin.points[..., 2].min(axis=1))[:, None]
-    steps = np.concatenate([own, rolling, between], axis=1)
-    stillest = np.where(np.tile(skin.touching, 3), length(steps), np.inf).argmin(axis=1)
-    least: Floats = steps[np.arange(len(steps)), stillest]
-    return least
+    rolling = np.column_stack([own[:, :2], np.diff(skin.points[..., 2].min(axis=1))[samples]])
+    return _least_of_each(np.concatenate([own, rolling, between]), np.tile(samples, 3), len(of_bones))
+
+
+def _least_of_each(steps: Floats, samples: Ints, count: int) -> Floats:
+    """(count, 3): for each sample, the first of the shortest `steps` that are its own. NaN if it has none."""
+    sizes, least = length(steps), np.full(count, np.inf)
+    np.fmin.at(least, samples, sizes)
+    shortest = np.flatnonzero(sizes == least[samples])
+    found, first = np.unique(samples[shortest], return_index=True)
+    chosen = np.full((count, 3), np.nan)
+    chosen[found] = steps[shortest[first]]
+    return chosen
 
 
 def loose_soles(motion: SampledMotion, contacts: Sequence[Contact]) -> Iterator[LooseSole]:

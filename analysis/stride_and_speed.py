@@ -3,9 +3,8 @@
 from collections.abc import Callable
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from ..geometry.arrays import Floats, dot, length, unit
+from ..geometry.arrays import Bools, Floats, Ints, dot, length, unit
 from ..geometry.signals import resample, runs
 from .sampled_motion import BALL, SampledMotion
 
@@ -77,10 +76,10 @@ def ground_velocity_and_speed(motion: SampledMotion, stride: float) -> tuple[Flo
     # A run has times when no foot bears any weight. Then the lowest is high, or on its way up or down.
     unsettled = heights[samples, lowest] + 0.1 * stride / rate * np.abs(bearing[:, 2])
 
-    def velocity_and_speed_in(window: slice) -> Floats:
-        settled = unsettled[window] <= np.quantile(unsettled[window], 0.35) + _TIE * motion.leg_length
-        ground_velocity = np.median(bearing[window][settled], axis=0) * (1, 1, 0)
-        return np.append(ground_velocity, np.median(length(hips[window][settled] - ground_velocity)))
+    def velocity_and_speed_in(windows: Ints) -> Floats:
+        settled = unsettled[windows] <= np.quantile(unsettled[windows], 0.35, axis=0) + _TIE * motion.leg_length
+        ground_velocity = _median_of(bearing[windows], settled[..., None]) * (1, 1, 0)
+        return np.column_stack([ground_velocity, _median_of(length(hips[windows] - ground_velocity), settled)])
 
     both = stride_by_stride(velocity_and_speed_in, len(samples), stride)
     return both[:, :3], both[:, 3]
@@ -94,12 +93,21 @@ def leads(motion: SampledMotion, ground_velocity: Floats) -> Floats:
     return np.cumsum(dot(np.diff(ankles, axis=0, prepend=ankles[:1]), way[:, None]), axis=0)
 
 
-def stride_by_stride(figure: Callable[[slice], ArrayLike], count: int, stride: float) -> Floats:
-    """At each of `count` samples, a figure for the stride around it."""
+def stride_by_stride(figure: Callable[[Ints], Floats], count: int, stride: float) -> Floats:
+    """At each of `count` samples, a figure for the stride around it.
+
+    `figure` is given the samples of all the strides at once, as columns, and gives a row for each stride.
+    """
     window = min(count, max(3, round(stride)))
     starts = np.linspace(0, count - window, 1 + 2 * count // window).astype(int)
-    figures = np.array([figure(slice(start, start + window)) for start in starts])
-    return resample(np.arange(count), starts + window / 2, figures)
+    return resample(np.arange(count), starts + window / 2, figure(np.arange(window)[:, None] + starts))
+
+
+def _median_of(values: Floats, chosen: Bools) -> Floats:
+    """Along axis 0, of the chosen values alone."""
+    ordered, count = np.sort(np.where(chosen, values, np.nan), axis=0), chosen.sum(axis=0, keepdims=True)
+    middle: Floats = np.take_along_axis(ordered, np.concatenate([(count - 1) // 2, count // 2]), axis=0).mean(axis=0)
+    return middle
 
 
 def _difference_by_lag(signal: Floats) -> Floats:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -53,6 +54,11 @@ class Skeleton:
     skin: Skin | None
     # Where the armature's own rest pose is no pose, `rest` is a standing one: each bone's turn (3, 3) to get there.
     stance: Mapping[str, Floats] = field(default_factory=dict)
+
+    @cached_property
+    def soles(self) -> dict[object, Any]:
+        """Those that `sole_of` has found on this skeleton, since each sampled motion asks again."""
+        return {}
 
     @cached_property
     def index(self) -> dict[str, int]:

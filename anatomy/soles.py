@@ -82,6 +82,12 @@ def is_plantigrade(bone_map: BoneMap) -> bool:
 
 
 def sole_of(skeleton: Skeleton, bone_map: BoneMap, leg: LegMap) -> Sole:
+    sole: Sole = skeleton.soles.get((bone_map, leg)) or _find_sole(skeleton, bone_map, leg)
+    skeleton.soles[bone_map, leg] = sole
+    return sole
+
+
+def _find_sole(skeleton: Skeleton, bone_map: BoneMap, leg: LegMap) -> Sole:
     joints, axes = leg_joints(skeleton, leg), body_axes(skeleton, bone_map)
     ankle, reach = joints[-1], float(length(np.diff(joints, axis=0)).sum())
     ball = np.mean([skeleton.head(toe) for toe in leg.toes], axis=0) if leg.toes else None

@@ -78,7 +78,14 @@ class Curve:
 
     @cached_property
     def moves(self) -> bool:
-        return len(self.times) > 1 and float(np.ptp(self.keys.segments()[..., 1])) * self.weight > 0.01 * SLIGHT
+        def spans(values: Floats) -> bool:
+            return float(np.ptp(values)) * self.weight > 0.01 * SLIGHT
+
+        # The segments are slow to work out. They span no less than the keys, and no more than those and their handles.
+        keys = self.keys
+        if len(self.times) < 2 or not spans(np.append(keys.values, keys.handles[..., 1])):
+            return False
+        return spans(keys.values) or spans(keys.segments()[..., 1])
 
     @cached_property
     def is_dense(self) -> bool:

@@ -81,7 +81,8 @@ class SkinProbe:
             edges = points.take(one_end, axis=0)
             edges -= points.take(other_end, axis=0)
             np.einsum("eif,eif->ef", edges, edges, out=lengths[start : start + size])
-        return np.sqrt(lengths, out=lengths)
+        np.sqrt(lengths, out=lengths)
+        return lengths
 
 
 @dataclass(frozen=True)

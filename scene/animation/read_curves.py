@@ -14,7 +14,7 @@ from ...geometry.arrays import Floats
 from ..core import versions
 from ..core.owner import ROLE, SEQUEL_OF, SERIAL
 from ..core.transaction import Transaction
-from .keys import cycles_modifier, put_keys, read_part, rotation_property
+from .keys import cycles_modifier, pairs_of, put_keys, read_part, rotation_property
 from .nla import playing_strips
 
 Holder = Object | PoseBone
@@ -52,6 +52,16 @@ def read_animation(armature: Object, leg_length: float) -> Animation:
                         animation.fcurves[curve] = fcurve
                     spans += _replaces_during(player)
     return animation
+
+
+def read_key_times(armature: Object) -> Iterator[Floats]:
+    """Each strip's ends, and the `times` of all that `read_animation` might find, at a tenth of its cost."""
+    for obj in (obj for obj in _movers(armature) if not obj.get(ROLE)):
+        for player in _players_from_the_top(obj):
+            clip, keyed = _clip(obj, player), (pairs_of(curve)[::2] for curve in versions.playing_curves(player))
+            distinct = {frames.tobytes(): frames for frames in keyed if len(frames) > 1}
+            yield from (clip.offset + clip.rate * frames.astype(float) for frames in distinct.values())
+            yield from [np.array(clip.span)] * clip.is_strip
 
 
 def location_space(holder: Holder) -> Floats:

@@ -45,7 +45,7 @@ def sample_bones(
     `watch` is quicker, since it sees only the armature.
     """
     names = [name for name in dict.fromkeys(bones) if name]
-    rows = np.array([armature.pose.bones.find(name) for name in names], int)
+    rows = np.array([armature.pose.bones.find(name) for name in names], np.intp)
     every_bone: Any = np.empty((len(armature.pose.bones), 4, 4), np.float32)
     columns = np.empty((len(frames), len(names), 4, 4), np.float32)
     world: Any = np.empty((len(frames), 4, 4))
@@ -62,17 +62,18 @@ def sample_bones(
 
 
 @contextmanager
-def _playing(armature: Object, may_leave: bool) -> Iterator[tuple[Scene, Object]]:
-    """A scene whose frame may be changed, and the armature as that scene poses it. It may be a side scene."""
+def _playing(armature: Object, may_leave: bool) -> Iterator[tuple[Scene | None, Object]]:
+    """A side scene to `visit`, or None for the user's own, and the armature as that scene poses it."""
     if may_leave:
         with ExitStack() as restore:
             restore.callback(bpy.context.view_layer.update)
             restore.enter_context(_footprints_cut_loose())
             if scene := restore.enter_context(side_scene(armature)):
-                yield scene, armature.evaluated_get(scene.view_layers[0].depsgraph)
+                depsgraph: Any = scene.view_layers[0].depsgraph
+                yield scene, armature.evaluated_get(depsgraph)
                 return
     with scrubbing([armature]):
-        yield bpy.context.scene, armature
+        yield None, armature
 
 
 def evaluated_points(meshes: Sequence[Object], depsgraph: Depsgraph | None = None) -> Floats:

@@ -15,15 +15,16 @@ from bpy.types import Object, Scene
 @contextmanager
 def side_scene(armature: Object) -> Iterator[Scene | None]:
     """None if the armature might play otherwise there than in the user's scene."""
-    if armature.hide_viewport or armature.mode == "EDIT" or _has_own_clock(bpy.context.scene):
+    own: Any = bpy.context.scene
+    if armature.hide_viewport or armature.mode == "EDIT" or _has_own_clock(own):
         yield None
         return
     with ExitStack() as restore:
         scene: Any = bpy.data.scenes.new("Footfall")
         restore.callback(bpy.data.scenes.remove, scene)
-        scene.render.fps, scene.render.fps_base = bpy.context.scene.render.fps, bpy.context.scene.render.fps_base
+        scene.render.fps, scene.render.fps_base = own.render.fps, own.render.fps_base
         scene.collection.objects.link(armature)
-        scene.frame_set(bpy.context.scene.frame_current)  # This builds its dependency graph.
+        scene.frame_set(own.frame_current)  # This builds its dependency graph.
         needed = [each.original for each in scene.view_layers[0].depsgraph.ids]
         yield None if any(_heeds_the_scene(each) for each in needed if each != scene) else scene
 

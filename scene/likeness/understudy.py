@@ -29,9 +29,9 @@ def understudy(armature: Object, action: Action) -> Iterator[Object]:
         versions.assign(animation, action, versions.best_slot(animation, copy))
         for name, value in ALONE.items():
             setattr(animation, name, value)
-        ties = (each for bone in copy.pose.bones for each in bone.constraints if each.name.startswith(TIE_PREFIX))
-        for constraint in (*copy.constraints, *ties):
+        for constraint in copy.constraints:
             constraint.enabled = False
+        _untie(copy)
         if armature.parent:  # That may be on the move, but the action's keys for the object count from it.
             copy.parent, copy.parent_type = stand, "OBJECT"
             copy.matrix_parent_inverse = armature.matrix_world @ armature.matrix_basis.inverted_safe()
@@ -39,6 +39,15 @@ def understudy(armature: Object, action: Action) -> Iterator[Object]:
     finally:
         bpy.data.batch_remove([copy, stand])
         bpy.context.view_layer.update()
+
+
+def _untie(copy: Any) -> None:
+    """A tie that was only disabled would still have Blender play the whole live walk on each frame."""
+    drivers = copy.animation_data.drivers
+    for tie in (each for bone in copy.pose.bones for each in bone.constraints if each.name.startswith(TIE_PREFIX)):
+        tie.enabled, tie.target, tie.space_object = False, None, None
+        if driver := drivers.find(tie.path_from_id("influence")):
+            drivers.remove(driver)
 
 
 def _rest_what_is_animated(armature: Object) -> None:

@@ -141,17 +141,20 @@ class LockJob:
     def _touched_up(self, request: LockRequest, solved: Lock, before: list[MeasuredContact]) -> LockResult:
         """Keys the lock, and again with what still slips taken back, for as long as that helps."""
         result, played = self._measured(request, solved, before)
-        best = result
+        best, best_keys = result, self.keyer.written
         for _ in range(_TOUCH_UPS):
             is_held = worst_drift(result.after) < _HELD * self.motion.leg_length
             if is_held or not (again := self._asked_again(request, result, played)):
                 break
             request, left = again, _squared_drift(result)
             result, played = self._measured(request, lock(request), before)
-            best = min(best, result, key=_squared_drift)
+            if _squared_drift(result) < _squared_drift(best):
+                best, best_keys = result, self.keyer.written
             if request.played_slips and _squared_drift(result) > _SLOWEST_GAIN * left:
                 break
-        return result if best is result else self._measured(request, best.solved, before)[0]
+        if best is result or self.keyer.write_again(self._draft.action, best_keys):
+            return best
+        return self._measured(request, best.solved, before)[0]
 
     def _asked_again(self, request: LockRequest, result: LockResult, played: SampledMotion) -> LockRequest | None:
         """For longer holds if a foot slips outside them, or else for what slips within them to be taken back."""

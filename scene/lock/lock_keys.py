@@ -94,6 +94,7 @@ class LockKeyer:
             self._keyed.insert(0, Control(OBJECT, _BODY, OBJECT, translates=True))
         self._body_bones = (OBJECT, bone_map.pelvis, *self._leg_bones, *sole_bones(rig.skeleton, bone_map))
         self._body_bones += tuple(bone for part in low_parts for bone in (part.root, *part.skin))
+        self.written: list[Channel] = []  # by the last `write`
         self._under_ik = _posed_by_ik_alone(rig.armature)
         self._lifters = _lifters(found, self._keyed, [part.root for part in low_parts])
         bones = [rig.armature.pose.bones[bone] for bone in (*self._leg_bones, *self._tracked)]
@@ -163,13 +164,22 @@ class LockKeyer:
         )
         miss = np.inf
         for _ in range(_ROUNDS):
-            _replace(action, self._channels(now, goals, unlocked))
+            self.written = self._channels(now, goals, unlocked)
+            _replace(action, self.written)
             now, last_miss = self.sample(before.frames, progress), miss
             miss = self._miss(now, goals, _FOOT_SIZE * size)
             if miss < tolerance or miss > _SLOWEST_GAIN * last_miss:
                 break
             goals |= self._aimed_again(now, goals)
         return now, miss
+
+    def write_again(self, action: Action, written: list[Channel]) -> bool:
+        """Goes back to what was `written` earlier, unless more controls have been keyed since. Gives whether it did."""
+        if [each.data_path for each in written] != [each.data_path for each in self.written]:
+            return False
+        self.written = written
+        _replace(action, written)
+        return True
 
     def keep_whole_frames(self, action: Action) -> None:
         """Takes out the keys that were written between frames."""

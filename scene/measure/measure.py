@@ -1,6 +1,5 @@
 """Samples a character and gives the figures of its walk."""
 
-import numpy as np
 from bpy.types import Collection, Object
 
 from ...analysis.contacts.detect import detect_contacts
@@ -44,9 +43,9 @@ def frames_to_measure(rig: Rig) -> Floats:
 def measure_contacts(
     rig: Rig, ground: Object | Collection | None, progress: Progress | None = None, seen: SampledMotion | None = None
 ) -> list[MeasuredContact]:
-    """The contacts that `measure` would list. What plays is not sampled again if it was `seen` at the same frames."""
+    """The contacts that `measure` would list. What plays is not sampled again if it was `seen` at those frames."""
     frames = frames_to_measure(rig)
-    if not (seen and np.array_equal(seen.frames, frames)):
-        seen = sample_motion(rig, frames, progress, sole_bones(rig.skeleton, rig.bone_map))
-    motion = in_still_space(rig.armature, seen, ground).motion
+    played = seen.on_frames(frames) if seen else None
+    played = played or sample_motion(rig, frames, progress, sole_bones(rig.skeleton, rig.bone_map))
+    motion = in_still_space(rig.armature, played, ground).motion
     return measured_contacts(motion, detect_contacts(motion))

@@ -5,14 +5,14 @@ import math
 import numpy as np
 
 from ...analysis.walking_span import could_be_cut, likely_ends, walk_in_place
-from ..animation.read_curves import read_animation
+from ..animation.read_curves import read_animation, read_key_times
 from ..rig.rig import Rig
 from .playback import most_samples_a_frame, sample_motion, walk_range
 
 
 def walking_span(rig: Rig, span: tuple[float, float]) -> tuple[float, float]:
     """The part of `span` in which the character walks in place, if it is idle in the rest. Otherwise all of it."""
-    if walk_range(rig.armature):
+    if walk_range(rig.armature) or not could_be_cut(likely_ends(read_key_times(rig.armature)), *span):
         return span
     animation = read_animation(rig.armature, 1.0)
     strip_ends = [np.array(clip.span) for clip in animation.players if clip.is_strip]

@@ -1,11 +1,13 @@
 """A clip made ready to lock: going over the ground, and with a repeat on either side if it loops."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import chain
 
 import numpy as np
 
 from ...analysis.contacts.detect import detect_contacts
-from ...analysis.contacts.phases import find_phases
+from ...analysis.contacts.phases import ContactPhases, find_phases
 from ...analysis.contacts.records import Contact, ContactPattern
 from ...analysis.floor import level_floor
 from ...analysis.looping import LONGEST_LOOP_SECONDS, closed_by_a_frame, frames_to_close, loop_step, tile_loop
@@ -35,6 +37,11 @@ class TravellingClip:
     in_place: bool = False  # then the travel only undoes a treadmill, and is taken off again
     floor: Ground | None = None  # what its contacts are put on if no ground is named
     mends: Mends = field(default_factory=dict)  # for its own samples; they were made before the travel
+
+    @cached_property
+    def phases(self) -> list[ContactPhases]:
+        """Of each contact, leg by leg."""
+        return [*chain(*find_phases(self.motion, self.contacts, self.ground_velocity))]
 
     @property
     def lap(self) -> int:

@@ -5,11 +5,10 @@ A contact is known by its time and not by its number, so that edits outlast a ch
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import chain
 
 import numpy as np
 
-from ...analysis.contacts.phases import ContactPhases, find_phases, retimed
+from ...analysis.contacts.phases import ContactPhases, retimed
 from ...geometry.arrays import Floats
 from ..footprints import Footprint, FootprintEdit
 from .clip import TravellingClip
@@ -27,7 +26,7 @@ def holds_of(
     frames, every_edit, holds = clip.motion.frames, _repeated(edits, clip), []
     lap_frames = frames[clip.lap] - frames[0]
     left = [(leg, frame + turn * lap_frames) for leg, frame in left_alone for turn in _REPEATS]
-    for phases in chain(*find_phases(clip.motion, clip.contacts, clip.ground_velocity)):
+    for phases in clip.phases:
         down, up = frames[[phases.contact.start, phases.contact.end - 1]]
         is_left = any(leg == phases.contact.leg and down <= frame <= up for leg, frame in left)
         holds += _edited(replace(phases, slides=True) if is_left else phases, every_edit, frames)
