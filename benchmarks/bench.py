@@ -101,25 +101,25 @@ def _nudge() -> None:
 
 
 def growth(load: Load) -> None:
-    """Ten times the frames, in processor time.
+    """Ten times the frames, in processor time and then in memory, since tracing that slows a job down.
 
     The short job is timed before and after the long one, and their mean counts, for the machine's speed drifts.
     """
 
-    def costs(cost: Cost, frames: int) -> dict[str, float]:
-        with tempfile.TemporaryDirectory() as folder, quiet():
-            return {label: cost(job) for label, job in _growing_jobs(load, frames, Path(folder))}
+    def costs(cost: Cost, share: int) -> Iterator[tuple[str, float]]:
+        with tempfile.TemporaryDirectory() as folder:
+            yield from ((label, cost(job)) for label, job in _growing_jobs(load, share * GROWTH_FRAMES, Path(folder)))
 
-    in_seconds = partial(costs, partial(seconds, clock=time.process_time))
-    before, long_s, after = (in_seconds(share * GROWTH_FRAMES) for share in (1, 10, 1))
-    short_bytes, long_bytes = (costs(_peak_bytes, share * GROWTH_FRAMES) for share in (1, 10))
-    for label in long_s:
-        short_s = (before[label] + after[label]) / 2
-        print(
-            f"{label:22}{short_s:6.2f} s and {short_bytes[label] / 1e6:3.0f} MB for {GROWTH_FRAMES} frames; "
-            f"for ten times as many, {long_s[label] / short_s:4.1f} times the time "
-            f"and {long_bytes[label] / short_bytes[label]:4.1f} times the memory"
-        )
+    def show(label: str, short: float, long: float, unit: str) -> None:
+        growth = f"{long / short:4.1f} times that for ten times as many"
+        print(f"{label:22}{short:7.2f} {unit:2} for {GROWTH_FRAMES} frames, and {growth}", flush=True)
+
+    before, long_s, after = (dict(costs(partial(seconds, clock=time.process_time), share)) for share in (1, 10, 1))
+    for label, taken in long_s.items():
+        show(label, (before[label] + after[label]) / 2, taken, "s")
+    short_bytes = dict(costs(_peak_bytes, 1))
+    for label, peak in costs(_peak_bytes, 10):
+        show(label, short_bytes[label] / 1e6, peak / 1e6, "MB")
 
 
 def _growing_jobs(load: Load, frames: int, folder: Path) -> Iterator[tuple[str, Job]]:
@@ -133,7 +133,6 @@ def _growing_jobs(load: Load, frames: int, folder: Path) -> Iterator[tuple[str, 
     yield "retime_walk", partial(api.retime_walk, armature, frame_end=frames - frames // 20)
     yield "pause_walk", partial(api.pause_walk, armature, frame=frames // 2)
     yield "bake", partial(api.bake, armature)
-    yield "export", partial(api.export, armature, folder / "walk.glb")
     yield "learning from a clip", partial(api.generate_walk, api.add_mannequin(), frame_end=48, like_object=armature)
     _flip_a_key(armature)
     yield "fix_curves", partial(api.fix_curves, armature)
@@ -142,6 +141,7 @@ def _growing_jobs(load: Load, frames: int, folder: Path) -> Iterator[tuple[str, 
     armature = load()
     api.generate_walk(armature, frame_start=1, frame_end=frames)
     yield "bake, sparse", partial(api.bake, armature, sparse=True)
+    yield "export", partial(api.export, armature, folder / "walk.glb")
 
 
 def _flip_a_key(armature: Object) -> None:
@@ -149,11 +149,11 @@ def _flip_a_key(armature: Object) -> None:
     curves = versions.playing_curves(armature.animation_data)
     turning = [each for each in curves if each.data_path.endswith("quaternion") and len(each.keyframe_points) > 50]
     for curve in (each for each in turning if each.data_path == turning[0].data_path):
-        curve.keyframe_points[50].co_ui.y *= -1
+        curve.keyframe_points[50].co_ui[1] *= -1
         curve.update()
 
 
-def _make_it_slide(armature: Object, frames: int) -> None:
+def _make_it_slide(armature: Any, frames: int) -> None:
     """Shakes the whole character, as a rough capture does."""
     times, animation = np.arange(1.0, frames + 1), armature.animation_data
     places = np.array(armature.location) + 0.004 * np.sin(np.outer(times, (0.9, 0.7, 0.5)))

@@ -44,7 +44,8 @@ def understudy(armature: Object, action: Action) -> Iterator[Object]:
 def _untie(copy: Any) -> None:
     """A tie that was only disabled would still have Blender play the whole live walk on each frame."""
     drivers = copy.animation_data.drivers
-    for tie in (each for bone in copy.pose.bones for each in bone.constraints if each.name.startswith(TIE_PREFIX)):
+    copying = (each for bone in copy.pose.bones for each in bone.constraints if each.type == "COPY_TRANSFORMS")
+    for tie in (each for each in copying if each.name.startswith(TIE_PREFIX)):
         tie.enabled, tie.target, tie.space_object = False, None, None
         if driver := drivers.find(tie.path_from_id("influence")):
             drivers.remove(driver)

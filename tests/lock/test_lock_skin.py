@@ -73,6 +73,15 @@ def test_a_stance_that_shows_only_in_the_result_is_held_too(scene, monkeypatch):
     assert api.measure(armature)["drift"] < 2 * MM
 
 
+def test_a_touch_up_that_does_harm_is_taken_back(scene, monkeypatch):
+    armature, slips_as_played, asked = baked_walk(mannequin(), last=42), job.slips_as_played, []
+    share_sole_with(armature, "shin.L", 0.3)
+    before = api.measure(armature)["drift"]
+    monkeypatch.setattr(job, "slips_as_played", lambda *given: asked.append(1) or -3 * slips_as_played(*given))
+    api.lock_feet(armature)
+    assert asked and api.measure(armature)["drift"] < 1.2 * before
+
+
 @pytest.mark.parametrize(
     ("file", "action", "legs"),
     [

@@ -7,8 +7,9 @@ from sine_walk import sine_walk
 
 from footfall.errors import Refusal
 from footfall.scene.core.sampling import MOST_FRAMES, evaluated_points, sample_bones
-from footfall.scene.measure.playback import playing_range
+from footfall.scene.measure.playback import playing_range, sample_motion
 from footfall.scene.rig.read_skin import meshes_of
+from footfall.scene.rig.rig import read_rig
 
 
 def test_samples_are_what_blender_evaluates_between_frames(scene):
@@ -111,3 +112,10 @@ def test_too_many_frames_are_refused_at_once(scene):
     armature.keyframe_insert("location", frame=MOST_FRAMES + 1)
     with pytest.raises(Refusal, match="limit"):
         playing_range(armature)
+
+
+def test_a_motion_gives_only_the_frames_that_were_sampled(scene):
+    rig = read_rig(sine_walk())
+    fine, whole = (sample_motion(rig, np.arange(1, 9.1, step)) for step in (0.25, 1))
+    np.testing.assert_allclose(fine.on_frames(whole.frames).world["foot.L"], whole.world["foot.L"], 0, 1e-6)
+    assert whole.on_frames(fine.frames) is None and fine.on_frames(whole.frames + 1) is None
