@@ -50,9 +50,8 @@ def sample_bones(
     columns = np.empty((len(frames), len(names), 4, 4), np.float32)
     world: Any = np.empty((len(frames), 4, 4))
     with _playing(armature, may_leave=not also and len(frames) >= _WORTH_A_SCENE) as (scene, played):
-        posed, flat = played.pose.bones, every_bone.reshape(-1)
         for i in visit(frames, progress, scene):
-            posed.foreach_get("matrix", flat)
+            played.pose.bones.foreach_get("matrix", every_bone.reshape(-1))
             columns[i], world[i] = every_bone.take(rows, axis=0), played.matrix_world
             if also:
                 also(i)

@@ -11,6 +11,8 @@ from typing import Any
 import bpy
 from bpy.types import Object, Scene
 
+_TRACKING = ("CAMERA_SOLVER", "OBJECT_SOLVER", "FOLLOW_TRACK")
+
 
 @contextmanager
 def side_scene(armature: Object) -> Iterator[Scene | None]:
@@ -36,8 +38,8 @@ def _has_own_clock(scene: Scene) -> bool:
 
 
 def _heeds_the_scene(data: Any) -> bool:
-    """Simulations and Simplify belong to a scene, and a driver may look at one."""
-    if isinstance(data, Scene) or (isinstance(data, Object) and (data.rigid_body or data.modifiers)):
+    """Simulations, Simplify and motion tracking belong to a scene, and a driver may look at one."""
+    if isinstance(data, Scene) or (isinstance(data, Object) and (data.rigid_body or data.modifiers or _tracks(data))):
         return True
     animation = getattr(data, "animation_data", None)
     return any(
@@ -45,3 +47,8 @@ def _heeds_the_scene(data: Any) -> bool:
         or any(variable.type == "CONTEXT_PROP" for variable in driver.variables)
         for driver in (curve.driver for curve in (animation.drivers if animation else ()))
     )
+
+
+def _tracks(obj: Object) -> bool:
+    owners: list[Any] = [obj, *(obj.pose.bones if obj.pose else ())]
+    return any(constraint.type in _TRACKING for owner in owners for constraint in owner.constraints)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import bpy
 import numpy as np
@@ -65,14 +66,11 @@ def read_context(
             require_upright(rig)
             frames = _frames(rig, curves)
             poses = SkinPoses(rig, frames) if with_skin else None
-            played = sample_motion(rig, frames, part_of(progress, 0.0, 0.4), watch=poses.keep if poses else None)
+            played, aims = _sample(rig, animation, frames, poses, part_of(progress, 0.0, 0.55))
             still = in_still_space(armature, played, source)
             motion = still.motion
             pattern = detect_contacts(motion)
-            feet, stride = (
-                _feet(armature, animation, still, pattern, part_of(progress, 0.4, 0.55)),
-                pattern.period,
-            )
+            feet, stride = _feet(armature, animation, still, pattern, aims), pattern.period
             if poses:
                 faults = check_skin(rig, poses, still, pattern, part_of(progress, 0.55, 0.75)).faults
         levers = measure_levers(animation, feet, part_of(progress, 0.75, 1.0))
@@ -129,17 +127,25 @@ def _frames(rig: Rig, curves: Sequence[Curve]) -> Floats:
     return np.linspace(first, last, round((last - first) * per_frame) + 1)
 
 
+def _sample(
+    rig: Rig, animation: Animation, frames: Floats, poses: SkinPoses | None, progress: Progress | None
+) -> tuple[SampledMotion, World]:
+    """The motion, and that of the legs' IK targets which are no part of it. Only other objects take another pass."""
+    name, mapped = rig.armature.name, ("", *rig.bone_map.bones)
+    targets = [*filter(None, (ik_target(rig.armature, leg) for leg in rig.bone_map.legs))]
+    own = tuple(part.bone for part in targets if part.object == name and part.bone not in mapped)
+    played = sample_motion(rig, frames, part_of(progress, 0, 0.7), own, poses.keep if poses else None)
+    aims = sample_parts(animation, [part for part in targets if part.object != name], frames, part_of(progress, 0.7, 1))
+    body = {bone: matrices for bone, matrices in played.world.items() if bone not in own}
+    return replace(played, world=body), aims | {Part(name, bone): played.world[bone] for bone in own}
+
+
 def _feet(
-    armature: Object,
-    animation: Animation,
-    still: StillSpace,
-    pattern: ContactPattern,
-    progress: Progress | None,
+    armature: Object, animation: Animation, still: StillSpace, pattern: ContactPattern, aims: World
 ) -> tuple[GroundedFoot, ...]:
     motion, ground = still.motion, still.ground
     targets = [ik_target(armature, leg.map) for leg in motion.legs]
     world = {Part(armature.name, bone): matrices for bone, matrices in motion.world.items()}
-    aims = sample_parts(animation, [part for part in targets if part and part not in world], motion.frames, progress)
     for leg, target in enumerate(targets):
         if target in aims:
             world[target] = aims[target] if still.of_feet is None else still.of_feet[leg] @ aims[target]
