@@ -111,7 +111,7 @@ def _evaluated(
 def _topology(obj: Object) -> Ints:
     mesh = obj.evaluated_get(bpy.context.evaluated_depsgraph_get()).data
     assert isinstance(mesh, bpy.types.Mesh)
-    return np.append(edge_ends(mesh), len(mesh.vertices))
+    return np.append(edge_ends(mesh), np.int32(len(mesh.vertices)))
 
 
 def _modifiers(obj: Object) -> list[Modifier]:

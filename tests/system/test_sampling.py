@@ -48,7 +48,7 @@ def driven_by_the_context(armature, request):
 
 def moved_by_a_handler(armature, request):
     def move(*_):
-        armature.location.x = bpy.context.scene.frame_current
+        armature.delta_location.x = bpy.context.scene.frame_current
 
     bpy.app.handlers.frame_change_pre.append(move)
     request.addfinalizer(lambda: bpy.app.handlers.frame_change_pre.remove(move))
