@@ -94,6 +94,7 @@ class LockKeyer:
             self._keyed.insert(0, Control(OBJECT, _BODY, OBJECT, translates=True))
         self._body_bones = (OBJECT, bone_map.pelvis, *self._leg_bones, *sole_bones(rig.skeleton, bone_map))
         self._body_bones += tuple(bone for part in low_parts for bone in (part.root, *part.skin))
+        self.written: list[Channel] = []  # by the last `write`
         self._under_ik = _posed_by_ik_alone(rig.armature)
         self._lifters = _lifters(found, self._keyed, [part.root for part in low_parts])
         bones = [rig.armature.pose.bones[bone] for bone in (*self._leg_bones, *self._tracked)]
@@ -121,19 +122,20 @@ class LockKeyer:
         every: Any = np.empty((len(posed) + 1, 4, 4), np.float32)  # the bones, and then the object
         columns = np.empty((len(keyed), len(frames), 4, 4), np.float32)
         # IK sets out from the pose beneath it. If that were a straight leg, a correction could bend the knee backwards.
-        solved = [(posed.find(bone), posed[bone]) for bone in keyed if bone in self._under_ik]
+        solved = [posed.find(bone) for bone in keyed if bone in self._under_ik]
 
-        def read_bases(index: int) -> None:
-            posed.foreach_get("matrix_basis", every[:-1].reshape(-1))
+        def read_bases(index: int, played: Object) -> None:
+            played.pose.bones.foreach_get("matrix_basis", every[:-1].reshape(-1))
             if OBJECT in keyed:
-                every[-1] = armature.matrix_basis.transposed()
-            for row, bone in solved:
-                every[row] = armature.convert_space(
+                every[-1] = played.matrix_basis.transposed()
+            for row in solved:
+                bone = played.pose.bones[row]
+                every[row] = played.convert_space(
                     pose_bone=bone, matrix=bone.matrix, from_space="POSE", to_space="LOCAL"
                 ).transposed()
             columns[:, index] = every[rows]
 
-        world = sample_bones(armature, (*self._body_bones, *keyed), frames, progress, read_bases)
+        world = sample_bones(armature, (*self._body_bones, *keyed), frames, progress, watch=read_bases)
         return Poses(frames, world, dict(zip(keyed, columns.swapaxes(2, 3), strict=True)))
 
     def motion(self, poses: Poses) -> SampledMotion:
@@ -162,13 +164,22 @@ class LockKeyer:
         )
         miss = np.inf
         for _ in range(_ROUNDS):
-            _replace(action, self._channels(now, goals, unlocked))
+            self.written = self._channels(now, goals, unlocked)
+            _replace(action, self.written)
             now, last_miss = self.sample(before.frames, progress), miss
             miss = self._miss(now, goals, _FOOT_SIZE * size)
             if miss < tolerance or miss > _SLOWEST_GAIN * last_miss:
                 break
             goals |= self._aimed_again(now, goals)
         return now, miss
+
+    def write_again(self, action: Action, written: list[Channel]) -> bool:
+        """Goes back to what was `written` earlier, unless more controls have been keyed since. Gives whether it did."""
+        if [each.data_path for each in written] != [each.data_path for each in self.written]:
+            return False
+        self.written = written
+        _replace(action, written)
+        return True
 
     def keep_whole_frames(self, action: Action) -> None:
         """Takes out the keys that were written between frames."""
