@@ -18,6 +18,7 @@ from ..state.marks import marks_in
 from ..state.saved_walk import settings_of
 from ..world import paths
 from ..world.grounds import read_ground
+from .read_inputs import require_ready
 
 _NEAR, _AHEAD, _DROPPED_FROM, _SIZE = 0.5, 3.0, 1.0, 0.5  # hip heights
 _PICTURE, _COLOUR = "footfall_mark_picture", (1.0, 0.7, 0.05)
@@ -28,9 +29,12 @@ def add_mark(armature: Object, name: str = "") -> Object:
 
     If the cursor is at the start or at a mark, the new one goes a few steps beyond the last.
     """
+    require_ready(armature)
     walk = walk_sequence.require_walk(armature, name)
     if walk.kind != "WALK" or (settings := settings_of(walk)) is None:
         raise Refusal(f"'{walk.name}' has no route to mark. Press Generate Walk first")
+    if settings.marks and (settings.marks.library or settings.marks.override_library):
+        raise Refusal(f"The marks in '{settings.marks.name}' are from a library file. Make that collection local first")
     size, start = (
         read_placement(read_rig(armature)).body.hip_height,
         saved_plan.load_plan(walk).trajectory.at(np.zeros(1)),

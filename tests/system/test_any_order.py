@@ -337,6 +337,8 @@ class Session(Ledger):
     def welcome(self, newcomer, original):
         for each in characters():  # Appending an override brings its linked twin too.
             dress(each, original)
+            if each.name_full not in self.now.footage and self.owed_to(original).is_spoilt:
+                self.expect(each, is_spoilt=True)
         bpy.context.view_layer.objects.active = newcomer
         self.expect(newcomer, **vars(self.owed_to(original)) | {"is_on_footprints": False})
 

@@ -2,6 +2,7 @@
 
 import bpy
 import pytest
+from libraries import overridden_whole
 from mannequin_helpers import controls, joints, key_bone, walk
 from stage import blocked, idling, push_down
 from whole_skin import film
@@ -83,3 +84,16 @@ def test_a_clip_that_only_a_walk_uses_outlasts_it(armature):
     bpy.data.actions["Wave"].use_fake_user = False
     walk.remove_walk()
     assert bpy.data.actions["Wave"].users
+
+
+def test_no_mark_is_added_to_a_walk_or_to_marks_from_a_library(armature, tmp_path):
+    walk.generate_walk(frame_end=30)
+    walk.add_mark()
+    bpy.ops.wm.save_as_mainfile(filepath=(path := str(tmp_path / "library.blend")), copy=True)
+    bpy.context.view_layer.objects.active = overridden_whole(path, armature.name)
+    with pytest.raises(RuntimeError, match="already walks in its library file"):
+        walk.add_mark()
+    armature.footfall_settings.marks = bpy.data.collections[armature.footfall_settings.marks.name, path]
+    bpy.context.view_layer.objects.active = armature
+    with pytest.raises(RuntimeError, match="Make that collection local"):
+        walk.add_mark()
