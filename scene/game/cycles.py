@@ -31,6 +31,7 @@ from ..state import saved_cycle, walk_sequence
 from ..state.saved_lock import release_lock
 from ..state.saved_walk import settings_of
 from ..state.walk_settings import WalkSettings, defaults, read_settings, with_keywords
+from ..walk.low_parts import low_parts_at_rest
 from ..walk.read_inputs import reading_inputs
 from .cycle_keys import clip_action
 from .off_the_floor import Trimmings
@@ -121,6 +122,7 @@ def cycle_context(armature: Object, root_motion: bool, add_root: bool) -> Iterat
             if root_motion and not root_of(placement.rig):
                 warnings.append(f"'{armature.name}' has no root bone, so its hips carry the travel. {_OFFER}")
             static = static_channels(placement.rig, _animated_paths(armature), np.zeros(1))
+            static += low_parts_at_rest(placement, set(), np.zeros(1))
             trimmings = Trimmings.of(placement)
         remember_rig(armature, placement.rig, change, is_tried=True)
         warnings += [WALK_IS_MUTED] if had_walk else []

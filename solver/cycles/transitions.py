@@ -30,6 +30,8 @@ _SETTLING, _BLEND, _SPARE = 1.2, 1.8, 16  # beats
 _GETTING_READY = 0.7  # beats, before a body that stands begins to move
 _STEADY_FOR, _NEAR_THE_SEAM, _SHORTEST_SWING = 0.15, 0.2, 0.2  # strides
 _TURNING = 0.1, 0.9  # between which shares of a pivot
+# Radians. A back bends ahead of a turn, but one from standing starts at once, on the footprints of a straight back.
+_STANDING_BEND = 0.15
 _PIVOT_LIFT = 1.3  # more, as the slider has it
 # Of their lowest in either cycle: what is aimed at, what will do if time does not help, and what counts as help.
 _LOWEST_HIPS, _DIVING_HIPS, _WORTH_SLOWING = 0.88, 0.8, 0.02
@@ -176,6 +178,7 @@ def _planned(body: Body, settings: GaitSettings, first: Cycle, way: _Manoeuvre) 
     ahead = integral(way.speed(shares), times)
     position = vector(0, ahead - np.interp(0, times, ahead), 0)
     trajectory = Trajectory(times, position, way.turn * smoothstep(shares, *way.turning))
+    trajectory = trajectory if first.speed else replace(trajectory, most_bend=_STANDING_BEND)
     style = settings.style.usual
     cadence = cadence_along(body, settings, style, trajectory)
     mix = settings.likeness.footwork(style.like_amount, cadence.run_weight)

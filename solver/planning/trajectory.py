@@ -23,6 +23,7 @@ class Trajectory:
     times: Floats  # evenly spaced seconds, 0 at the walk's first frame
     position: Floats  # (times, 3) world space, on the ground under the hind hips
     heading: Floats  # radians to the left of +Y, with no jumps
+    most_bend: float = _MOST_BEND
 
     @property
     def step_s(self) -> float:
@@ -60,13 +61,13 @@ class Trajectory:
         if body.sprawls:
             return np.zeros_like(self.heading)
         progress = self.progress(body)
-        ahead: Floats = np.clip(
-            np.interp(progress + body.span, progress, self.heading) - self.heading, -_MOST_BEND, _MOST_BEND
-        )
-        return ahead
+        ahead = np.interp(progress + body.span, progress, self.heading) - self.heading
+        bend: Floats = np.clip(ahead, -self.most_bend, self.most_bend)
+        return bend
 
     def at(self, times: Floats) -> "Trajectory":
-        return Trajectory(times, resample(times, self.times, self.position), np.interp(times, self.times, self.heading))
+        position, heading = resample(times, self.times, self.position), np.interp(times, self.times, self.heading)
+        return Trajectory(times, position, heading, self.most_bend)
 
     def _along_body(self, vectors: Floats) -> Floats:
         return rotations.rotate(rotations.yawed(-self.heading), vectors * (1, 1, 0))

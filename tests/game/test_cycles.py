@@ -7,7 +7,7 @@ from biped_rigs import mixamo
 from control_rigs import hock_targets, reverse_foot
 from mannequin_helpers import hips, joints, key_bone, mannequin, places, sample_skin, walk
 from mathutils import Matrix
-from odd_rigs import turned, with_a_long_sword
+from odd_rigs import turned, wings_in_a_downstroke, with_a_long_sword
 from rig_builder import build
 from sine_walk import sine_walk
 from snapshots import keys_of, snapshot
@@ -278,3 +278,12 @@ def test_a_failure_at_the_last_step_changes_nothing(scene, monkeypatch, any_blen
     with pytest.raises(ZeroDivisionError):
         job(armature, root_motion=True, add_root=True)
     assert snapshot() == before
+
+
+def test_wings_that_another_clip_left_under_the_floor_are_raised(scene):
+    armature = wings_in_a_downstroke()
+    for curve in playing_curves(armature.animation_data):
+        curve.keyframe_points.remove(curve.keyframe_points[0])
+    api.make_cycle(armature)
+    skin = sample_skin([obj for obj in scene.objects if obj.type == "MESH"], range(10), np.copy)
+    assert np.min(skin, axis=(0, 1))[2] > -0.01

@@ -35,3 +35,10 @@ def test_a_pivot_is_not_drawn_out_where_that_would_not_raise_the_hips(monkeypatc
     brisk = pivot(body, run, np.pi)
     monkeypatch.setattr(transitions, "_LOWEST_HIPS", 1.1)
     assert len(pivot(body, run, np.pi).motion.travel) < 1.4 * len(brisk.motion.travel)
+
+
+def test_a_long_body_turns_on_the_spot_from_a_back_that_is_nearly_straight():
+    body = body_of("QUADRUPED")
+    deltas = turn_on_the_spot(body, solve_idle(body, GaitSettings(), 24), np.pi / 2).motion.deltas
+    hips, chest = (deltas[link.bone][:, :3, :3] for link in (body.pelvis, body.spine[-1]))
+    assert np.abs(rotations.heading_of(rotations.relative(hips, chest)[..., 1])).max() < 0.35
