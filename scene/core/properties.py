@@ -7,7 +7,6 @@ from typing import Any
 
 from bpy.types import Object
 from bpy.utils import unescape_identifier
-from mathutils import Euler, Quaternion, Vector
 
 from .transaction import Transaction
 
@@ -52,9 +51,6 @@ def overwrite_properties(obj: Object, values: Mapping[str, list[float]]) -> None
 
 def _write(obj: Object, path: str, numbers: list[float]) -> None:
     now = obj.path_resolve(path)
-    if isinstance(now, Quaternion | Vector | Euler):
-        now[:] = numbers
-        return
     value: Any = [*map(type(now[0]), numbers)] if hasattr(now, "__len__") else type(now)(numbers[0])
     custom = _CUSTOM.fullmatch(path)
     owner_path, name = custom.groups() if custom else path.rpartition(".")[::2]
