@@ -66,4 +66,4 @@ def _touched(skeleton: Skeleton, bone: str, hosts: tuple[str, ...]) -> str:
 
 def _size(skeleton: Skeleton) -> float:
     assert skeleton.skin
-    return float(np.ptp(skeleton.skin.points[skeleton.skin.looked_at], axis=0).max())
+    return skeleton.skin.size

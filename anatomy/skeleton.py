@@ -28,6 +28,17 @@ class Skin:
     mesh_starts: Ints  # the first vertex of each mesh
 
     @cached_property
+    def box(self) -> Floats:
+        """(2, 3): the lowest and the highest corner."""
+        coordinates = np.ascontiguousarray(self.points.T)
+        return np.array([coordinates.min(axis=1), coordinates.max(axis=1)])
+
+    @property
+    def size(self) -> float:
+        """The longest side of its box."""
+        return float((self.box[1] - self.box[0]).max())
+
+    @cached_property
     def looked_at(self) -> Ints:
         """The vertices of `close_look`."""
         return np.linspace(0, len(self.points) - 1, min(_CLOSE_LOOK, len(self.points))).astype(int)

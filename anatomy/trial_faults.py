@@ -61,7 +61,7 @@ def stretch_of(skin: Skin, posed: Floats) -> tuple[float, Ints]:
     first, second = np.ascontiguousarray(skin.edges.T)
     at_rest, *in_poses = (length(each.take(first, 0) - each.take(second, 0)) for each in (skin.points, *posed))
     growth = np.max(in_poses, axis=0) - at_rest
-    return float(growth.max() / np.ptp(skin.points, axis=0).max()), skin.edges[growth.argmax()]
+    return float(growth.max() / skin.size), skin.edges[growth.argmax()]
 
 
 def torn_skin(skeleton: Skeleton, bone_map: BoneMap, torn: float, ends: Ints) -> list[TrialFault]:
@@ -113,7 +113,7 @@ def missing_legs(skeleton: Skeleton, bone_map: BoneMap) -> list[TrialFault]:
 def sunken_skin(skeleton: Skeleton, bone_map: BoneMap, heights: Floats) -> list[TrialFault]:
     """The bone whose skin goes deepest, if one goes too deep. `heights` (poses, vertices) are above the floor."""
     assert skeleton.skin
-    depths = -heights.min(axis=0) / np.ptp(skeleton.skin.points, axis=0).max()
+    depths = -heights.min(axis=0) / skeleton.skin.size
     if depths.max() < _SUNKEN:
         return []
     deepest = int(skeleton.skin.weights(depths.argmax(keepdims=True)).argmax())
@@ -126,7 +126,7 @@ def sunken_skin(skeleton: Skeleton, bone_map: BoneMap, heights: Floats) -> list[
 def hovering_feet(skeleton: Skeleton, bone_map: BoneMap, heights: Floats) -> list[TrialFault]:
     """The first leg whose skin never comes down to the floor. `heights` are as in `sunken_skin`."""
     assert skeleton.skin
-    lowest, weights = heights.min(axis=0) / np.ptp(skeleton.skin.points, axis=0).max(), skeleton.skin.close_look[1]
+    lowest, weights = heights.min(axis=0) / skeleton.skin.size, skeleton.skin.close_look[1]
     for leg in bone_map.legs:
         own = skeleton.skin.looked_at[weights @ family(skeleton, leg.bones) > 0.5]
         if len(own) and lowest[own].min() > _HOVERING:

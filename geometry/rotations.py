@@ -74,8 +74,8 @@ def to_rotation_vector(rotation: Floats) -> Floats:
 def between(a: Floats, b: Floats) -> Floats:
     """The shortest turn from direction `a` to direction `b`."""
     a, b = unit(a), unit(b)
-    normal = cross(a, b)
-    return about(unit(normal, perpendicular(a)), np.arctan2(length(normal), dot(a, b)))
+    normal, cosine = cross(a, b), dot(a, b)
+    return about(unit(normal, perpendicular(a) if cosine.min(initial=0) < 0 else X), np.arctan2(length(normal), cosine))
 
 
 def blend(a: Floats, b: Floats, share: ArrayLike) -> Floats:
@@ -187,6 +187,14 @@ def to_quaternion(rotation: Floats) -> Floats:
     return quaternions
 
 
+def from_quaternion(quaternions: Floats) -> Floats:
+    """(n, 3, 3) from (n, 4) of any length."""
+    parts = quaternions.T  # Read the other way, the table gives each entry from the products of two parts.
+    products = parts[:, None] * (parts / dot(quaternions, quaternions))
+    entries: Floats = _QUATERNION_TABLE.reshape(16, 9).T @ products.reshape(16, -1)
+    return entries.reshape(3, 3, -1).T
+
+
 def _quaternion_table() -> Floats:
     xx, yx, zx, xy, yy, zy, xz, yz, zz = np.eye(9)
     return np.array([
@@ -265,10 +273,9 @@ def interpolated(transforms: Floats, at: Floats, pivot: Floats) -> Floats:
 
 
 def interpolated_turns(turns: Floats, at: Floats) -> Floats:
-    """Rotations (samples, 3, 3) at fractional indices."""
-    axes = _between_rows(turns, at)
-    axes = 1.5 * axes - 0.5 * axes @ relative(axes, axes)  # Towards the nearest rotation, favouring no axis.
-    return basis(axes[..., 0], axes[..., 1])
+    """Rotations (samples, 3, 3) at fractional indices, as straight lines between quaternion keys play."""
+    first, last = int(at.min()), int(at.max()) + 1
+    return from_quaternion(_between_rows(continuous_quaternions(turns[first : last + 1]), at - first))
 
 
 def _between_rows(values: Floats, at: Floats) -> Floats:

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +19,7 @@ _STRETCH = 0.75  # of its length, by which an edge may grow without tearing: tho
 _REACHES_THE_FEET = 0.15  # leg lengths over the lowest ankle, down to which a skin with feet comes
 _POINTS_AT_ONCE = 500_000  # vertices times frames
 _EDGES_AT_ONCE = 20_000  # edges times frames; so many stay in the processor's cache
+_EDGES_FOR_SIZE = 1000  # enough to tell how much the whole body has grown
 
 
 class Readings(NamedTuple):
@@ -35,15 +35,15 @@ class SkinProbe:
 
     def __init__(self, skin: Skin, patches: list[Patch]) -> None:
         self.skin, self.patches = skin, patches
-        self.body_size = float(np.ptp(skin.points, axis=0).max())  # the longest side of its box at rest
+        self.body_size = skin.size
         slices = [each for patch in patches for each in patch.slices]
         others = np.setdiff1d(np.arange(len(skin.points)), np.concatenate([np.empty(0, int), *slices]))
-        regions = slices + _grid_cells(skin.points, others, self.body_size / _CELLS_ALONG_THE_BODY)
-        self._by_region = np.concatenate(regions)
-        self._region_bounds = np.cumsum([0, *map(len, regions)]).tolist()
+        self._regions = slices + _grid_cells(skin.points, others, self.body_size / _CELLS_ALONG_THE_BODY)
         self._undersides = np.array([patch.underside for patch in patches], int).reshape(-1, SLICES)
         self._edge_ends = np.ascontiguousarray(skin.edges.T if len(skin.edges) else np.zeros((2, 1), int))
-        self._rest_lengths = self._edge_lengths((skin.points - skin.points[0]).astype(np.float32)[..., None])
+        self._rest_squares = self._squared_lengths(
+            (skin.points - skin.points[0]).astype(np.float32)[..., None], slice(None)
+        )
 
     def batches(self, frames: int) -> list[slice]:
         """So many frames, in runs of which the whole skin may be held and read at once."""
@@ -52,9 +52,7 @@ class SkinProbe:
 
     def read(self, points: Floats, origins: Floats) -> Readings:
         """`points` (vertices, 3, frames) are the skin's own, posed, and measured from the `origins` (frames, 3)."""
-        heights = np.ascontiguousarray(points[self._by_region, 2].T)
-        places = [start + heights[:, start:end].argmin(axis=1) for start, end in pairwise(self._region_bounds)]
-        lowest = self._by_region[np.transpose(places)]
+        lowest = np.transpose([region[points[region, 2].argmin(axis=0)] for region in self._regions])
         return Readings(
             lowest,
             points[lowest, :, np.arange(len(origins))[:, None]] + origins[:, None],
@@ -63,26 +61,32 @@ class SkinProbe:
         )
 
     def _longest_tears(self, points: Floats) -> tuple[Floats, Ints]:
-        lengths, at_rest = self._edge_lengths(points), self._rest_lengths
-        scales = np.maximum(1, np.ones(len(lengths), lengths.dtype) @ lengths / max(at_rest.sum(), 1e-30))
-        # A body that grows is not torn. Even so, few edges are left to look at.
-        overstretched = np.flatnonzero(lengths > (1 + _STRETCH) * scales.min() * at_rest) // len(scales)
-        edges = np.unique(np.append(0, overstretched))
-        growth = lengths[edges] - scales * at_rest[edges]
-        growth *= growth > _STRETCH * scales * at_rest[edges]
+        edges, spread = self._overstretched(points), slice(None, None, 1 + len(self._rest_squares) // _EDGES_FOR_SIZE)
+        (lengths, at_rest), (sizes, rest_sizes) = (
+            (np.sqrt(self._squared_lengths(points, chosen)), np.sqrt(self._rest_squares[chosen]))
+            for chosen in (edges, spread)
+        )
+        scales = np.maximum(1, sizes.sum(axis=0) / max(rest_sizes.sum(), 1e-30))  # A body that grows is not torn.
+        growth = lengths - scales * at_rest
+        growth *= growth > _STRETCH * scales * at_rest
         return growth.max(axis=0), edges[growth.argmax(axis=0)]
 
-    def _edge_lengths(self, points: Floats) -> Floats:
+    def _overstretched(self, points: Floats) -> Ints:
+        """The first edge, and each that is too long for a body of its own size on any of these frames."""
+        frames, found = points.shape[2], [0]
+        size, limits = max(1, _EDGES_AT_ONCE // frames), (1 + _STRETCH) ** 2 * self._rest_squares
+        for start in range(0, len(limits), size):
+            run = slice(start, start + size)
+            found += (start + np.flatnonzero(self._squared_lengths(points, run) > limits[run]) // frames).tolist()
+        return np.unique(found)
+
+    def _squared_lengths(self, points: Floats, chosen: slice | Ints) -> Floats:
         """(edges, frames)"""
-        lengths = np.empty((self._edge_ends.shape[1], points.shape[2]), points.dtype)
-        size = max(1, _EDGES_AT_ONCE // points.shape[2])
-        for start in range(0, len(lengths), size):
-            one_end, other_end = self._edge_ends[:, start : start + size]
-            edges = points.take(one_end, axis=0)
-            edges -= points.take(other_end, axis=0)
-            np.einsum("eif,eif->ef", edges, edges, out=lengths[start : start + size])
-        np.sqrt(lengths, out=lengths)
-        return lengths
+        one_end, other_end = self._edge_ends[:, chosen]
+        edges = points.take(one_end, axis=0)
+        edges -= points.take(other_end, axis=0)
+        squares: Floats = np.einsum("eif,eif->ef", edges, edges)
+        return squares
 
 
 @dataclass(frozen=True)

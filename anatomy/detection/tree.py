@@ -137,7 +137,7 @@ def _size(skeleton: Skeleton) -> float:
     """Across the joints, but for any that are far from the skin: some exporters leave the root a long way off."""
     heads = skeleton.rest[:, :3, 3]
     if skeleton.skin:
-        low, high = skeleton.skin.points.min(axis=0), skeleton.skin.points.max(axis=0)
+        low, high = skeleton.skin.box
         is_near = length(heads - (low + high) / 2) < 2 * length(high - low)
         heads = heads[is_near] if is_near.sum() >= _FEWEST_BONES else heads
     return 2 * float(length(heads - heads.mean(axis=0)).max())

@@ -48,13 +48,17 @@ class Channel:
             return [np.array((self.frames[0], value), np.float32) for value in self.values[0].tolist()]
         values = np.ascontiguousarray(self.values.T, np.float32)
         pairs = np.empty((len(values), 2 * len(self.values)), np.float32)
-        pairs[:, ::2], pairs[:, 1::2] = self.frames, values
-        moves = np.abs(values - values[:, :1]).max(axis=1) > _STILL
+        pairs[:, ::2], pairs[:, 1::2] = self.frames.astype(np.float32), values
+        moves = values.max(axis=1) - values.min(axis=1) > _STILL
         return [each if is_moving else each[:2] for each, is_moving in zip(pairs, moves.tolist(), strict=True)]
 
     @cached_property
     def checksums(self) -> list[int]:
         return [checksum(self.data_path, index, pairs) for index, pairs in enumerate(self.curves)]
+
+    @property
+    def is_still(self) -> bool:
+        return all(len(pairs) == 2 for pairs in self.curves)
 
     def key_parts(self, index: int) -> KeyParts:
         """The keys of one of its curves."""

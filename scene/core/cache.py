@@ -17,12 +17,19 @@ class _Clearable(Protocol):
 Result = TypeVar("Result")
 AnyCache = TypeVar("AnyCache", bound=_Clearable)
 _caches: list[_Clearable] = []
+_of_blenders_data: list[_Clearable] = []
 
 
 def per_file(cache: AnyCache) -> AnyCache:
     """Has this container emptied with the others. Every cache that a module holds goes through here."""
     _caches.append(cache)
     return cache
+
+
+def until_undo(cache: AnyCache) -> AnyCache:
+    """As `per_file`, for a cache that holds Blender's own data, which an undo or a redo may free."""
+    _of_blenders_data.append(cache)
+    return per_file(cache)
 
 
 class Latest:
@@ -44,10 +51,23 @@ def _clear_all(*_: object) -> None:
         cache.clear()
 
 
+@persistent  # type: ignore[untyped-decorator]
+def _clear_blenders_data(*_: object) -> None:
+    for cache in _of_blenders_data:
+        cache.clear()
+
+
+def _hooks() -> list[tuple[Any, Any]]:
+    on = bpy.app.handlers
+    return [(on.load_pre, _clear_all), (on.undo_pre, _clear_blenders_data), (on.redo_pre, _clear_blenders_data)]
+
+
 def register() -> None:
-    bpy.app.handlers.load_pre.append(_clear_all)
+    for event, handler in _hooks():
+        event.append(handler)
 
 
 def unregister() -> None:
-    bpy.app.handlers.load_pre.remove(_clear_all)
+    for event, handler in _hooks():
+        event.remove(handler)
     _clear_all()

@@ -22,7 +22,6 @@ Watcher = Callable[[int, Object], None]  # is given a frame's index, and the arm
 
 MOST_FRAMES = 100_000  # in any one job
 _FRAMES_BETWEEN_REPORTS = 200
-_WORTH_A_SCENE = 32  # frames
 _SETTLING_PASSES = 1  # Bones in a dependency cycle lag by one evaluation, so a jump in time leaves them behind.
 
 
@@ -49,7 +48,7 @@ def sample_bones(
     every_bone: Any = np.empty((len(armature.pose.bones), 4, 4), np.float32)
     columns = np.empty((len(frames), len(names), 4, 4), np.float32)
     world: Any = np.empty((len(frames), 4, 4))
-    with _playing(armature, may_leave=not also and len(frames) >= _WORTH_A_SCENE) as (scene, played):
+    with _playing(armature, may_leave=not also) as (scene, played):
         for i in visit(frames, progress, scene):
             played.pose.bones.foreach_get("matrix", every_bone.reshape(-1))
             columns[i], world[i] = every_bone.take(rows, axis=0), played.matrix_world

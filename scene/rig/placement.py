@@ -192,12 +192,3 @@ def posed_delta(rig: Rig, bone: str) -> Floats:
     posed = world @ np.array(rig.armature.pose.bones[bone].matrix) if bone else world
     move: Floats = posed @ np.linalg.inv(rig.skeleton.rest[rig.skeleton.index[bone]] if bone else rig.skeleton.world)
     return move
-
-
-def posed_deltas(rig: Rig, bones: list[str]) -> Floats:
-    """(bones, 4, 4): as `posed_delta`, for many at once."""
-    rows, posed = [rig.skeleton.index[bone] for bone in bones], np.empty((len(rig.skeleton.names), 4, 4), np.float32)
-    rig.armature.pose.bones.foreach_get("matrix", posed.reshape(-1))
-    world = np.array(rig.armature.matrix_world) @ posed[rows].transpose(0, 2, 1)
-    moves: Floats = world @ np.linalg.inv(rig.skeleton.rest[rows])
-    return moves

@@ -1,26 +1,22 @@
 """The meshes that follow an armature, read at rest as their shape keys and modifiers leave them."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain, dropwhile
 from typing import Any
 
-import bmesh
 import bpy
 import numpy as np
 from bpy.types import Modifier, Object
-from mathutils.kdtree import KDTree
 
 from ...anatomy.skeleton import Skin
 from ...geometry.arrays import Floats, Ints
 from ...geometry.rotations import move
 from ..core.meshes import edge_ends, vertex_places
 from ..core.sampling import evaluated, posed
-
-# For a vertex's number: the number and the weight of each vertex group that it is in.
-_Groups = Callable[[int], Sequence[tuple[int, float]]]
+from .vertex_groups import VertexGroups, copied_groups, nearest_groups, no_groups, stored_groups
 
 _SIMULATIONS = ("CLOTH", "SOFT_BODY")  # Their caches hold the mesh as it was posed.
 
@@ -31,7 +27,7 @@ class _Piece:
 
     points: Floats  # (vertices, 3), world space
     edges: Ints
-    groups: _Groups
+    groups: VertexGroups
     group_bones: list[int]  # for each vertex group, the deforming bone of its name, or -1
     holder: int  # the bone that the object hangs from, or -1
 
@@ -127,49 +123,28 @@ def _plain_piece(obj: Object, armature: Object) -> _Piece:
         bone = armature.pose.bones[holder]
         carrier = armature.matrix_world @ bone.matrix
         world = armature.matrix_world @ bone.bone.matrix_local @ carrier.inverted_safe() @ world
-    vertices = mesh.vertices
-
-    def groups(vertex: int) -> list[tuple[int, float]]:
-        return [(each.group, each.weight) for each in vertices[vertex].groups]
-
     points = move(np.array(world), vertex_places(mesh))
-    return _Piece(points, edge_ends(mesh), groups, _group_bones(obj, armature), armature.pose.bones.find(holder))
+    return _Piece(
+        points, edge_ends(mesh), stored_groups(mesh), _group_bones(obj, armature), armature.pose.bones.find(holder)
+    )
 
 
 def _reshaped_piece(obj: Object, armature: Object) -> _Piece:
     seen = _seen(obj)
     places, edges, world = vertex_places(seen.data), edge_ends(seen.data), np.array(seen.matrix_world)
-    groups, group_bones = _copied_groups(seen.data), _group_bones(seen, armature)
+    groups, group_bones = copied_groups(seen.data), _group_bones(seen, armature)
     if (skinning := _skinning(obj, armature)) and (groups is None or max(group_bones, default=-1) < 0):
         # Geometry Nodes can drop the vertex groups, after the armature has used them.
         stack = list(obj.modifiers)
         with turned_off(stack[stack.index(skinning[-1]) + 1 :]):
             seen = _seen(obj)
-            groups, group_bones = _nearest_groups(seen.data, places), _group_bones(seen, armature)
+            groups, group_bones = nearest_groups(seen.data, places), _group_bones(seen, armature)
     holder = armature.pose.bones.find(holding_bone(obj, armature))
-    return _Piece(move(world, places), edges, groups or (lambda vertex: ()), group_bones, holder)
+    return _Piece(move(world, places), edges, groups or no_groups, group_bones, holder)
 
 
 def _seen(obj: Object) -> Any:
     return obj.evaluated_get(bpy.context.evaluated_depsgraph_get())
-
-
-def _copied_groups(mesh: Any) -> _Groups | None:
-    """An evaluated mesh lasts until the next update, and its weights are asked for later. None if it has none."""
-    copy: Any = bmesh.new(use_operators=False)
-    copy.from_mesh(mesh, face_normals=False, vertex_normals=False)
-    copy.verts.ensure_lookup_table()
-    layer = copy.verts.layers.deform.active
-    return None if layer is None else lambda vertex: copy.verts[vertex][layer].items()
-
-
-def _nearest_groups(mesh: Any, places: Floats) -> _Groups | None:
-    """For each of `places`, the groups of the mesh's nearest vertex."""
-    groups, tree = _copied_groups(mesh), KDTree(len(mesh.vertices))
-    for vertex, place in enumerate(vertex_places(mesh).tolist()):
-        tree.insert(place, vertex)
-    tree.balance()
-    return groups and (lambda vertex: groups(tree.find(places[vertex])[1]))
 
 
 def _group_bones(obj: Any, armature: Object) -> list[int]:
@@ -193,7 +168,7 @@ def _weights(pieces: list[_Piece], starts: Ints, bones: int, wanted: Ints) -> Fl
 
 def _painted(piece: _Piece, wanted: Ints) -> tuple[Ints, Ints, Floats]:
     """For each weight that a deforming bone has on these vertices: which of them, the bone, and the weight."""
-    entries = [*map(piece.groups, wanted.tolist())]
+    entries = piece.groups(wanted.tolist())
     groups, painted = np.fromiter(chain.from_iterable(chain.from_iterable(entries)), float).reshape(-1, 2).T
     rows = np.repeat(np.arange(len(wanted)), [*map(len, entries)])
     bones = np.array([*piece.group_bones, -1]).take(groups.astype(int), mode="clip")

@@ -68,7 +68,7 @@ def read_rig(armature: Object) -> Rig:
 def detected_rigs(armature: Object, skeleton: Skeleton | None = None) -> Iterator[Rig]:
     """Whatever is saved, and the likeliest first."""
     found = likely_rigs(armature, skeleton or _read_usable_skeleton(armature))
-    return (_rig(armature, standing, bone_map) for standing, bone_map in found)
+    yield from (_rig(armature, standing, bone_map) for standing, bone_map in found)
 
 
 def _first(rigs: Iterator[Rig]) -> Rig:

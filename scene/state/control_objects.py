@@ -6,6 +6,7 @@ from itertools import count
 from typing import Any
 
 import bpy
+import numpy as np
 from bpy.types import Action, Object
 
 from ..animation.actions import retire
@@ -50,10 +51,15 @@ def store(walk: Walk, values: dict[str, Any], change: Transaction) -> None:
 
 def stored(walk: Walk, name: str) -> Any:
     """A copy of one of the entry's properties, as plain data. None if it has none of that name."""
-    value = getattr(walk, name) if name in walk.bl_rna.properties else walk.get(name)
+    return _plain(getattr(walk, name) if name in walk.bl_rna.properties else walk.get(name))
+
+
+def _plain(value: Any) -> Any:
     if isinstance(value, list):
-        return [each.to_dict() for each in value]
-    return value.to_dict() if hasattr(value, "to_dict") else value.to_list() if hasattr(value, "to_list") else value
+        return [*map(_plain, value)]
+    if hasattr(value, "to_dict"):
+        return {name: _plain(each) for name, each in value.items()}
+    return np.array(value) if hasattr(value, "to_list") else value
 
 
 def make_active(walk: Walk, change: Transaction) -> None:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from functools import partial
+from functools import cache, partial
 from math import isfinite
 from typing import Any, NamedTuple
 
@@ -209,13 +209,13 @@ def _without_clip(like: Like) -> WalkSettings:
 
 def defaults() -> WalkSettings:
     scene = bpy.context.scene
-    plain = {key: _default(key) for key in (*PLAIN, *LEARNED)}
-    return plain | dict.fromkeys(NAMED) | {"frame_start": scene.frame_start, "frame_end": scene.frame_end}
+    return _plain_defaults() | dict.fromkeys(NAMED) | {"frame_start": scene.frame_start, "frame_end": scene.frame_end}
 
 
-def _default(key: str) -> Any:
+@cache
+def _plain_defaults() -> WalkSettings:
     properties: Any = FootfallWalkSettings.bl_rna.properties
-    return properties[key].default
+    return {key: properties[key].default for key in (*PLAIN, *LEARNED)}
 
 
 def read_settings(saved: Any) -> WalkSettings:
@@ -308,7 +308,7 @@ def _checked(key: str, value: Any) -> Any:
         return shelf[value]
     if not isinstance(value, str) and not isfinite(value):
         raise Refusal(f"The {key} is {value}. Give it a number")
-    limits, value = PLAIN[key].keywords, type(_default(key))(value)
+    limits, value = PLAIN[key].keywords, type(_plain_defaults()[key])(value)
     return min(max(value, limits["min"]), limits.get("max", float("inf"))) if "min" in limits else value
 
 

@@ -29,7 +29,7 @@ from .make import WalkJob, make_walk, read_givens
 from .planning import Planned, has_free_route, seam_after
 from .read_inputs import reading_inputs, refreshed
 from .read_shot import Shot, read_shot
-from .solve_cache import last_solved
+from .solve_cache import LastSolve, last_solve
 from .solving import arrival_of, fitted_to_clips, solve_as_edited
 from .write import STOPS_FOR_CLIP, write_walk
 
@@ -40,7 +40,8 @@ def solve_again(walk: Walk, next_start: int | None, change: Transaction) -> list
     """Over the walk's footprints, or over new ones with the same edits if its plan no longer fits. Returns warnings."""
     record, left = for_update(walk)
     settings = _with_route(walk, record)
-    shot, ground = _read(walk, settings, next_start, change)
+    last = last_solve(walk)
+    shot, ground = _read(walk, last, settings, next_start, change)
     planned = _saved_plan(walk, shot, ground, settings)
     if planned is None:
         warnings = _make_again(walk, shot, record, settings, next_start, change)
@@ -52,7 +53,7 @@ def solve_again(walk: Walk, next_start: int | None, change: Transaction) -> list
             f"is no longer on the ground '{settings['ground'].name}', which was moved or reshaped. "
             "Press Generate Walk to lay new footprints, or put the ground back",
         )
-    solved = solve_as_edited(shot, planned, walk, found, settings, last_solved(walk)[1])
+    solved = solve_as_edited(shot, planned, walk, found, settings, last.solution if last else None)
     _restore_settings(walk, settings, change)
     saved_plan.save_edited(walk, solved.solution.plan, change)
     save_record(walk, record, change)
@@ -98,28 +99,26 @@ def _with_route(walk: Walk, record: Record) -> WalkSettings:
 
 
 def _read(
-    walk: Walk, settings: WalkSettings, next_start: int | None, change: Transaction
+    walk: Walk, last: LastSolve | None, settings: WalkSettings, next_start: int | None, change: Transaction
 ) -> tuple[Shot, Ground | None]:
-    armature, timeline, known = walk.id_data.footfall.armature, saved_plan.load_timeline(walk), last_solved(walk)[0]
-    ground = settings["ground"]
-    if known and _is_still_plain(known, walk, settings) and (inputs := refreshed(known.inputs, armature)):
+    armature, timeline, ground = walk.id_data.footfall.armature, saved_plan.load_timeline(walk), settings["ground"]
+    if last and _is_still_plain(last, walk, settings) and (inputs := refreshed(last.shot.inputs, armature)):
         previous = walk_sequence.neighbours(armature, walk, walk.frame_start)[0]
         earlier, pose = walk_sequence.ending_of(previous, inputs.placement.body) if previous else (None, None)
-        shot = Shot(inputs, timeline, earlier, pose, has_neighbours=previous is not None or next_start is not None)
-        return shot, ground and read_ground(ground)
+        return Shot(inputs, timeline, earlier, pose), ground and read_ground(ground)
     with reading_inputs([armature], change) as read:
         inputs = read(armature, timeline.frames)
         surface = ground and read_ground(ground)
         return read_shot(inputs, timeline, settings, walk, next_start, change), surface
 
 
-def _is_still_plain(known: Shot, walk: Walk, settings: WalkSettings) -> bool:
+def _is_still_plain(last: LastSolve, walk: Walk, settings: WalkSettings) -> bool:
     """Whether no seam and no moving ground can have come up since, given that the other animation is the same."""
-    armature = walk.id_data.footfall.armature  # An undo may have freed the one in `known`.
+    armature, known = walk.id_data.footfall.armature, last.shot
     walks = walk_sequence.generated_walks(armature)
     may_ride = armature.constraints or can_move(armature.parent) or may_move(settings["ground"], None)
     others = (for_update(each)[0].settings for each in walks)
-    may_meet = (known.has_neighbours or len(walks) > 1) and (
+    may_meet = (not last.was_alone or len(walks) > 1) and (
         other_clips(armature) or any(each["clip"] or is_like_a_clip(each) for each in others)
     )
     return known.is_plain and known.timeline == saved_plan.load_timeline(walk) and not (may_ride or may_meet)

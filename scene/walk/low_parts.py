@@ -13,6 +13,7 @@ from ..rig.placement import Placement
 
 _SAMPLES = 24
 _DEEPEST, _SWUNG = 0.02, 0.25  # leg lengths
+_AT_REST = 1e-3
 _MOSTLY = 0.4  # of a vertex's weight
 
 
@@ -26,7 +27,7 @@ def low_parts_at_rest(placement: Placement, animated: set[str], frames: Floats) 
         own = np.array([i for i in below if skeleton.names[i] not in mapped], int)
         bones = [rig.armature.pose.bones[skeleton.names[i]] for i in own]
         is_animated = any(bone.name in moving for bone in bones)
-        if not (is_animated or any(not np.allclose(bone.matrix_basis, np.eye(4), atol=1e-3) for bone in bones)):
+        if not (is_animated or any(np.abs(np.eye(4) - bone.matrix_basis).max() > _AT_REST for bone in bones)):
             continue
         at = np.unique(frames[np.linspace(0, len(frames) - 1, _SAMPLES if is_animated else 1).astype(int)])
         at_rest, played = _skin_as_played(placement, part.carrier, own, at)

@@ -37,7 +37,6 @@ class Shot:
     first_to_world: Floats | None = None  # (4, 4) from still space on the first frame, with `scenery`
     object_track: Floats | None = None  # (samples, 4, 4) where a parent or a constraint moves the armature
     changes_gait: bool = False  # whether it or the earlier walk is like a clip, so that their postures may be far apart
-    has_neighbours: bool = False  # whether a walk comes before or after it
 
     @property
     def placement(self) -> Placement:
@@ -86,7 +85,6 @@ def read_shot(
         first_to_world,
         _object_track(armature, timeline),
         changes_gait,
-        has_neighbours=previous is not None or next_start is not None,
     )
 
 

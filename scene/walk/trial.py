@@ -40,7 +40,7 @@ from ..core.sampling import evaluated, evaluated_points, posed
 from ..core.transaction import Transaction
 from ..rig import saved_bone_map
 from ..rig.hocks import aimed_hocks, aiming_passes
-from ..rig.placement import Placement, posed_deltas, read_placement
+from ..rig.placement import Placement, posed_delta, read_placement
 from ..rig.read_constraints import constraint_owners, read_constraints
 from ..rig.read_skin import skin_meshes
 from ..rig.rig import Rig, detected_rigs
@@ -176,7 +176,7 @@ def _look(placement: Placement, motion: SolvedMotion, frames_a_pose: int) -> tup
                 hocks = aimed_hocks(rig, {bone: deltas[row] for bone, deltas in from_rest.items()})
                 write_properties(rig.armature, _values(hocks, 0), Transaction(restore))
                 _settle(rig)
-            seen.append(posed_deltas(rig, bones))
+            seen.append([posed_delta(rig, bone) for bone in bones])
             posed_skins.append(evaluated_points(meshes))
     sent = {bone: from_rest[bone][rows] for bone in bones}
     strays = stray_bones(rig.skeleton, rig.bone_map, sent, dict(zip(bones, np.swapaxes(seen, 0, 1), strict=True)))

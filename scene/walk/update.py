@@ -5,6 +5,7 @@ import numpy as np
 from bpy.types import Object
 
 from ...errors import Refusal
+from ...geometry.arrays import Floats
 from ..core.outcome import Outcome
 from ..core.sampling import frames_per_second
 from ..core.transaction import transaction
@@ -99,10 +100,10 @@ def remove_walk(armature: Object, name: str = "") -> Outcome:
     return Outcome(message, tuple(warnings))
 
 
-def _ending(walk: Walk) -> list[float]:
-    deltas: list[float] = stored(walk, saved_plan.LAST_POSE)["deltas"]
+def _ending(walk: Walk) -> Floats:
+    deltas: Floats = stored(walk, saved_plan.LAST_POSE)["deltas"]
     return deltas
 
 
-def _is_same(one: list[float], other: list[float]) -> bool:
+def _is_same(one: Floats, other: Floats) -> bool:
     return len(one) == len(other) and bool(np.allclose(one, other, rtol=0, atol=1e-6))

@@ -10,14 +10,10 @@ from ...anatomy.skeleton import Skeleton
 from ...geometry import rotations
 from ...geometry.arrays import Floats
 from ...solver.body.body import Body
-from ...solver.posing.between_frames import key_offsets, leg_at
-from ...solver.posing.handover import EndPoses
 from ...solver.posing.solve import SolvedMotion
-from ...solver.timeline import Timeline
 from ..animation.keys import Channel
 from ..animation.pose_to_keys import control_channels, from_stance, object_channels, posed_channels, turn_channels
 from ..core.cache import Latest
-from ..rig.placement import Placement
 from ..rig.rig import Rig
 
 _held_channels = Latest()
@@ -57,41 +53,6 @@ def _bent_channels(rig: Rig, standing: Skeleton, bends: dict[str, Floats], frame
     axes = rotations.rotation_of(standing.rest[[standing.index[bone] for bone in followed]])
     turns = {bone: own.T @ bends[source] @ own for (bone, source), own in zip(followed.items(), axes, strict=True)}
     return turn_channels(rig.armature, frames, from_stance(standing, turns))
-
-
-def leg_channels(
-    placement: Placement, motion: SolvedMotion, timeline: Timeline, ends: EndPoses, tied: Collection[str]
-) -> list[Channel]:
-    """Keys for the `tied` controls, close enough together to hold the feet when the ties let go."""
-    rig, body, channels = placement.rig, placement.body, []
-    skeleton, controls = rig.skeleton.moved(body.from_rest), {each.bone: each for each in rig.control_map.controls}
-    on_frames = with_travel(body, motion, placement.floor_frame)
-    for number, (leg, track, mapped) in enumerate(zip(body.legs, motion.feet, rig.bone_map.legs, strict=True)):
-        own = {bone for bone, control in controls.items() if bone in tied and control.follows in mapped.bones}
-        # Each bone that carries the leg plays between frames about the head of its own control.
-        pivots = {
-            leg.links[0].parent: skeleton.head(leg.links[0].parent) if leg.links[0].parent else skeleton.world[:3, 3]
-        }
-        for bone in own:
-            while (bone := controls[bone].carrier) in controls:
-                pivots[controls[bone].follows] = skeleton.head(bone)
-        offsets = key_offsets(track, timeline)
-        carriers = (bone for bone in pivots if bone in on_frames and (bone not in mapped.bones or bone == mapped.blade))
-        deltas = {bone: rotations.interpolated(on_frames[bone], offsets, pivots[bone]) for bone in carriers}
-        times = offsets / timeline.frames_per_second
-        stretch = ends.stretch(number, body, timeline, times)
-        deltas |= leg_at(leg, track, motion, timeline, offsets, deltas[leg.links[0].parent], stretch)
-        for toe, offset in ends.toe_offsets(number, body, timeline, track, times).items():
-            deltas[toe] = deltas[toe] @ offset
-        world = rig.skeleton.world
-        if not body.pelvis.bone:
-            world = rotations.interpolated(on_frames[TRAVEL], offsets, skeleton.world[:3, 3]) @ skeleton.world
-        frames = timeline.first_frame + offsets
-        channels += control_channels(rig.armature, skeleton, rig.control_map, frames, deltas, world, own)
-        scales = {leg.links[0].bone: stretch, leg.foot_bone: 1 / stretch} if np.ptp(stretch) else {}
-        for control in (controls[bone] for bone in sorted(own) if controls[bone].follows in scales):
-            channels.append(scale_channel(rig.armature.pose.bones[control.bone], frames, scales[control.follows]))
-    return channels
 
 
 def scale_channel(bone: PoseBone, frames: Floats, scale: Floats) -> Channel:

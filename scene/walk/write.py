@@ -16,6 +16,7 @@ from ...solver.posing.solve import SolvedMotion
 from ...solver.terrain.ground_profile import HIGHEST_STEP
 from ..animation.actions import animate, keyed_action, rekeyed, retire, store_key_checksums
 from ..animation.keys import Channel
+from ..core.properties import write_property
 from ..core.transaction import Transaction
 from ..rig.hocks import hand_over_hocks, resting_hocks
 from ..rig.rig import forget_rig, root_of
@@ -26,8 +27,9 @@ from ..state.ik_helper_rig import LegRig, fit_leg_rig
 from ..state.leg_ties import Playing, tie_channels, tie_legs, tie_name, untie
 from ..state.saved_plan import save_last_pose
 from ..state.saved_walk import Walk, walks_of
+from ..state.walk_sequence import generated_walks
 from ..state.walk_settings import WalkSettings
-from . import control_keys, walk_keys
+from . import control_keys, leg_keys, walk_keys
 from .blending import blended_at_seams
 from .clip_part import clip_channels
 from .markers import discard_markers, show_markers
@@ -35,7 +37,7 @@ from .planning import Planned
 from .read_acting import missed_holds
 from .read_shot import Shot, sample_frames
 from .sequel import discard_sequel, write_sequel
-from .solve_cache import keep
+from .solve_cache import LastSolve, keep, last_solve
 from .solving import Solved
 
 STOPS_FOR_CLIP = "stops_for_clip"  # on the entry of a walk whose last steps were planned for the clip after it
@@ -50,9 +52,9 @@ def write_walk(
     placement, timeline, solution = shot.placement, shot.timeline, solved.solution
     rig, body, frames = placement.rig, placement.body, timeline.frames
     in_world, in_object = _motions(shot, planned, solved)
-    legs, warnings = fit_leg_rig(walk, rig, body, change)
+    last, (legs, warnings) = last_solve(walk), fit_leg_rig(walk, rig, body, change)
     keyed = [bone for bone, tie in legs.ties.items() if tie.keyed]
-    leg_channels = walk_keys.leg_channels(placement, in_object, timeline, solution.ends, keyed)
+    leg_channels = leg_keys.leg_channels(placement, solution, in_object, keyed, last.leg_channels if last else [])
     warnings += _write_controls(legs, shot, in_world, solution.ends, leg_channels, change)
     own = walk_keys.character_channels(rig, body, in_object, frames, placement.floor_frame, but=keyed)
     left = clip_channels(rig, settings["clip"], settings["clip_part"], frames)
@@ -67,7 +69,7 @@ def write_walk(
     store(walk, {STOPS_FOR_CLIP: shot.sequel is not None}, change)
     nla_stack.hold_ends(rig.armature, change)
     _rest_footprints(walk, shot, planned, change)
-    keep(walk, shot, solution)
+    keep(walk, LastSolve(shot, solution, leg_channels, was_alone=len(generated_walks(rig.armature)) == 1))
     warnings += _cuts(walk, shot) + missed_holds(solution, settings)
     show_markers(walk, body, solution.plan, timeline, settings["footfall_markers"], change)
     save_last_pose(walk, solution.motion.last_pose(timeline.duration_s), change)
@@ -134,7 +136,9 @@ def _write_controls(
     channels += control_keys.toe_channels(legs, placement, motion, timeline, ends)
     channels += control_keys.keyed_bone_channels(placement.rig, legs, leg_channels)
     channels += control_keys.mark_channels(legs.helper, placement, motion, timeline.frames, shot.object_track)
-    return warnings + animate(legs.helper, channels, change)
+    for channel in (each for each in channels if each.is_still):  # Blender would play even one key on every frame.
+        write_property(legs.helper, channel.data_path, channel.values[0].tolist(), change)
+    return warnings + animate(legs.helper, [each for each in channels if not each.is_still], change)
 
 
 def _play(walk: Walk, shot: Shot, channels: list[Channel], change: Transaction) -> list[str]:

@@ -1,5 +1,7 @@
 """A leg's pose between frames, so that its own keys hold the foot when no constraint does."""
 
+from statistics import median
+
 import numpy as np
 
 from ...geometry import rotations
@@ -24,7 +26,7 @@ def key_offsets(track: FootTrack, timeline: Timeline) -> Floats:
     is_down = track.airborne == 0
     whole = [(start, end) for start, end in runs(is_down) if start > 0 and end < len(is_down)]
     stances_s = [track.times[end - 1] - track.times[start] for start, end in whole]
-    stance_frames = min(np.median(stances_s or [np.inf]), _LONGEST_STANCE_S) * timeline.frames_per_second
+    stance_frames = min(median(stances_s or [np.inf]), _LONGEST_STANCE_S) * timeline.frames_per_second
     # The foot's roll has a corner at each of its samples, so those are among the keys.
     samples = timeline.samples_per_frame
     per_frame = samples * int(np.clip(np.ceil(_KEYS_A_STANCE / (samples * stance_frames)), 1, _MOST_KEYS_A_SAMPLE))

@@ -35,6 +35,7 @@ class Solution:
     ends: EndPoses
     acting: Acting
     motion: SolvedMotion
+    changed_frames: tuple[int, int] | None = None  # the first and the last, where it was set into an earlier one
 
 
 def solve(
@@ -50,22 +51,21 @@ def solve(
     """As `solve_motion`, but it also refuses a leg in the ground. `earlier` saves time, and changes nothing seen."""
     if isinstance(ground, LevelGround):
         ground = LevelGround()  # The footfalls say how high a floor is.
-    motion = None
     if earlier and not (ends or earlier.ends or acting or earlier.acting):
         is_alike = (body, gait, ground, timeline) == (earlier.body, earlier.gait, earlier.ground, earlier.timeline)
-        motion = _patched(earlier, plan) if is_alike else None
-    if motion is None:
-        motion = solve_motion(body, gait, plan, ground, timeline, ends, acting)
-        require_clear(body, plan, motion, ground, timeline)
+        if is_alike and (patched := _patched(earlier, plan)):
+            return patched
+    motion = solve_motion(body, gait, plan, ground, timeline, ends, acting)
+    require_clear(body, plan, motion, ground, timeline)
     return Solution(body, gait, plan, ground, timeline, ends, acting, motion)
 
 
-def _patched(earlier: Solution, plan: Plan) -> SolvedMotion | None:
+def _patched(earlier: Solution, plan: Plan) -> Solution | None:
     """None where the change is not small, or turns out to reach further than expected."""
     timeline, old = earlier.timeline, earlier.motion
     changed_s = _changed_times(earlier.plan, plan)
     if not changed_s:
-        return None if changed_s is None else old
+        return None if changed_s is None else replace(earlier, plan=plan, changed_frames=None)
     reach_s = _REACH_OF_A_CHANGE / float(np.interp(changed_s, plan.cadence.times, plan.cadence.frequency).min())
     frames = timeline.frame_at(np.array([min(changed_s) - reach_s, max(changed_s) + reach_s]))
     first, last = np.clip(frames, timeline.first_frame, timeline.last_frame).astype(int).tolist()
@@ -91,12 +91,13 @@ def _patched(earlier: Solution, plan: Plan) -> SolvedMotion | None:
         whole[rows] = part
         return whole
 
-    return SolvedMotion(
+    motion = SolvedMotion(
         travel=set_in(old.travel, new.travel),
         deltas={bone: set_in(delta, new.deltas[bone]) for bone, delta in old.deltas.items()},
         bends={bone: bend if len(bend) == 1 else set_in(bend, new.bends[bone]) for bone, bend in old.bends.items()},
         feet=[_track_set_in(was, now, from_s, window.duration_s) for was, now in zip(old.feet, new.feet, strict=True)],
     )
+    return replace(earlier, plan=plan, motion=motion, changed_frames=(first, last))
 
 
 def _changed_times(was: Plan, now: Plan) -> list[float] | None:

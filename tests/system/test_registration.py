@@ -7,7 +7,7 @@ from scenery import hills
 
 from footfall import api
 from footfall.scene.state.saved_walk import active_walk
-from footfall.scene.walk.solve_cache import last_solved
+from footfall.scene.walk.solve_cache import last_solve
 from footfall.scene.world.grounds import read_ground
 
 
@@ -49,7 +49,9 @@ def test_disabling_leaves_nothing_behind_and_enabling_again_works(addon, scene):
 def test_nothing_of_a_file_is_kept_once_it_is_left(addon, scene, event):
     armature = api.add_mannequin()
     api.generate_walk(armature, frame_end=30, ground=hills(count=9))
-    kept = [weakref.ref(each) for each in (*last_solved(active_walk(armature)), read_ground(bpy.data.objects["Hills"]))]
+    kept = [
+        weakref.ref(each) for each in (*last_solve(active_walk(armature))[:2], read_ground(bpy.data.objects["Hills"]))
+    ]
     kept.append(weakref.ref(kept[1]().body))
     if event == "loading":
         bpy.ops.wm.read_homefile(use_empty=True)
