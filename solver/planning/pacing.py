@@ -20,6 +20,7 @@ _HURRIES = np.linspace(0, 1, 11)
 _HURRY_AT_A_MARK = 0.5
 _EASING_INTO_THE_END = 0.45
 _SHORTEST_APPROACH = 1.5
+_WORTH_A_STEP = 0.1  # leg lengths
 
 # Shares of the speed. With more time than these need, a body is early at its end mark, or sets off later for another.
 _SLOWEST_APPROACH, _SLOWEST_TO_A_MARK = 0.55, 0.35
@@ -189,11 +190,15 @@ def _to_the_end(stretch: Stretch, request: TrajectoryRequest, end: float, end_s:
         halt_s = min(end_s - (0 if request.end_speed else stretch.timing(hurry).last_step_s), halt_by_s)
         return stretch.covered(hurry, halt_s if request.to_standing or request.end_mark else None, request.end_speed)
 
-    hurry, too_far = (
-        request.hurry,
-        "The end mark is too far to reach in time. Move it nearer, or give the walk more frames",
-    )
+    hurry = request.hurry
+    too_far = "The end mark is too far to reach in time. Move it nearer, or give the walk more frames"
+    # A body that is short of time starts and stops more briskly, before it goes any faster or less far.
+    hurries = np.maximum(_HURRIES, hurry)
     if not request.end_mark:
+        if request.to_standing and not request.end_speed:
+            fitting = (each for each in hurries if stretch.least_s(each) <= end_s or np.add(*covered(each))[-1] >= end)
+            brisk = next(fitting, 1.0)
+            hurry = brisk if np.add(*covered(brisk))[-1] > _WORTH_A_STEP * stretch.body.leg_length else hurry
         free: Floats = np.add(*covered(hurry))
         if not np.isfinite(end):
             return free
@@ -203,8 +208,7 @@ def _to_the_end(stretch: Stretch, request: TrajectoryRequest, end: float, end_s:
         return -soft_max(-free, -end, max(easing, 1e-9))
     if request.end_speed:
         return stretch.fitted(covered(hurry), end_s, end, too_far)
-    # A body that is short of time starts and stops more briskly before it goes any faster.
-    hurry = next((each for each in np.maximum(_HURRIES, hurry) if np.add(*covered(each))[-1] >= end), 1.0)
+    hurry = next((each for each in hurries if np.add(*covered(each))[-1] >= end), 1.0)
     slowly = _SLOWEST_APPROACH * np.add(*stretch.covered(hurry))
     slowest_s = float(np.interp(end, slowly, stretch.times)) + stretch.timing(hurry).braking_s / 2
     early_s = max(slowest_s, _SHORTEST_APPROACH * stretch.stride_s)  # It arrives early, instead of creeping.

@@ -126,6 +126,12 @@ class Stretch:
         rows = slice(max(first - 1, 0) if from_s else 0, last + 2)
         return rows, replace(self, times=self.times[rows] - from_s, asked=self.asked[rows])
 
+    def least_s(self, hurry: float) -> float:
+        """To come up to speed and then to stand."""
+        timing = self.timing(hurry)
+        starting_s = timing.weight_shift_s + timing.gathering_s if self.from_speed == 0 else 0
+        return starting_s + timing.braking_s + timing.last_step_s
+
     def time_lost_s(self, hurry: float, halts: bool) -> float:
         """To setting off and to braking, against going all of the way at full speed."""
         timing = self.timing(hurry)

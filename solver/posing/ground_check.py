@@ -9,9 +9,11 @@ from ...geometry.ground import Ground, LevelGround
 from ..body.body import Body, Leg
 from ..planning.plan import Plan
 from ..timeline import Timeline
+from .handover import EndPoses
 from .solve import SolvedMotion
 
 _DEEPEST = 0.0105  # how far skin may press into the ground, in lengths of a thigh and a shin
+_LOWEST_KNEE = 0.08  # of its height at rest, which is about how thick it is
 
 
 class InGround(Refusal):
@@ -22,13 +24,15 @@ class InGround(Refusal):
         self.what, self.time_s = what, time_s
 
 
-def require_clear(body: Body, plan: Plan, motion: SolvedMotion, ground: Ground, timeline: Timeline) -> None:
-    """Raises `InGround` for the first frame on which any leg is in the ground. A level floor needs no looking at."""
+def require_clear(
+    body: Body, plan: Plan, motion: SolvedMotion, ground: Ground, timeline: Timeline, ends: EndPoses
+) -> None:
+    """Raises `InGround` for the first frame on which any leg is in the ground. Only a knee can meet a level floor."""
     if isinstance(ground, LevelGround):
-        return
+        return _require_knees_up(body, plan, motion, timeline, ends)
     faults = [(*fault, i) for i, leg in enumerate(body.legs) if (fault := _first_fault(leg, motion, ground))]
     if not faults:
-        return
+        return None
     frame, (x, y, z), is_foot, number = min(faults)
     time_s = timeline.time_at(timeline.frames[[frame]])
     if not is_foot:
@@ -42,6 +46,22 @@ def require_clear(body: Body, plan: Plan, motion: SolvedMotion, ground: Ground, 
         f"ground at frame {timeline.first_frame + frame}, near ({x:.2f}, {y:.2f}, {z:.2f}): {cause}"
     )
     raise InGround(what, f"{remedy}, or lead the path round it", float(time_s[0]))
+
+
+def _require_knees_up(body: Body, plan: Plan, motion: SolvedMotion, timeline: Timeline, ends: EndPoses) -> None:
+    if not body.has_plain_legs:
+        return
+    times = timeline.time_at(timeline.frames)
+    is_ours = np.ones(len(times), bool)
+    for decay in (each.decay for each in ends.handovers(body, timeline, times) if each.pose.outside):
+        is_ours &= decay.elapsed_s >= decay.duration_s  # A clip may kneel.
+    for leg, falls in zip(body.legs, plan.footfalls, strict=True):
+        shin = leg.links[1]
+        heights = rotations.move(motion.deltas[shin.bone], shin.joint)[:, 2] - falls.position[:, 2].min()
+        for time_s in times[is_ours & (heights < _LOWEST_KNEE * shin.joint[2])][:1]:
+            frame = timeline.frame_at(time_s)
+            what = f"a knee would be in the floor at frame {frame:.0f}: the hips are too low for steps so long"
+            raise InGround(what, "Use less crouch, a shorter step or a lower speed", float(time_s))
 
 
 def _first_fault(leg: Leg, motion: SolvedMotion, ground: Ground) -> tuple[int, list[float], bool] | None:

@@ -56,7 +56,7 @@ def solve(
         if is_alike and (patched := _patched(earlier, plan)):
             return patched
     motion = solve_motion(body, gait, plan, ground, timeline, ends, acting)
-    require_clear(body, plan, motion, ground, timeline)
+    require_clear(body, plan, motion, ground, timeline, ends)
     return Solution(body, gait, plan, ground, timeline, ends, acting, motion)
 
 
@@ -75,7 +75,7 @@ def _patched(earlier: Solution, plan: Plan) -> Solution | None:
     within = plan.from_time(from_s)
     try:
         new = solve_motion(earlier.body, earlier.gait, within, earlier.ground, window)
-        require_clear(earlier.body, within, new, earlier.ground, window)
+        require_clear(earlier.body, within, new, earlier.ground, window, earlier.ends)
     except (OutOfReach, InGround):
         return None
 

@@ -6,9 +6,15 @@ from bodies import KINDS, assert_sound, body_of, styles, walked
 from hypothesis import given
 from hypothesis import strategies as st
 
+from footfall.errors import Refusal
 from footfall.geometry import rotations
 from footfall.geometry.arrays import X, Y, length
+from footfall.geometry.ground import LevelGround
 from footfall.solver.body.leg_ik import LegChain
+from footfall.solver.gait_curves.procedural import ProceduralGait
+from footfall.solver.posing.handover import EndPoses
+from footfall.solver.posing.incremental import solve
+from footfall.solver.style import Style, StyleTrack
 
 TOP_FROUDE = {"BIPED": 2, "QUADRUPED": 4, "HEXAPOD": 0.4}
 
@@ -43,6 +49,21 @@ def test_the_motion_is_the_same_at_any_frame_rate(speed):
         poses.append([walk.place(link)[:: fps // 6] for link in links])
     # A landing is moved onto a sample that is within 3 ms, in which a runner's knee goes twice as far as a walker's.
     assert np.ptp(poses, axis=0).max() < (0.02 if speed else 0.012)
+
+
+@pytest.mark.parametrize(("frames", "from_standing", "least"), [(30, False, 0.5), (40, True, 0.5), (18, True, 0)])
+def test_a_walk_with_little_time_to_stop_takes_a_brisk_step_or_none(frames, from_standing, least):
+    walk = walked(fps=24, seconds=frames / 24, from_standing=from_standing, to_standing=True)
+    assert_sound(walk)
+    assert least <= walk.motion.travel[-1, 1, 3] < max(2 * least, 1e-3)
+    assert walk.ankle(0)[-1, 1:] == pytest.approx(walk.ankle(1)[-1, 1:], abs=0.02)
+
+
+def test_a_crouch_that_would_put_a_knee_in_the_floor_is_refused():
+    style = StyleTrack(Style(crouch=1, stride=1.4, bounce=2.5, limp=1))
+    walk = walked(style=style, speed=3)
+    with pytest.raises(Refusal, match="A knee would be in the floor"):
+        solve(walk.body, ProceduralGait(style), walk.plan, LevelGround(), walk.timeline, EndPoses())
 
 
 @given(st.integers(2, 5), st.floats(0, 0.6), points, points)

@@ -45,6 +45,15 @@ def test_disabling_leaves_nothing_behind_and_enabling_again_works(addon, scene):
     assert bpy.ops.footfall.remove_walk() == {"FINISHED"}
 
 
+def test_what_a_walk_was_solved_from_is_forgotten_on_undo(scene):
+    api.generate_walk(api.add_mannequin(), frame_end=30)
+    for _ in range(2):
+        bpy.ops.ed.undo_push()
+    assert last_solve(active_walk(bpy.context.object))
+    bpy.ops.ed.undo()
+    assert not last_solve(active_walk(bpy.context.object))
+
+
 @pytest.mark.parametrize("event", ["loading", "disabling"])
 def test_nothing_of_a_file_is_kept_once_it_is_left(addon, scene, event):
     armature = api.add_mannequin()

@@ -7,11 +7,11 @@ import pytest
 from mannequin_helpers import controls, hips, joints, mannequin, places, planted, walk
 from rig_builder import build
 from scenery import curve, hills
-from snapshots import snapshot
+from snapshots import curves_of, snapshot
 
 from footfall import api
 from footfall.scene.state.saved_walk import active_walk, character_of
-from footfall.scene.walk import live_update
+from footfall.scene.walk import live_update, solve_cache
 
 FRAMES = np.arange(1, 161)
 
@@ -46,6 +46,25 @@ def test_a_moved_footprint_takes_its_foot_along_and_the_change_stays_local(walke
     assert places(walker, foot, [frame]) - was == pytest.approx(np.array([[0.12, 0, 0]]), abs=1e-3)
     assert np.abs(joints(walker, FRAMES) - everything)[np.abs(FRAMES - frame) > 50].max() < 1e-4
     planted(walker)
+
+
+@pytest.mark.parametrize("mode", ["QUATERNION", "YXZ", "AXIS_ANGLE"])
+def test_keying_only_round_a_moved_footprint_gives_the_keys_that_keying_it_all_does(scene, mode):
+    def keys():
+        return [[curve.evaluate(frame) for frame in np.arange(1, 160, 0.7)] for curve in curves_of(entry.action)]
+
+    armature = mannequin()
+    for bone in armature.pose.bones:
+        bone.rotation_mode = mode
+    walk.generate_walk(frame_end=160)
+    controls("footprint")[7].location.x += 0.1
+    walk.update_walk()
+    entry = active_walk(armature)
+    assert solve_cache.last_solve(entry).solution.changed_frames
+    patched = keys()
+    solve_cache._kept.clear()
+    walk.update_walk()
+    assert np.abs(np.subtract(patched, keys())).max() < 2e-3
 
 
 def test_fingers_stay_curled_through_updates_and_a_change_of_rotation_mode(scene):
