@@ -10,7 +10,7 @@ import bpy
 from . import cli
 from .operators import bake, checks, directing, export, lint, lock, mannequin, measure, review, rig, styles, walk
 from .scene.core import cache
-from .scene.rig import saved_bone_map
+from .scene.rig import bone_map_properties
 from .scene.state import marks, migration, saved_walk
 from .scene.walk import live_update
 from .ui import (
@@ -28,7 +28,7 @@ from .ui import (
 )
 
 _MODULES: tuple[ModuleType, ...] = (
-    *(saved_bone_map, marks, saved_walk, migration, cache, live_update),
+    *(bone_map_properties, marks, saved_walk, migration, cache, live_update),
     *(mannequin, rig, walk, directing, styles, checks, measure, lint, review, lock, bake, export),
     *(walk_panel, acting_panel, like_panel),
     *(lock_panel, measure_panel, lint_panel, review_panel, game_panel, rig_panel, menus, dragging),

@@ -7,7 +7,7 @@ from bpy.types import Context, Object
 
 from ..scene.core.owner import require_editable
 from ..scene.core.transaction import Transaction, transaction
-from ..scene.rig import rig, saved_bone_map
+from ..scene.rig import bone_map_properties, rig, saved_bone_map
 from .base import CharacterJob
 
 
@@ -72,7 +72,7 @@ class FOOTFALL_OT_add_to_map(_MapJob):
         path: StringProperty(options={"HIDDEN"})
 
     def edit(self, armature: Object, change: Transaction) -> str:
-        saved_bone_map.add_entry(armature, self.path)
+        bone_map_properties.add_entry(armature, self.path)
         return "Added to the bone map"
 
 
@@ -90,7 +90,7 @@ class FOOTFALL_OT_remove_from_map(_MapJob):
         index: IntProperty(options={"HIDDEN"})
 
     def edit(self, armature: Object, change: Transaction) -> str:
-        saved_bone_map.remove_entry(armature, self.path, self.index)
+        bone_map_properties.remove_entry(armature, self.path, self.index)
         return "Removed from the bone map"
 
 

@@ -8,6 +8,7 @@ from bpy.types import Context, Object, UILayout
 from ..errors import Refusal
 from ..operators import rig as operators
 from ..scene.rig import saved_bone_map
+from ..scene.rig.bone_map_properties import saved_rig
 from ..scene.rig.rig import metarig_hint
 from .base import SidebarPanel, active_armature, paragraph
 
@@ -32,7 +33,7 @@ class FOOTFALL_PT_rig(SidebarPanel):
         assert context and self.layout
         layout, armature = self.layout, active_armature(context)
         assert armature
-        saved = saved_bone_map.saved_rig(armature)
+        saved = saved_rig(armature)
         for note in _notes(armature):
             paragraph(layout, context, note, "ERROR")
         if saved and saved.format > saved_bone_map.FORMAT:
@@ -51,7 +52,7 @@ def _notes(armature: Object) -> list[str]:
         saved_bone_map.require_known_format(armature)
     except Refusal as refusal:
         return [str(refusal)]
-    saved = saved_bone_map.saved_rig(armature)
+    saved = saved_rig(armature)
     return list(filter(None, (metarig_hint(armature), *(saved_bone_map.open_doubts(saved) if saved else ()))))
 
 

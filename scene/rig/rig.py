@@ -22,6 +22,7 @@ from ..core import versions
 from ..core.cache import Latest
 from ..core.transaction import Transaction
 from . import saved_bone_map
+from .bone_map_properties import saved_rig
 from .likely_rigs import likely_rigs
 from .read_constraints import read_constraints
 from .read_skeleton import read_skeleton
@@ -78,7 +79,7 @@ def _first(rigs: Iterator[Rig]) -> Rig:
 
 
 def _rig(armature: Object, skeleton: Skeleton, bone_map: BoneMap, bypassed: tuple[str, ...] = ()) -> Rig:
-    saved = saved_bone_map.saved_rig(armature)
+    saved = saved_rig(armature)
     if hint := metarig_hint(armature):
         bone_map = replace(bone_map, doubts=(hint, *bone_map.doubts))
     return Rig(armature, skeleton, bone_map, saved.real_height_m if saved else 0.0, bypassed)
@@ -91,7 +92,7 @@ def remember_rig(armature: Object, rig: Rig, change: Transaction, *, is_tried: b
     """
     is_news = is_tried and not saved_bone_map.is_tried(armature)
     if not saved_bone_map.has_map(armature) or (is_news and not saved_bone_map.edited_parts(armature)):
-        saved = saved_bone_map.saved_rig(armature)
+        saved = saved_rig(armature)
         _save(rig, change, is_for_walks=not saved or not saved.format or saved.is_for_walks)
     if is_news:
         saved_bone_map.save_trial(armature, rig.bypassed, change)
@@ -143,7 +144,7 @@ def turn_around(armature: Object, change: Transaction) -> None:
             pass  # A map that was made by hand has only its facing to turn.
         else:
             return
-    change.set(saved_bone_map.saved_rig(armature), "forward", rig.skeleton.in_armature(-ahead))
+    change.set(saved_rig(armature), "forward", rig.skeleton.in_armature(-ahead))
 
 
 def root_of(rig: Rig) -> str:

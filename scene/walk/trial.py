@@ -39,6 +39,7 @@ from ..core.properties import overwrite_properties, write_properties
 from ..core.sampling import evaluated, evaluated_points, posed
 from ..core.transaction import Transaction
 from ..rig import saved_bone_map
+from ..rig.bone_map_properties import saved_rig
 from ..rig.hocks import aimed_hocks, aiming_passes
 from ..rig.placement import Placement, posed_delta, read_placement
 from ..rig.read_constraints import constraint_owners, read_constraints
@@ -81,7 +82,7 @@ def tried(rig: Rig, passed: Passed) -> Placement:
     if not faults:
         passed[_kind_of(placement.rig)] = placement.rig.bypassed
         return placement
-    fault, saved = max(faults, key=lambda each: each.is_grave), saved_bone_map.saved_rig(armature)
+    fault, saved = max(faults, key=lambda each: each.is_grave), saved_rig(armature)
     if fault.is_grave and not is_edited and not (saved and saved.format and not saved.is_for_walks):
         remedy = "Press Detect Rig in the Rig panel, and then correct the bone map or walk with it as it is"
         remedy = (
