@@ -7,14 +7,15 @@ from typing import Any
 import numpy as np
 
 from ..geometry.arrays import length
-from .contacts.drift import VISIBLE_DRIFT, measured_contacts, worst_drift
+from .contacts.drift import VISIBLE_DRIFT, MeasuredContact, measured_contacts, planted_parts, worst_drift
 from .contacts.records import ContactPattern
 from .faults import Fault
 from .limbs import head_length, measure_limbs
 from .sampled_motion import SampledMotion
 from .skin.grounded import LEAST_WALK
 from .skin.verdict import Verdict
-from .soft_soles import loose_soles
+from .slip import drift, slip
+from .soft_soles import loose_soles, soft_sole
 
 Report = dict[str, Any]
 
@@ -51,7 +52,7 @@ def walk_report(name: str, motion: SampledMotion, pattern: ContactPattern, skin:
         Fault("loose_sole", sole.foot, sole.message(lambda size: f"{size / head:.3f} heads"))
         for sole in loose_soles(motion, pattern.contacts)
     )
-    faults = (*skin.faults, *_faults_of_the_bones(report), *loose)
+    faults = (*skin.faults, *_sliding(motion, pattern, contacts, head), *_faults_of_the_bones(report), *loose)
     return report | {"faults": [{"kind": f.kind, "bone": f.bone or None, "message": f.message} for f in faults]}
 
 
@@ -82,14 +83,28 @@ def _timing(motion: SampledMotion, pattern: ContactPattern) -> Report:
     }
 
 
+def _sliding(
+    motion: SampledMotion, pattern: ContactPattern, contacts: list[MeasuredContact], head: float
+) -> Iterator[Fault]:
+    """The worst contact of each foot that slides."""
+    visible, parts = VISIBLE_DRIFT * motion.leg_length, planted_parts(motion, pattern).values()
+    for leg in motion.legs:
+        own = [
+            pair for pair in zip(contacts, parts, strict=True) if pair[0].foot == leg.name and pair[0].drift > visible
+        ]
+        if not own:
+            continue
+        worst, (start, end) = max(own, key=lambda pair: pair[0].drift)
+        frames = f"frames {worst.frame_start:.0f} to {worst.frame_end:.0f}"
+        message = f"'{leg.name}' slides by {worst.drift / head:.3f} heads in {frames}"
+        if not pattern.in_place and soft_sole(motion, leg) and drift(slip(leg)[start : end - 1]) < visible:
+            message += ", though its bones hold. Weight its sole to the foot and the toes alone"
+        yield Fault("sliding", leg.name, message)
+
+
 def _faults_of_the_bones(report: Report) -> Iterator[Fault]:
     if not report["contacts"]:
         yield Fault("no_contacts", "", "No foot ever rests on the ground")
-    for foot in dict.fromkeys(contact["foot"] for contact in report["contacts"]):
-        worst = max((each for each in report["contacts"] if each["foot"] == foot), key=lambda each: each["drift"])
-        if worst["drift"] > VISIBLE_DRIFT * report["leg_length"]:
-            frames = f"frames {worst['frame_start']:.0f} to {worst['frame_end']:.0f}"
-            yield Fault("sliding", foot, f"'{foot}' slides by {worst['drift_heads']:.3f} heads in {frames}")
     walks = 2 * (report["step_length"] or 0) > LEAST_WALK * report["leg_length"]
     for limb in report["limbs"]:
         if limb["still"] and walks:

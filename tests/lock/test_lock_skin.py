@@ -44,9 +44,12 @@ def skin_slide(armature, contact):
 def test_a_sole_that_follows_the_shin_is_measured_and_held_by_its_skin(scene):
     armature = baked_walk(mannequin(), last=42)
     share_sole_with(armature, "shin.L", 0.3)
-    contact = left_contact(api.measure(armature))
+    contact = left_contact(report := api.measure(armature))
     slide = skin_slide(armature, contact)
     assert slide > 6 * MM and contact["drift"] > slide / 2
+    assert ["though its bones hold" in each["message"] for each in report["faults"] if each["kind"] == "sliding"] == [
+        True
+    ]
     api.lock_feet(armature)
     assert skin_slide(armature, contact) < 2 * MM
 
@@ -55,7 +58,9 @@ def test_part_of_a_sole_that_is_weighted_outside_its_leg_is_named(scene):
     armature = spoil(baked_walk(mannequin(), last=40), last=40)
     middle = armature.data.bones["foot.L"].head_local.x
     share_sole_with(armature, "root", 0.2, lambda place: place.x > middle)
-    [fault] = [each for each in api.measure(armature)["faults"] if each["kind"] == "loose_sole"]
+    faults = api.measure(armature)["faults"]
+    assert not any("though its bones hold" in each["message"] for each in faults)
+    [fault] = [each for each in faults if each["kind"] == "loose_sole"]
     assert fault["bone"] == "foot.L" and "weighted to 'root'" in fault["message"]
     assert any("weighted to 'root'" in warning for warning in api.lock_feet(armature).warnings)
 
