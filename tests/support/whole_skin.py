@@ -89,7 +89,9 @@ def film(skins, frames):
 
 
 def _after_the_armature(skin):
-    return skin.modifiers[[each.type for each in skin.modifiers].index("ARMATURE") + 1 :]
+    """But for Subdivision: a walk stands on the surface that it makes, and the cage round that goes into the floor."""
+    later = skin.modifiers[[each.type for each in skin.modifiers].index("ARMATURE") + 1 :]
+    return [each for each in later if each.type != "SUBSURF"]
 
 
 def _anatomy(skin, take):

@@ -215,7 +215,8 @@ class Session(Ledger):
 
     @step(2)
     def key_a_setting(self):
-        if (armature := active()) and (saved := armature.footfall_settings):
+        # Blender does not save keys that a script adds to linked settings.
+        if (armature := active()) and (saved := armature.footfall_settings) and not saved.id_data.library:
             name = self.pick(["speed", *KEYED_SLIDERS])
             print("   ", name)
             for frame in (5, 30):
