@@ -62,7 +62,7 @@ def make_locomotion_set(
         saved_cycle.enter_cycle(armature, actions[WALK_TITLE], context.change)
         kept = [warning for action in old for warning in _retire(action, context.change)]
     made = f"Made {len(actions)} {'clips' if transitions else 'cycles'}"
-    return Outcome(made, (*context.warnings, *_sinking(blends, diagonals), *kept))
+    return Outcome(made, (*context.warnings, *_sinking(blends), *kept))
 
 
 def _rings(body: Body, own: GaitSettings, speeds: tuple[float, float, float], diagonals: bool) -> list[Ring]:
@@ -83,7 +83,7 @@ def _rings(body: Body, own: GaitSettings, speeds: tuple[float, float, float], di
 
 def _parts(body: Body, blends: BlendSet, transitions: bool) -> Iterator[tuple[SetPart, Cycle | Transition]]:
     for title, cycle in blends.cycles.items():
-        angle, speed = DIRECTIONS[cycle.order.direction], cycle.speed
+        angle, speed = cycle.order.angle, cycle.speed
         position = round(-speed * float(np.sin(angle)), 6) + 0.0, round(speed * float(np.cos(angle)), 6) + 0.0
         yield SetPart(title, position, blends.neighbours(title)), cycle
     for each in solve_passages(body, blends) if transitions else ():
@@ -91,14 +91,11 @@ def _parts(body: Body, blends: BlendSet, transitions: bool) -> Iterator[tuple[Se
         yield SetPart(each.title, follows=each.follows, leads_to=each.leads_to, turn=turn), each.clip
 
 
-def _sinking(blends: BlendSet, diagonals: bool) -> list[str]:
+def _sinking(blends: BlendSet) -> list[str]:
     (first, second), depth = max(blends.depths.items(), key=lambda item: item[1])
     if depth <= blends.deepest_allowed:
         return []
-    is_one_pace = first.partition("_")[0] == second.partition("_")[0]
-    remedy = (
-        "Turn on Diagonals" if is_one_pace and not diagonals else "Switch between them, or use the engine's foot IK"
-    )
+    remedy = "Switch between them, or use the engine's foot IK"
     return [f"A blend of {first} and {second} puts a foot {length_text(depth)} into the floor. {remedy}"]
 
 

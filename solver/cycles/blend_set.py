@@ -2,27 +2,28 @@
 
 A blend of two legs that slant different ways hangs straighter than either, and so reaches below the floor: by about
 the square of the distance between the two ankles, over eight leg lengths. So all the cycles pass over each foot at the
-same phase, and their swinging feet are lifted. Where that is not enough the steps are eased, and where two paces are
-still too far apart a cycle is put between them, which leaves a quarter of the depth.
+same phase, and their swinging feet are lifted. Where that is not enough the steps are eased, and where two cycles are
+still too far apart a third is put between them, which leaves a quarter of the depth.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import pairwise
+from typing import NamedTuple
 
 from ..body.body import Body
 from ..planning.cadence import GaitSettings
-from .cycle import Cycle, order_stride, solve_cycle
+from .cycle import Cycle, StrideOrder, order_stride, solve_cycle
 from .easier_steps import Pair, StepEaser
 from .higher_swings import lifted_for_blends
-from .in_between import order_between
+from .in_between import order_between, order_veering
 
 IDLE_TITLE = "Idle"
 
-# Leg lengths under the floor, from which feet are lifted, steps are eased, a cycle is put between two paces, and the
+# Leg lengths under the floor, from which feet are lifted, steps are eased, a cycle is put between two others, and the
 # user is told: for a person, 14, 18, 19 and 22 mm.
 _AIMED_AT, _DEEPEST, _BRIDGED, _SEEN = 0.0165, 0.0215, 0.0228, 0.026
-_PASSES = 2  # A change for the sake of one pair can deepen another.
 _WORTH_A_CYCLE = 0.95  # of the depth: one that leaves more is not added
 
 
@@ -50,6 +51,11 @@ class BlendSet:
         return tuple(other for pair in self.depths if title in pair for other in pair if other != title)
 
 
+class _Bridge(NamedTuple):
+    title: str
+    order: Callable[[Cycle, Cycle], StrideOrder]
+
+
 def solve_blend_set(body: Body, idle: Cycle, rings: Sequence[Ring], frames_per_second: float) -> BlendSet:
     """`rings` go from the slowest, which lies round `idle`, to the fastest."""
     orders = {
@@ -60,57 +66,65 @@ def solve_blend_set(body: Body, idle: Cycle, rings: Sequence[Ring], frames_per_s
         for ring in rings
         for direction in ring.directions
     }
-    # Each cycle to the right gets the order of its twin, so only the left half of the tree is worked on.
+    # Each cycle to the right gets the order of its twin, so the left half of the tree is worked on first.
     left = {title: solve_cycle(body, order) for title, order in orders.items() if "Right" not in title}
-    easer = StepEaser(body, {IDLE_TITLE: idle} | left, _AIMED_AT * body.leg_length, _DEEPEST * body.leg_length)
-    around = [pair for ring in rings if len(ring.directions) > 1 for pair in _around(ring)]
-    around = [pair for pair in around if left.keys() >= set(pair)]
-    outwards = [(IDLE_TITLE, rings[0].title(way)) for way in rings[0].directions if "RIGHT" not in way]
-    easer.ease(around, around)
-    gaps = {
-        (inner.title(way), outer.title(way)): _title(outer.label_within, way)
-        for inner, outer in pairwise(rings)
-        for way in outer.directions
-        if "RIGHT" not in way
-    }
-    outwards += gaps
-    for _ in range(_PASSES):
-        for gap in (each for each in gaps if each in outwards):
-            at = outwards.index(gap)
-            outwards[at : at + 1] = _bridged(easer, gap, gaps[gap], around)
-        easer.ease(around + outwards, around + outwards)
+    ahead, size = [ring.title("FORWARD") for ring in rings[1:]], body.leg_length
+    easer = StepEaser(body, {IDLE_TITLE: idle} | left, ahead, _AIMED_AT * size, _DEEPEST * size)
+    gaps, settled = _gaps(body, rings), list[Pair]()
+    for pair in gaps:
+        settled += _bridged(easer, pair, gaps[pair], settled)
+    for pair in (each for each in gaps if each in settled):  # A change for the sake of one pair can deepen another.
+        at = settled.index(pair)
+        settled[at : at + 1] = _bridged(easer, pair, gaps[pair], [*settled[:at], *settled[at + 1 :]])
+    easer.ease(settled, settled)
 
-    cycles = dict(easer.cycles)
-    for title, cycle in (each for each in easer.cycles.items() if "Left" in each[0]):
-        twin = replace(cycle.order, direction=cycle.order.direction.replace("LEFT", "RIGHT"))
-        cycles[_mirrored(title)] = solve_cycle(body, twin)
-    pairs = [each for one, other in around + outwards for each in ((one, other), (_mirrored(one), _mirrored(other)))]
-    in_order = {title: cycles[title] for title in (IDLE_TITLE, *orders, *cycles)}
-    lifted, depths = lifted_for_blends(body, in_order, dict.fromkeys(pairs), easer.aimed_at)
-    return BlendSet(lifted, depths, _SEEN * body.leg_length)
+    for title, cycle in [each for each in easer.cycles.items() if "Left" in each[0]]:
+        easer.cycles[_mirrored(title)] = solve_cycle(body, cycle.order.mirrored())
+    both = [each for one, other in settled for each in ((one, other), (_mirrored(one), _mirrored(other)))]
+    pairs = list(dict.fromkeys(both))
+    # A rig's two sides may differ.
+    easer.ease([pair for pair in pairs if easer.depth(pair) > _BRIDGED * size], pairs)
+    in_order = {title: easer.cycles[title] for title in (IDLE_TITLE, *orders, *easer.cycles)}
+    lifted, depths = lifted_for_blends(body, in_order, pairs, easer.aimed_at)
+    return BlendSet(lifted, {pair: float(each.max()) for pair, each in depths.items()}, _SEEN * size)
 
 
-def _bridged(easer: StepEaser, paces: Pair, title: str, around: list[Pair]) -> list[Pair]:
-    """The neighbours from one pace to the next. If the two cannot be made to blend, a cycle joins them."""
-    before = dict(easer.cycles)
-    easer.ease([paces], [*around, paces])
-    if easer.depth(paces) <= _BRIDGED * easer.body.leg_length:
-        return [paces]
-    between = order_between(easer.body, before[paces[0]], before[paces[1]])
-    bridged = before | {title: solve_cycle(easer.body, between)}
-    halves = [(paces[0], title), (title, paces[1])]
-    if max(easer.depth(half, bridged) for half in halves) > _WORTH_A_CYCLE * easer.depth(paces):
-        return [paces]
-    easer.cycles = bridged
+def _gaps(body: Body, rings: Sequence[Ring]) -> dict[Pair, _Bridge | None]:
+    """The neighbours in the left half of the tree, each with the cycle that could be put between them."""
+    gaps: dict[Pair, _Bridge | None] = {}
+    for ring in rings:
+        for ways in pairwise(way for way in ring.directions if "RIGHT" not in way):
+            # As on a compass: FORWARD_LEFT lies between two main directions, and FORWARD_FORWARD_LEFT beside it.
+            main, other = sorted(ways, key=lambda way: ("_" in way, way == "LEFT"))
+            name = f"{main}_{other}"
+            order = partial(order_veering, diagonal=other if "_" in other else name)
+            gaps[ring.title(ways[0]), ring.title(ways[1])] = _Bridge(ring.title(name), order)
+    gaps |= {(IDLE_TITLE, rings[0].title(way)): None for way in rings[0].directions if "RIGHT" not in way}
+    for inner, outer in pairwise(rings):
+        for way in (each for each in outer.directions if "RIGHT" not in each):
+            gaps[inner.title(way), outer.title(way)] = _Bridge(
+                _title(outer.label_within, way), partial(order_between, body)
+            )
+    return gaps
+
+
+def _bridged(easer: StepEaser, pair: Pair, bridge: _Bridge | None, minding: list[Pair]) -> list[Pair]:
+    """The neighbours from one cycle to the other. If the two cannot be made to blend, a third joins them."""
+    unbridged = easer.copy()
+    easer.ease([pair], [*minding, pair])
+    if not bridge or easer.depth(pair) <= _BRIDGED * easer.body.leg_length:
+        return [pair]
+    bridged, halves = unbridged, [(pair[0], bridge.title), (bridge.title, pair[1])]
+    bridged.cycles[bridge.title] = solve_cycle(easer.body, bridge.order(*(bridged.cycles[title] for title in pair)))
+    bridged.ease(halves, minding + halves)
+    if max(map(bridged.depth, halves)) > _WORTH_A_CYCLE * easer.depth(pair):
+        return [pair]
+    easer.take_over(bridged)
     return halves
 
 
 def _title(label: str, direction: str) -> str:
     return f"{label}_{direction}".title()
-
-
-def _around(ring: Ring) -> list[Pair]:
-    return list(pairwise(map(ring.title, [*ring.directions, ring.directions[0]])))
 
 
 def _mirrored(title: str) -> str:

@@ -19,39 +19,35 @@ class LegPoses:
     """A cycle in place, at each of `PHASES`, as it plays from keys on whole frames."""
 
     pelvis: Floats  # (phases, 3) where its joint is
-    turns: dict[str, Floats]  # (phases, 3, 3) against its parent, for each bone from the pelvis to the toes
+    turns: Floats  # (bones, phases, 3, 3) against its parent, for each bone from the pelvis to the toes
 
     @classmethod
     def of(cls, body: Body, cycle: Cycle) -> "LegPoses":
         top, links, frames = body.pelvis, _links(body), PHASES * cycle.last_frame
-        to_root = rotations.undo_rigid(cycle.motion.travel[::SAMPLES_PER_FRAME])
-        keys = {link.bone: to_root @ cycle.motion.deltas[link.bone][::SAMPLES_PER_FRAME] for link in (top, *links)}
-        on_keys = {
-            link.bone: rotations.relative(keys[link.parent][:, :3, :3], keys[link.bone][:, :3, :3]) for link in links
-        }
-        on_keys[top.bone] = keys[top.bone][:, :3, :3]
-        before = frames.astype(int)
-        turns = {
-            bone: rotations.blend(each[before], each[before + 1], frames - before) for bone, each in on_keys.items()
-        }
+        keys = {link.bone: cycle.motion.deltas[link.bone][::SAMPLES_PER_FRAME] for link in (top, *links)}
+        root = cycle.motion.travel[::SAMPLES_PER_FRAME]
+        own, parents = (
+            np.array([keys[link.bone] for link in (top, *links)]),
+            np.array([root, *(keys[link.parent] for link in links)]),
+        )
+        on_keys, before = rotations.relative(parents[..., :3, :3], own[..., :3, :3]), frames.astype(int)
+        places = rotations.move(rotations.undo_rigid(root) @ own[0], top.joint)
         return cls(
-            resample(frames, np.arange(cycle.last_frame + 1.0), rotations.move(keys[top.bone], top.joint)), turns
+            resample(frames, np.arange(cycle.last_frame + 1.0), places),
+            rotations.blend(on_keys[:, before], on_keys[:, before + 1], frames - before),
         )
 
 
 def blended_soles(body: Body, first: LegPoses, second: LegPoses) -> Floats:
     """(weights, legs, phases): the height of each sole, with each of `WEIGHTS` of the second cycle."""
-    top = body.pelvis
-
-    def turn(bone: str) -> Floats:
-        return rotations.blend(first.turns[bone], second.turns[bone], WEIGHTS[:, None]).reshape(-1, 3, 3)
-
+    blended = rotations.blend(first.turns[:, None], second.turns[:, None], WEIGHTS[:, None])
+    top_turn, *turns = blended.reshape(len(blended), -1, 3, 3)
     place = (first.pelvis + WEIGHTS[:, None, None] * (second.pelvis - first.pelvis)).reshape(-1, 3)
-    deltas = {top.bone: rotations.carrying(turn(top.bone), top.joint, place)}
-    for link in _links(body):
+    deltas = {body.pelvis.bone: rotations.carrying(top_turn, body.pelvis.joint, place)}
+    for link, turn in zip(_links(body), turns, strict=True):
         parent = deltas[link.parent]
         joint = rotations.move(parent, link.joint)
-        deltas[link.bone] = rotations.carrying(parent[:, :3, :3] @ turn(link.bone), link.joint, joint)
+        deltas[link.bone] = rotations.carrying(parent[:, :3, :3] @ turn, link.joint, joint)
     return np.stack([sole_heights(leg, deltas).reshape(len(WEIGHTS), -1) for leg in body.legs], axis=1)
 
 

@@ -60,9 +60,19 @@ class StrideOrder:
     stance_share: float = 1.0  # of the time that the gait would have each foot down
     is_for_blending: bool = False  # whether it is in phase with every other gait, or else starts on a landing
     lateness: float = 0.0  # strides by which one that is for blending is behind that phase
+    veer: float = 0.0  # radians to the left of `direction`, in one that is put between two directions
+
+    @property
+    def angle(self) -> float:
+        """Radians to the left of the facing, at which the body goes."""
+        return DIRECTIONS[self.direction] + self.veer
 
     def gait(self, body: Body) -> Gait:
         return self.settings.repertoire(body).named(self.settings.gait)
+
+    def mirrored(self) -> "StrideOrder":
+        """Of one to the left."""
+        return replace(self, direction=self.direction.replace("LEFT", "RIGHT"), veer=-self.veer)
 
     def shortened(self, share: float) -> "StrideOrder":
         if self.keeps_speed:
@@ -221,7 +231,7 @@ def _stride(body: Body, order: StrideOrder) -> Cycle:
     settings = replace(order.settings, step_length=0.0, stride_s=stride_s)
     # People and animals step backwards very nearly as a film of them stepping forwards would, played in reverse.
     is_reversed = order.direction.startswith("BACKWARD")
-    way = float(rotations.wrapped(np.array(DIRECTIONS[order.direction] + np.pi * is_reversed)))
+    way = float(rotations.wrapped(np.array(order.angle + np.pi * is_reversed)))
     request, gait = TrajectoryRequest(START, order.speed, direction=way * (not order.crosses)), gait_of(settings)
     plan = plan_walk(body, settings, request, LevelGround(), timeline)
     forward = Waypoint(START.position, request.direction).forward
@@ -249,11 +259,11 @@ def _in_phase(body: Body, plan: Plan, order: StrideOrder, forward: Floats, is_re
         passing = np.clip((falls.position - leg.home) @ forward / order.speed, falls.down, falls.up)
         down, up = (passing + order.stance_share * (end - passing) for end in (falls.down, falls.up))
         footfalls.append(replace(falls, down=down, up=up))
-        leads.append(np.median(passing - (down + up) / 2))
+        leads.append(np.median(passing - (falls.down + falls.up) / 2))
     left = footfalls[0]
-    if order.is_for_blending:
+    if order.is_for_blending:  # By both hind feet, or a side step to the right would not mirror one to the left.
         passing_s = (_PASSING_AT + order.lateness) * order.frames * frame_s
-        starts = (left.down + left.up) / 2 + np.mean(leads[:2]) - way * passing_s
+        starts = (plan.footfalls[0].down + plan.footfalls[0].up) / 2 + np.mean(leads[:2]) - way * passing_s
     else:
         starts = (left.up if is_reversed else left.down) + way * max(1, round(_LANDED_FOR * order.frames)) * frame_s
     plan = replace(plan, footfalls=footfalls).from_time(float(starts[np.abs(starts).argmin()]))

@@ -22,8 +22,11 @@ _RELUCTANCE = 0.1  # how readily a cycle straight ahead is changed, against any 
 
 def lifted_for_blends(
     body: Body, cycles: Mapping[str, Cycle], pairs: Iterable[tuple[str, str]], allowed: float
-) -> tuple[dict[str, Cycle], dict[tuple[str, str], float]]:
-    """The cycles with the least lifts that keep each pair's blends no deeper than `allowed`, and how deep they are."""
+) -> tuple[dict[str, Cycle], dict[tuple[str, str], Floats]]:
+    """The cycles with the least lifts that keep each pair's blends no deeper than `allowed`.
+
+    Also returns how deep those are, as (legs, phases) for each pair.
+    """
     lifted, poses = dict(cycles), {name: LegPoses.of(body, cycle) for name, cycle in cycles.items()}
     soles = {pair: blended_soles(body, poses[pair[0]], poses[pair[1]]) for pair in pairs}
     freedom = {name: _freedom(body, cycle, PHASES) for name, cycle in cycles.items()}
@@ -40,7 +43,7 @@ def lifted_for_blends(
             lifted[name] = _lifted(body, cycles[name], lifts[name])
             poses[name] = LegPoses.of(body, lifted[name])
         soles |= {pair: blended_soles(body, poses[pair[0]], poses[pair[1]]) for pair in soles if wanted.keys() & pair}
-    return lifted, {pair: -float(heights.min()) for pair, heights in soles.items()}
+    return lifted, {pair: -heights.min(axis=0) for pair, heights in soles.items()}
 
 
 def with_ankle_at(leg: Leg, deltas: Mapping[str, Floats], ankle: Floats) -> dict[str, Floats]:

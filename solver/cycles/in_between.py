@@ -1,4 +1,4 @@
-"""A cycle half way between two paces, such as an amble between a horse's walk and its trot."""
+"""A cycle half way between two paces, such as an amble between a horse's walk and its trot, or between two ways."""
 
 from dataclasses import replace
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from ...geometry.arrays import Floats
 from ..body.body import Body
-from .cycle import Cycle, StrideOrder, typable, whole_frames
+from .cycle import DIRECTIONS, Cycle, StrideOrder, typable, whole_frames
 
 
 def order_between(body: Body, slower: Cycle, faster: Cycle) -> StrideOrder:
@@ -21,6 +21,18 @@ def order_between(body: Body, slower: Cycle, faster: Cycle) -> StrideOrder:
     like = (faster if stance < 0.5 or speed > body.speed_at(slower.order.gait(body).fastest) else slower).order
     settings = replace(like.settings, stance=stance, phases=tuple(phases.tolist()))
     return replace(like, settings=settings, speed=speed, frames=frames, stance_share=1.0, lateness=0.0)
+
+
+def order_veering(first: Cycle, second: Cycle, diagonal: str) -> StrideOrder:
+    """Half way in the stride's duration and in the ground that it covers, for two directions to the left at one pace.
+
+    An animal's side steps are far shorter than its strides, so this goes much more nearly straight than a diagonal.
+    """
+    frames = whole_frames((first.last_frame + second.last_frame) / 2)
+    stride = np.mean([_stride(each) * np.exp(1j * each.order.angle) for each in (first, second)])
+    like = (first if "LEFT" in first.order.direction else second).order
+    speed, veer = typable(abs(stride) * like.frames_per_second / frames), float(np.angle(stride)) - DIRECTIONS[diagonal]
+    return replace(like, direction=diagonal, veer=veer, speed=speed, frames=frames, stance_share=1.0, lateness=0.0)
 
 
 def stances_of(cycle: Cycle) -> Floats:
