@@ -29,12 +29,14 @@ _QUICKEST_CHANGE, _TURN_BEATS, _BEATS_A_RADIAN = 2.6, 1.9, 1.05  # beats
 _SETTLING, _BLEND, _SPARE = 1.2, 1.8, 16  # beats
 _GETTING_READY = 0.7  # beats, before a body that stands begins to move
 _STEADY_FOR, _NEAR_THE_SEAM, _SHORTEST_SWING = 0.15, 0.2, 0.2  # strides
-_TURNING = 0.1, 0.9  # between which shares of a pivot
-# Radians. A back bends ahead of a turn, but one from standing starts at once, on the footprints of a straight back.
-_STANDING_BEND = 0.15
+_TURNS_FROM, _PIVOT_HASTE = 0.5, 1.1  # of the time that a pivot takes to brake; against a turn from standing
+_QUICKEST_STRIDE, _ROUND_IN_A_STRIDE = 1.9, 0.4  # of a long body that turns: beats, and leg lengths on average
+# Radians. A back bends ahead of a turn, but these start at once, on the footprints of a straight back.
+_MOST_BEND = 0.15
 _PIVOT_LIFT = 1.3  # more, as the slider has it
 # Of their lowest in either cycle: what is aimed at, what will do if time does not help, and what counts as help.
 _LOWEST_HIPS, _DIVING_HIPS, _WORTH_SLOWING = 0.88, 0.8, 0.02
+_LOWEST_ON_MORE_LEGS = 0.94  # Such a body does not crouch to turn, so it is lower only where its legs are splayed.
 _SLOWER, _MOST_SLOWINGS = 1.25, 4
 
 
@@ -80,31 +82,45 @@ def change_of_pace(body: Body, first: Cycle, second: Cycle) -> Transition:
 
 
 def turn_on_the_spot(body: Body, idle: Cycle, turn: float) -> Transition:
-    duration_s = (_TURN_BEATS + _BEATS_A_RADIAN * abs(turn)) * body.beat_s * _ungainliness(body)
-    return _solve(body, idle, idle, _Manoeuvre(duration_s, np.zeros_like, turn))
+    return _solve(body, idle, idle, _Manoeuvre(_turning_s(body, turn), np.zeros_like, turn))
 
 
 def pivot(body: Body, cycle: Cycle, turn: float) -> Transition:
-    """The body brakes, turns about, and goes back the way that it came."""
-    speed, turn_s = cycle.speed, _BEATS_A_RADIAN * abs(turn) * body.beat_s * _ungainliness(body)
-    duration_s = max(2 * speed / (_PIVOT_PUSH * body.gravity), turn_s + _QUICKEST_CHANGE * body.beat_s)
-    return _solve(
-        body, cycle, cycle, _Manoeuvre(duration_s, lambda u: speed * np.cos(np.pi * u.clip(0, 1)), turn, _TURNING)
-    )
+    """The body brakes, turns about, and goes back the way that it came.
+
+    It is side-on only once it is slow, or its legs would splay, and a boot would go over on its edge.
+    """
+    braking_s = max(cycle.speed / (_PIVOT_PUSH * body.gravity), _QUICKEST_CHANGE * body.beat_s)
+    duration_s = _turning_s(body, turn, _PIVOT_HASTE) + 2 * _TURNS_FROM * braking_s
+    braked = braking_s / duration_s
+
+    def speed(shares: Floats) -> Floats:
+        return cycle.speed * (1 - smoothstep(shares, 0, braked) - smoothstep(shares, 1 - braked, 1))
+
+    turning = _TURNS_FROM * braked, 1 - _TURNS_FROM * braked
+    return _solve(body, cycle, cycle, _Manoeuvre(duration_s, speed, turn, turning))
 
 
-def _ungainliness(body: Body) -> float:
-    """A long body's forefeet have further to go round."""
-    return max(1.0, float(np.sqrt(2 * body.turning_radius / body.hip_height)))
+def _turning_centre(body: Body) -> Floats:
+    """A long body turns about a point between its hips and its shoulders, the nearer to its shorter legs."""
+    hind, fore = body.legs[0].chain.length, body.legs[-1].chain.length
+    return vector(0, body.span * hind / (hind + fore), 0)
+
+
+def _turning_s(body: Body, turn: float, haste: float = 1.0) -> float:
+    """No haste can shorten the time in which the two ends of a long body step round."""
+    arc = abs(turn) * float(_turning_centre(body)[1]) / body.legs[0].chain.length
+    stepping = arc / _ROUND_IN_A_STRIDE * _QUICKEST_STRIDE
+    return max((_TURN_BEATS + _BEATS_A_RADIAN * abs(turn)) / haste, stepping) * body.beat_s
 
 
 def _solve(body: Body, first: Cycle, second: Cycle, way: _Manoeuvre) -> Transition:
     """More slowly, where the feet would be out of reach or the hips would have to dive for them, while that helps."""
-    usual, best, best_hips = min(_lowest_hips(body, each.motion) for each in (first, second)), None, 0.0
+    usual, best, best_hips = np.minimum(*(_lowest_hips(body, each.motion) for each in (first, second))), None, 0.0
     for _ in range(_MOST_SLOWINGS):
         with suppress(OutOfReach):
-            hips = _lowest_hips(body, (solved := _along(body, first, second, way)).motion) / usual
-            if hips > _LOWEST_HIPS:
+            hips = float((_lowest_hips(body, (solved := _along(body, first, second, way)).motion) / usual).min())
+            if hips > (_LOWEST_HIPS if len(body.legs) == 2 else _LOWEST_ON_MORE_LEGS):
                 return solved
             if best and best_hips > _DIVING_HIPS and hips < best_hips + _WORTH_SLOWING:
                 return best
@@ -113,15 +129,19 @@ def _solve(body: Body, first: Cycle, second: Cycle, way: _Manoeuvre) -> Transiti
     return best if best and best_hips > _DIVING_HIPS else _along(body, first, second, way)
 
 
-def _lowest_hips(body: Body, motion: SolvedMotion) -> float:
-    return float(rotations.move(motion.deltas[body.pelvis.bone], body.hips)[:, 2].min())
+def _lowest_hips(body: Body, motion: SolvedMotion) -> Floats:
+    """For each pair of legs, from the hips to the shoulders."""
+    tops = [rotations.move(motion.deltas[leg.links[0].bone], leg.chain.joints[0])[:, 2] for leg in body.legs]
+    lowest: Floats = np.reshape(tops, (len(tops) // 2, 2, -1)).mean(axis=1).min(axis=1)
+    return lowest
 
 
 def _along(body: Body, first: Cycle, second: Cycle, way: _Manoeuvre) -> Transition:
     fps, moving = first.order.frames_per_second, max(first, second, key=lambda cycle: cycle.speed).order
     settings = GaitSettings(style=moving.settings.style, likeness=moving.settings.likeness)
     settings = replace(settings, gait=moving.settings.gait) if moving.speed else settings
-    if way.turn and first.speed:  # A foot that has little way to go, under a body that has much, would skim the floor.
+    # A foot that has little way to go, under a body that has much, would skim the floor. Paws are lifted high anyway.
+    if way.turn and first.speed and len(body.legs) == 2:
         usual = settings.style.usual
         settings = replace(settings, style=StyleTrack(replace(usual, foot_lift=usual.foot_lift + _PIVOT_LIFT)))
     way = replace(way, from_s=0 if first.speed else _GETTING_READY * body.beat_s)
@@ -176,11 +196,14 @@ def _planned(body: Body, settings: GaitSettings, first: Cycle, way: _Manoeuvre) 
     times = timeline.samples(_SPARE * body.beat_s, way.duration_s + 2 * _SPARE * body.beat_s)
     shares = (times - way.from_s) / way.duration_s
     ahead = integral(way.speed(shares), times)
-    position = vector(0, ahead - np.interp(0, times, ahead), 0)
-    trajectory = Trajectory(times, position, way.turn * smoothstep(shares, *way.turning))
-    trajectory = trajectory if first.speed else replace(trajectory, most_bend=_STANDING_BEND)
+    heading, middle = way.turn * smoothstep(shares, *way.turning), _turning_centre(body)
+    position = vector(0, ahead - np.interp(0, times, ahead), 0) + middle - rotations.yawed(heading) @ middle
+    trajectory = Trajectory(times, position, heading, _MOST_BEND)
     style = settings.style.usual
     cadence = cadence_along(body, settings, style, trajectory)
+    if len(body.legs) > 2:  # Side steps would be as short as if they went on for good, and so too quick to follow.
+        quickest = max(1 / (_QUICKEST_STRIDE * body.beat_s), *cadence.frequency[[0, -1]])
+        cadence = replace(cadence, frequency=np.minimum(cadence.frequency, quickest))
     mix = settings.likeness.footwork(style.like_amount, cadence.run_weight)
     setting = ClockSetting(_clock_at_start(first), first_leg=int(way.turn < 0), settled_by_s=way.until_s + body.beat_s)
     steps = time_steps(body, trajectory, cadence, mix, setting, np.empty(0), jumps=[])
