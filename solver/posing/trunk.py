@@ -18,6 +18,7 @@ from .thrown import straightened
 
 _BANK, _HEAD_BANK = 0.7, 0.4  # of the lean that would balance a turn; and the head's share of that
 _GLANCE_BEATS, _MOST_GLANCE = 1.6, 0.7  # The head looks where the body will face so much later; radians.
+_MOST_LEVEL_GLANCE = 0.35  # on more legs, where the neck is bent into the turn already
 _MARK_BEATS = 3.0  # before and after a mark, over which the hips are led onto it
 _STEEPEST_BACK = 0.7  # the sine of the pitch that the two ends' heights can give it
 
@@ -98,7 +99,8 @@ def carry_trunk(signals: GaitSignals, curves: TrunkCurves) -> Trunk:
     centre[:, 2] = signals.hind.ground + curves.shift[:, 2]
     facing = vector(heading, 0, _BANK * signals.push[:, 0])
     coming = np.interp(times + _GLANCE_BEATS * body.beat_s, times, heading)
-    looking = facing * (1, 1, _HEAD_BANK) + vector(np.clip(coming - heading, -_MOST_GLANCE, _MOST_GLANCE), 0, 0)
+    most = _MOST_GLANCE if len(body.legs) == 2 else _MOST_LEVEL_GLANCE
+    looking = facing * (1, 1, _HEAD_BANK) + vector(np.clip(coming - heading, -most, most), 0, 0)
     pelvis, chest, head = facing + curves.pelvis, facing + curves.chest, looking + curves.head
     return Trunk(body, centre, pelvis, chest, head, curves.kinks, curves.blades)
 
