@@ -224,7 +224,8 @@ class Body:
     def knee_hinge(self, leg: Leg, foot_right: Floats, carrier: Floats) -> Floats:
         """Roughly the axis that the knee bends about, from the foot's X axis and the turn of what carries the leg."""
         if self.plantigrade:
-            return -lerp(carrier[..., 0], foot_right, _KNEE_WITH_FOOT)
+            # A boot goes with the shin, and would scrub if that turned with the hips.
+            return -lerp(carrier[..., 0], foot_right, lerp(_KNEE_WITH_FOOT, 1, leg.foot.boot))
         return rotations.rotate(carrier, leg.chain.hinge)
 
     def speed_at(self, froude: float) -> float:
