@@ -10,14 +10,12 @@ from bpy.types import Action
 
 from ...geometry.arrays import length
 from ...solver.cycles.cycle import SAMPLES_PER_FRAME, Cycle, in_place, moved
-from ...solver.cycles.meeting import meeting
 from ...solver.cycles.transitions import Transition
 from ..animation.actions import keyed_action, store_checksums
 from ..animation.bezier_fit import FineChannel, fitted
 from ..animation.keys import Channel, rotation_property
 from ..core import versions
 from ..core.properties import read_property
-from ..core.sampling import frames_per_second
 from ..core.transaction import Transaction
 from ..rig.hocks import hock_channels
 from ..state import saved_cycle
@@ -38,9 +36,6 @@ def clip_action(
     placement = trimmings.placement
     rig, body, loops = placement.rig, placement.body, isinstance(clip, Cycle)
     motion = trimmings.off_the_floor(clip)
-    if isinstance(clip, Transition):
-        first, second = (trimmings.off_the_floor(each) for each in (clip.follows, clip.leads_to))
-        motion = meeting(body, motion, first, second, body.beat_s * frames_per_second() * SAMPLES_PER_FRAME)
     last_frame = len(motion.travel) // SAMPLES_PER_FRAME
     frames = np.linspace(0, last_frame, len(motion.travel))
     motion = moved(motion if root_motion else in_place(motion), placement.floor_frame)

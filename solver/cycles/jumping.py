@@ -21,6 +21,7 @@ from ..posing.handover import EndPoses
 from ..posing.solve import SolvedMotion, solve_motion
 from .blending import sole_heights
 from .cycle import SAMPLES_PER_FRAME, Cycle, Footstep, moved
+from .tails import with_tail_raised
 from .transitions import Transition, clip_timeline, first_pose
 
 _FLIGHT, _FALL, _SPARE = 1.3, 4.0, 16  # beats
@@ -38,6 +39,7 @@ def jump_clips(body: Body, idle: Cycle) -> tuple[Transition, Cycle, Transition]:
     )
     landing, held = take_off + flight, take_off + min(round(_REACHING_DOWN * flight), flight - 1)
     whole = _without_arc(body, _jump(body, idle, take_off, landing, landing + recovery), take_off, landing)
+    whole = with_tail_raised(body, whole, fps * SAMPLES_PER_FRAME)  # The fall holds it ready for the landing.
 
     stirring = (1 - np.cos(2 * np.pi * _frames(0, fall) / fall)) / 2
     falling = _at(body, whole, held - (_REACHING_DOWN - _DRAWN_UP) * flight * stirring)
