@@ -21,6 +21,7 @@ IMAGINARY = "\0"  # in the name of a link that is no bone; no bone's name can ha
 
 HANGING = rotations.basis(X, -Z)  # the axes of a bone that points straight down, with its hinge across the body
 _KNEE_WITH_FOOT = 0.7  # A person's knee points this much where the foot does, and otherwise where the hips do.
+_TURNS_AS_A_BOOT = 0.4  # as in `Foot.boot`
 _NECK_BASE = 0.3  # of the way from the chest's turn to the head's, where the neck starts
 _PLAIN_ELBOW_BENDS = 0.15, 0.35  # sines, between which the rest pose comes to say where an elbow's hinge is
 _SPRAWLED_BELOW = 0.75  # of the distance from hip to footprint: the height of hips whose legs stand out to the sides
@@ -223,10 +224,15 @@ class Body:
 
     def knee_hinge(self, leg: Leg, foot_right: Floats, carrier: Floats) -> Floats:
         """Roughly the axis that the knee bends about, from the foot's X axis and the turn of what carries the leg."""
+        # A sole that goes with the shin would scrub if that turned with the hips.
+        booted = linearstep(leg.foot.boot, 0, _TURNS_AS_A_BOOT) * (not self.sprawls)
         if self.plantigrade:
-            # A boot goes with the shin, and would scrub if that turned with the hips.
-            return -lerp(carrier[..., 0], foot_right, lerp(_KNEE_WITH_FOOT, 1, leg.foot.boot))
-        return rotations.rotate(carrier, leg.chain.hinge)
+            return -lerp(carrier[..., 0], foot_right, lerp(_KNEE_WITH_FOOT, 1, booted))
+        hinge = rotations.rotate(carrier, leg.chain.hinge)
+        if not booted:
+            return hinge
+        yaw = rotations.signed_angle(across(carrier[..., 0], Z), across(foot_right, Z), Z)
+        return rotations.rotate(rotations.yawed(booted * yaw), hinge)
 
     def speed_at(self, froude: float) -> float:
         return float(np.sqrt(froude * self.gravity * self.hip_height))
