@@ -113,13 +113,15 @@ class LegMotion:
 
     @cached_property
     def lowest(self) -> Floats:
-        """(samples,): the height of the lowest mark."""
-        heights: Floats = self.marks[..., 2].min(axis=1)
+        """(samples,): the height of the lowest mark. A peg rolls up off its marks, so its own is its skin's."""
+        heights: Floats = self.skin_height if self.is_peg else self.marks[..., 2].min(axis=1)
         return heights
 
     @cached_property
     def bearing_height(self) -> Floats:
         """(samples,): like `lowest` while the foot is flat, and higher as it tilts, even if the sole is a bad guess."""
+        if self.is_peg:
+            return self.lowest
         above_sole = (self.sole.ankle - self.sole.heel) @ self.sole.axes[:, 2]
         heights: Floats = (self.marks[:, BALL, 2] + self.joints[:, -1, 2] - above_sole) / 2
         return heights

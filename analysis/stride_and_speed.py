@@ -7,6 +7,7 @@ import numpy as np
 from ..geometry.arrays import Bools, Floats, Ints, dot, length, unit
 from ..geometry.signals import resample, runs
 from .sampled_motion import BALL, SampledMotion
+from .slip import path_of
 
 _NOISE_SECONDS = 1 / 30  # speeds are taken over twice this, which calms a capture's jitter
 _STILL = 0.01  # leg lengths; legs that move less do not stride
@@ -68,7 +69,9 @@ def ground_velocity_and_speed(motion: SampledMotion, stride: float) -> tuple[Flo
     """
     samples, rate = np.arange(len(motion.frames)), motion.rate
     hips = velocity(motion.hips, rate) * (1, 1, 0)
-    speeds = velocity(np.stack([leg.marks[:, BALL] for leg in motion.legs], axis=1), rate)
+    # A peg rolls from edge to edge, and takes its ball up and away while it is down.
+    places = [path_of(leg.lowest_skin_steps) if leg.is_peg else leg.marks[:, BALL] for leg in motion.legs]
+    speeds = velocity(np.stack(places, axis=1), rate)
     heights = np.stack([leg.bearing_height for leg in motion.legs], axis=1)
     onward = np.sign(dot(speeds - hips[:, None], motion.facing[:, None]))
     lowest = (heights + _TIE * motion.leg_length * onward).argmin(axis=1)
