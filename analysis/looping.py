@@ -11,6 +11,7 @@ from .sampled_motion import SampledMotion
 
 SAME_POSE, NEARLY_THE_SAME_POSE = 0.004, 0.03  # leg lengths
 LONGEST_LOOP_SECONDS = 30
+_SHARPEST_LAP = np.radians(75)  # A turn or a pivot ends in its first pose too, but is played once, and is no stride.
 _WIDEST_SEAM = 0.15  # leg lengths, beyond a frame's own step
 
 
@@ -43,11 +44,11 @@ def closed_by_a_frame(motion: SampledMotion) -> SampledMotion:
 
 
 def loop_step(motion: SampledMotion, within: float = SAME_POSE) -> Floats | None:
-    """(4, 4): the move from the first pose to the last, if the two are the same pose."""
-    if seam(motion)[0] > within:
+    """(4, 4): the move from the first pose to the last, if the two are the same pose of a loop."""
+    [turn] = rotations.wrapped(np.diff(rotations.heading_of(motion.facing[[0, -1]])))
+    if seam(motion)[0] > within or abs(turn) > _SHARPEST_LAP:
         return None
-    first, last = rotations.heading_of(motion.facing[[0, -1]])
-    return rotations.carrying(rotations.about(Z, last - first), motion.hips[0], motion.hips[-1])
+    return rotations.carrying(rotations.about(Z, turn), motion.hips[0], motion.hips[-1])
 
 
 def tile_loop(motion: SampledMotion, step: Floats) -> SampledMotion:

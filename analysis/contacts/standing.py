@@ -23,6 +23,8 @@ _VISIBLE, _BOBBING = 0.025, 0.035  # leg lengths
 _DRIFTING = 0.1  # leg lengths; a capture's feet stray less than this by themselves
 _PINNED = 0.4  # of the feet's move; hips that go less far do not carry them
 _OVER_THE_FEET = 0.25  # leg lengths from where the hips are at rest
+_AT_REST = 0.002  # leg lengths
+_AS_ONE = 0.5  # of the feet's move; they part by less
 _FLAT = np.cos(np.radians(20))
 
 
@@ -37,6 +39,8 @@ class Stand:
 
 def moving_stands(motion: SampledMotion) -> list[Stand]:
     """In order. A stand whose feet hold is not among them, and nor is a jump, or a body that sits, hangs or hovers."""
+    if hangs_in_the_air(motion):
+        return []
     size, blur = motion.leg_length, _CALMING_SECONDS * motion.rate
     balls = smooth(np.stack([leg.ball for leg in motion.legs], axis=1), blur)
     feet = balls.mean(axis=1)
@@ -47,6 +51,23 @@ def moving_stands(motion: SampledMotion) -> list[Stand]:
     spells = runs((parting < _PARTING * size) & (carried < _CARRIED * size))
     found = (_stand(motion, feet, start, end) for start, end in spells if end - start >= shortest)
     return [stand for stand in found if stand]
+
+
+def hangs_in_the_air(motion: SampledMotion) -> bool:
+    """Whether the feet stir as one under still hips and never reach the floor, as in a game's fall.
+
+    A crouch whose hips were never keyed does so too, but those are just where they are at rest.
+    """
+    size, balls = motion.leg_length, np.stack([leg.ball for leg in motion.legs], axis=1)
+    feet = balls.mean(axis=1)
+    stray, parting, sway = (length(np.ptp(each, axis=0)).max() for each in (feet, balls - feet[:, None], motion.hips))
+    if motion.skeleton.skin is None or stray < max(_VISIBLE * size, parting / _AS_ONE, sway / _PINNED):
+        return False
+    placed = motion.carried("")[0]
+    hips = np.mean([leg_joints(motion.skeleton, leg.map)[0] for leg in motion.legs], axis=0)
+    floor = max(0.0, min(rotations.move(placed, leg.sole.points)[:, 2].min() for leg in motion.legs))
+    is_keyed = length(motion.hips[0] - rotations.move(placed, hips)) > _AT_REST * size
+    return bool(is_keyed and min(leg.skin_height.min() for leg in motion.legs) > floor + _VISIBLE * size)
 
 
 def with_pinned_stands(motion: SampledMotion, contacts: Sequence[Contact]) -> list[Contact]:

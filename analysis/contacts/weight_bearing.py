@@ -10,6 +10,7 @@ from ...geometry.signals import runs
 from ..sampled_motion import SampledMotion
 from ..stride_and_speed import swing_speed, velocity
 from .records import Contact, usual_samples
+from .standing import hangs_in_the_air
 
 RESTING = 0.38  # leg lengths a second
 
@@ -33,7 +34,7 @@ def weight_bearing_contacts(
     There are none at all for a body that flies, swims or falls on the spot.
     """
     travels = length(velocity(motion.hips, motion.rate)[:, :2] - ground_velocity[:, :2]) > RESTING * motion.leg_length
-    if all(_only_hovers(motion, contact, bool(travels[contact.start])) for contact in contacts):
+    if hangs_in_the_air(motion) or all(_only_hovers(motion, each, bool(travels[each.start])) for each in contacts):
         return []
     brief, kept, ground = _SCUFF * usual_samples(contacts), [], np.cumsum(ground_velocity, axis=0) / motion.rate
     for index, leg in enumerate(motion.legs):
@@ -43,7 +44,8 @@ def weight_bearing_contacts(
         for number, contact in enumerate(own):
             beside = own[max(number - 1, 0) : number] + own[number + 1 : number + 2]
             scuffs = not rests[contact.start : contact.end].any() and _is_brief_beside(contact, beside, brief)
-            kept += [] if scuffs or _hangs(motion, contact, beside) or _flicks(motion, contact, beside) else [contact]
+            hangs = _hangs(motion, contact, beside) or _ends_in_flight(motion, contact, beside, contacts)
+            kept += [] if scuffs or hangs or _flicks(motion, contact, beside) else [contact]
         kept += _overlooked(motion, index, rests, contacts)
     return sorted(kept, key=lambda contact: contact.start)
 
@@ -86,6 +88,18 @@ def _hangs(motion: SampledMotion, contact: Contact, others: Sequence[Contact]) -
     """At the top of a leap, which unlike the top of a box does not keep the foot at one height."""
     is_high = len(others) == 2 and contact.height > max(other.height for other in others) + _LEAP * motion.leg_length
     return is_high and _rise(motion, contact) > _BOBBING * motion.leg_length
+
+
+def _ends_in_flight(motion: SampledMotion, contact: Contact, own: Sequence[Contact], every: Sequence[Contact]) -> bool:
+    """A game's jump slows into the pose of its fall, and ends there with all its feet above where they stood."""
+    leg, to_an_end = motion.legs[contact.leg], min(contact.start, len(motion.frames) - contact.end)
+    if len(own) != 1 or to_an_end > _SHORTEST_SECONDS * motion.rate or not leg.has_known_sole:
+        return False
+    is_brief = contact.end - contact.start < _SCUFF * (own[0].end - own[0].start)
+    end, floor = 0 if contact.start < own[0].start else -1, np.median(leg.skin_height[own[0].start : own[0].end])
+    took_off = {each.leg for each in every if each.start <= own[0].middle < each.end}
+    is_clear = min(each.skin_height[end] for each in motion.legs) > floor + _LOW * motion.leg_length
+    return bool(is_brief and is_clear and len(took_off) == len(motion.legs))
 
 
 def _flicks(motion: SampledMotion, contact: Contact, others: Sequence[Contact]) -> bool:

@@ -10,6 +10,7 @@ from ...geometry.ground import Ground, LevelGround
 from ...geometry.rotations import move
 from ...geometry.signals import smooth
 from ..contacts.records import ContactPattern
+from ..contacts.standing import hangs_in_the_air
 from ..floor import NEAR_FLOOR, level_floor, level_through
 from ..units import Units
 from .probe import SkinMotion
@@ -49,6 +50,8 @@ class GroundedSkin:
         motion = self.skin.motion
         if self.named_ground or self.skin.is_guessed or not self.skin.probe.patches:
             return self.named_ground or level_floor(motion, self.pattern)
+        if hangs_in_the_air(motion):
+            return LevelGround(max(self.height_at_rest, 0.0))
         soles = self.skin.readings.undersides[..., 2].min(axis=(1, 2))
         by_skin = level_through([soles[window].min() for window in self.windows], motion)
         by_bones = level_floor(motion, self.pattern) if self.pattern.contacts else None

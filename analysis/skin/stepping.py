@@ -6,6 +6,7 @@ import numpy as np
 
 from ...geometry.arrays import Bools, Ints, dot, length, unit
 from ...geometry.signals import runs
+from ..contacts.standing import hangs_in_the_air
 from ..faults import Fault
 from ..stride_and_speed import swing_speed
 from .grounded import GroundedSkin
@@ -54,7 +55,7 @@ def swinging_feet(grounded: GroundedSkin) -> Iterator[Fault]:
     """A standing body sways over its feet. With its hips pinned, the same keys swing the feet instead."""
     skin, leg_length = grounded.skin, grounded.leg_length
     feet = [number for number, patch in enumerate(skin.probe.patches) if patch.is_paired]
-    if len(feet) < 2 or grounded.walks:
+    if len(feet) < 2 or grounded.walks or hangs_in_the_air(skin.motion):
         return
     soles = skin.readings.undersides[:, feet]
     swings = length(np.ptp(soles, axis=0)).min(axis=1)  # A foot that rolls or pivots has a point that stays.
@@ -63,7 +64,8 @@ def swinging_feet(grounded: GroundedSkin) -> Iterator[Fault]:
     none_holds = steps.min(axis=1).sum() > 0.5 * steps.sum(axis=0).min()
     skims = np.ptp(soles[..., 2].min(axis=2), axis=0) < _SKIMMING * swings
     comes_back = steps.sum(axis=0) > 1.5 * swings
-    least = max(_VISIBLE_SWING * leg_length, float(length(np.ptp(skin.hips, axis=0))) / _PINNED)
+    carried = max(float(length(np.ptp(leg.joints[:, 0], axis=0))) for leg in skin.motion.legs)  # A turn counts too.
+    least = max(_VISIBLE_SWING * leg_length, carried / _PINNED)
     swinging = (swings > least) & ((none_holds and swings.min() > least) | (skims & comes_back))
     if swinging.any():
         worst = int((swings * swinging).argmax())

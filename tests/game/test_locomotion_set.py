@@ -98,6 +98,11 @@ def test_each_transition_meets_its_cycles_and_keeps_its_feet(scene, tmp_path):
     assert heights.min() < heights[0] - 0.1 < heights.max() < heights[0] + 0.1
     playing(armature, "Fall")
     assert places(armature, "toe.L", [0, 10])[:, 2].min() > 0.05
+    for name, landings in (("Fall", 0), ("Jump", 2)):
+        playing(armature, name)
+        report = api.measure(armature)
+        assert len(report["contacts"]) == landings
+        assert not {"sliding", "sinking", "swinging_feet"} & {fault["kind"] for fault in report["faults"]}
 
 
 def test_a_set_follows_walk_like(scene, any_blend_will_do):
