@@ -82,8 +82,10 @@ def solve_blend_set(body: Body, idle: Cycle, rings: Sequence[Ring], frames_per_s
         easer.cycles[_mirrored(title)] = solve_cycle(body, cycle.order.mirrored())
     both = [each for one, other in settled for each in ((one, other), (_mirrored(one), _mirrored(other)))]
     pairs = list(dict.fromkeys(both))
-    # A rig's two sides may differ.
-    easer.ease([pair for pair in pairs if easer.depth(pair) > _BRIDGED * size], pairs)
+    for one, other in settled:  # A rig's two sides may differ.
+        twin = _mirrored(one), _mirrored(other)
+        if easer.depth(twin) > max(_BRIDGED * size, easer.depth((one, other)) / _WORTH_A_CYCLE):
+            easer.ease([twin], pairs)
     in_order = {title: easer.cycles[title] for title in (IDLE_TITLE, *orders, *easer.cycles)}
     lifted, depths = lifted_for_blends(body, in_order, pairs, easer.aimed_at)
     return BlendSet(lifted, {pair: float(each.max()) for pair, each in depths.items()}, _SEEN * size)

@@ -35,9 +35,11 @@ class Twist:
     head: float
 
     @classmethod
-    def facing(cls, facing: float, is_reversed: bool) -> "Twist":
+    def facing(cls, body: Body, facing: float, is_reversed: bool) -> "Twist":
+        """A boot that was turned across the stride would rock from edge to edge under its shin."""
+        feet = _FEET * (1 - body.legs[0].foot.boot)
         hips = facing * (_HIPS_GOING_BACK if is_reversed else _HIPS_GOING_FORWARDS)
-        return cls(_FEET * hips, hips, facing * (1 if is_reversed else _CHEST), facing)
+        return cls(feet * hips, hips, facing * (1 if is_reversed else _CHEST), facing)
 
 
 def can_cross(body: Body) -> bool:

@@ -237,7 +237,7 @@ def _stride(body: Body, order: StrideOrder) -> Cycle:
     forward = Waypoint(START.position, request.direction).forward
     plan = _in_phase(body, plan, order, forward, is_reversed)
     if order.crosses:
-        twist = Twist.facing(-way, is_reversed)
+        twist = Twist.facing(body, -way, is_reversed)
         plan, gait = replace(plan, footfalls=twisted_footfalls(body, plan.footfalls, twist)), TwistedGait(gait, twist)
     footfall_times = np.array([_footfall_times(falls, stride_s, is_reversed) for falls in plan.footfalls])
     motion, rolls = kept_stride(body, gait, plan, timeline, order.speed * stride_s * forward)

@@ -25,10 +25,9 @@ from .tails import with_tail_raised
 from .transitions import Transition, clip_timeline, first_pose
 
 _FLIGHT, _FALL, _SPARE = 1.3, 4.0, 16  # beats
-_REACHING_DOWN, _DRAWN_UP = (
-    0.75,
-    0.55,
-)  # shares of the flight: the pose that the fall holds, and the one it stirs towards
+# Shares of the flight: the pose that the fall holds, and the one that it stirs towards.
+_REACHING_DOWN, _DRAWN_UP = 0.75, 0.55
+_DAYLIGHT = 0.4  # of the feet's height in the real flight, that they keep
 
 
 def jump_clips(body: Body, idle: Cycle) -> tuple[Transition, Cycle, Transition]:
@@ -76,11 +75,12 @@ def _jump(body: Body, idle: Cycle, take_off: int, landing: int, last: int) -> So
 
 def _without_arc(body: Body, motion: SolvedMotion, take_off: int, landing: int) -> SolvedMotion:
     """With the hips going straight from their height at the take-off to that at the landing, or as
-    near to that as keeps the feet above the floor."""
+    near to that as keeps the feet clear of the floor."""
     heights = rotations.move(motion.deltas[body.pelvis.bone], body.hips)[:, 2]
     flying, arc = slice(take_off * SAMPLES_PER_FRAME, landing * SAMPLES_PER_FRAME + 1), np.zeros(len(heights))
     arc[flying] = heights[flying] - np.linspace(heights[flying][0], heights[flying][-1], len(heights[flying]))
-    arc = np.minimum(arc, np.min([sole_heights(leg, motion.deltas) for leg in body.legs], axis=0).clip(0))
+    soles = np.min([sole_heights(leg, motion.deltas) for leg in body.legs], axis=0)
+    arc = np.minimum(arc, (1 - _DAYLIGHT) * soles.clip(0))
     return replace(moved(motion, rotations.translation(vector(0, 0, -arc))), travel=motion.travel)
 
 

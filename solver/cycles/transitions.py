@@ -141,7 +141,7 @@ def _along(body: Body, first: Cycle, second: Cycle, way: _Manoeuvre) -> Transiti
     settings = GaitSettings(style=moving.settings.style, likeness=moving.settings.likeness)
     settings = replace(settings, gait=moving.settings.gait) if moving.speed else settings
     # A foot that has little way to go, under a body that has much, would skim the floor. Paws are lifted high anyway.
-    if way.turn and first.speed and len(body.legs) == 2:
+    if way.turn and first.speed and (len(body.legs) == 2 or body.sprawls):
         usual = settings.style.usual
         settings = replace(settings, style=StyleTrack(replace(usual, foot_lift=usual.foot_lift + _PIVOT_LIFT)))
     way = replace(way, from_s=0 if first.speed else _GETTING_READY * body.beat_s)
