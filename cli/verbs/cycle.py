@@ -1,15 +1,14 @@
 """Make a seamless cycle or a whole locomotion set, and write it for a game engine."""
 
 from argparse import ArgumentParser, Namespace
-from dataclasses import replace
 
 import bpy
 
 from ...errors import Refusal
 from ...operators.bake import CYCLE, SET
-from ...scene.game.cycles import WALK_IS_MUTED, make_cycle
-from ...scene.game.locomotion_set import make_locomotion_set
-from ...scene.state.walk_settings import LIKES
+from ...scene.game.cycles import cycle_settings, make_cycle_of
+from ...scene.game.locomotion_set import make_set_of
+from ...scene.state.walk_settings import LIKES, with_keywords
 from ..batch import Source, add_inputs, add_real_height, for_each_input
 from ..export_flags import add_export_flags, export_options
 from ..flags import add_keyword_flags, flag_of, given_keywords, operator
@@ -17,7 +16,7 @@ from ..like import add_like_flags, learned_from_files
 from ..outputs import require_savable
 from ..saving import save_generated
 from ..terminal import SUCCESS, tell
-from .walk import generate, walk_keywords
+from .walk import walk_keywords
 
 _CHOOSING_A_CLIP = {key for like in LIKES for key in like} | {"like_amount", "like_part"}
 
@@ -47,16 +46,15 @@ def run(args: Namespace) -> int:
         raise Refusal(f"{flag_of(key)} is for {'one cycle. Leave out' if args.set else 'a locomotion set. Add'} --set")
     like = {key: value for key, value in walk_keywords(args).items() if key in _CHOOSING_A_CLIP}
     like, learned = learned_from_files(args, like)
+    style = keywords.pop("style", "")
 
     def job(source: Source) -> int:
         output = require_savable(source.output(args.output, f"{source.path.stem}_{'set' if args.set else 'cycle'}.glb"))
         options = export_options(args, output)
         if fps := options.fps or options.needs.fps:  # A cycle holds best at the rate that it was made for.
             bpy.context.scene.render.fps, bpy.context.scene.render.fps_base = fps, 1
-        if like:  # Cycles take their style from the character's walk.
-            generate(source, like, learned)
-        made = (make_locomotion_set if args.set else make_cycle)(source.armature, **keywords)
-        tell(replace(made, warnings=tuple(each for each in made.warnings if not (like and each == WALK_IS_MUTED))))
+        walk = with_keywords(cycle_settings(source.armature, style), like) | learned
+        tell((make_set_of if args.set else make_cycle_of)(source.armature, walk, **keywords))
         save_generated(source.file, output, options)
         return SUCCESS
 

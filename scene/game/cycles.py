@@ -36,8 +36,6 @@ from ..walk.read_inputs import reading_inputs
 from .cycle_keys import clip_action
 from .off_the_floor import Trimmings
 
-WALK_IS_MUTED = "The walk is muted. Update Walk plays it again"
-
 _TIMING = ("gait", "speed", "step_length", "stance", "phases")
 _OFFER = "Turn on Add Root Bone (add_root) to give it one"
 _LONGEST_NAME_BYTES = 59  # Blender's limit, less the .001 that it may add
@@ -79,11 +77,26 @@ def make_cycle(
 
     What is not given comes from the character's walk, if it has one, or else is natural to its body.
     """
+    walk = cycle_settings(armature, style)
+    return make_cycle_of(armature, walk, name, gait, speed, direction, root_motion, add_root)
+
+
+def make_cycle_of(
+    armature: Object,
+    walk: WalkSettings,
+    name: str = "",
+    gait: str = gaits.AUTO,
+    speed: float = 0.0,
+    direction: str = "FORWARD",
+    root_motion: bool = False,
+    add_root: bool = False,
+) -> Outcome:
+    """As `make_cycle`, from the settings of a walk that the character need not have."""
     if direction not in DIRECTIONS:
         raise Refusal(f"There is no direction named '{direction}'. Choose one of {', '.join(DIRECTIONS)}")
     if not 0 <= speed < np.inf:
         raise Refusal(f"A cycle cannot have a speed of {speed}. Give one above 0, or 0 for the natural one")
-    settings = _timed(cycle_settings(armature, style), gait, speed, direction)
+    settings = _timed(walk, gait, speed, direction)
     with cycle_context(armature, root_motion, add_root) as context:
         gait_settings = context.gait_settings(settings)
         cycle = _solve(context.placement.body, gait_settings, settings["speed"], direction)
@@ -125,7 +138,7 @@ def cycle_context(armature: Object, root_motion: bool, add_root: bool) -> Iterat
             static += low_parts_at_rest(placement, set(), np.zeros(1))
             trimmings = Trimmings.of(placement)
         remember_rig(armature, placement.rig, change, is_tried=True)
-        warnings += [WALK_IS_MUTED] if had_walk else []
+        warnings += ["The walk is muted. Update Walk plays it again"] if had_walk else []
         yield CycleContext(placement, trimmings, static, root_motion, change, (*placement.warnings, *warnings))
 
 

@@ -24,6 +24,7 @@ from ..core.transaction import Transaction
 from ..core.units import length_text, speed_text
 from ..state import saved_cycle
 from ..state.saved_cycle import SetPart
+from ..state.walk_settings import WalkSettings
 from .cycles import cycle_context, cycle_settings, within_reach
 
 
@@ -45,11 +46,29 @@ def make_locomotion_set(
 
     `name` starts their names. It replaces the earlier set of that name, but for clips that are edited or in use.
     """
+    walk, speeds = cycle_settings(armature, style), (walk_speed, run_speed, sprint_speed)
+    return make_set_of(armature, walk, name, *speeds, diagonals, transitions, loop_suffix, root_motion, add_root)
+
+
+def make_set_of(
+    armature: Object,
+    walk: WalkSettings,
+    name: str = "",
+    walk_speed: float = 0.0,
+    run_speed: float = 0.0,
+    sprint_speed: float = 0.0,
+    diagonals: bool = False,
+    transitions: bool = False,
+    loop_suffix: bool = False,
+    root_motion: bool = False,
+    add_root: bool = False,
+) -> Outcome:
+    """As `make_locomotion_set`, from the settings of a walk that the character need not have."""
     for speed in (each for each in (walk_speed, run_speed, sprint_speed) if not 0 <= each < np.inf):
         raise Refusal(f"A cycle cannot have a speed of {speed}. Give one above 0, or 0 for the natural one")
-    settings, set_name = cycle_settings(armature, style), f"{armature.name}/{name}"
+    set_name = f"{armature.name}/{name}"
     with cycle_context(armature, root_motion, add_root) as context, within_reach("the set"):
-        body, own = context.placement.body, context.gait_settings(settings | {"gait": gaits.AUTO})
+        body, own = context.placement.body, context.gait_settings(walk | {"gait": gaits.AUTO})
         rings = _rings(body, own, (walk_speed, run_speed, sprint_speed), diagonals)
         blends = solve_blend_set(body, solve_idle(body, own, frames_per_second()), rings, frames_per_second())
         old = [each for each in bpy.data.actions if each.get(saved_cycle.SET) == set_name and not each.library]
