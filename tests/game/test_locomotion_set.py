@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from broken_walks import with_box
 from mannequin_helpers import joints, mannequin, places, sample_skin
+from odd_rigs import thick_footless_legs
 from three_js import needs_three, play, slip
 
 from footfall import api
@@ -60,6 +61,18 @@ def test_a_fast_strafe_crosses_over_at_a_runners_cadence(scene):
     assert (places(armature, "foot.L", frames) - places(armature, "foot.R", frames))[:, 0].min() > 0.1
 
 
+@pytest.mark.parametrize("direction", ["FORWARD", "BACKWARD"])
+def test_measure_finds_the_contacts_of_a_run_on_legs_without_feet(scene, direction):
+    armature = thick_footless_legs()
+    api.make_cycle(armature, gait="RUN", direction=direction, root_motion=True, add_root=True)
+    action = armature.animation_data.action
+    scene.frame_start, scene.frame_end = 0, int(action.frame_end)
+    report, planned = api.measure(armature), action["footfall_footfalls"]
+    landings = sorted(each["frame_start"] for each in report["contacts"])
+    assert landings == pytest.approx([24 * each["down"] for each in planned], abs=1)
+    assert report["drift"] < 0.005 * report["leg_length"]
+
+
 def test_each_transition_meets_its_cycles_and_keeps_its_feet(scene, tmp_path):
     """Its cape is so long that each cycle leans to keep it off the floor, and each by another angle."""
     armature, scene.render.fps = with_box(mannequin(), "chest", (0, 0.45, 0.625), (0.3, 0.02, 1.2)), 30
@@ -98,10 +111,10 @@ def test_each_transition_meets_its_cycles_and_keeps_its_feet(scene, tmp_path):
     assert heights.min() < heights[0] - 0.1 < heights.max() < heights[0] + 0.1
     playing(armature, "Fall")
     assert places(armature, "toe.L", [0, 10])[:, 2].min() > 0.05
-    for name, landings in (("Fall", 0), ("Jump", 2)):
+    for name in ("Fall", "Jump", "Turn_Left_90"):  # Measure sees no contact in the air, and no loop in a turn.
         playing(armature, name)
         report = api.measure(armature)
-        assert len(report["contacts"]) == landings
+        assert len(report["contacts"]) == len(bpy.data.actions[name].get("footfall_footfalls", ()))
         assert not {"sliding", "sinking", "swinging_feet"} & {fault["kind"] for fault in report["faults"]}
 
 
