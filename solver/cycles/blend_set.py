@@ -54,6 +54,7 @@ class BlendSet:
 class _Bridge(NamedTuple):
     title: str
     order: Callable[[Cycle, Cycle], StrideOrder]
+    halves: tuple["_Bridge | None", ...] = (None, None)  # for the gap that it leaves on each side
 
 
 def solve_blend_set(body: Body, idle: Cycle, rings: Sequence[Ring], frames_per_second: float) -> BlendSet:
@@ -104,9 +105,9 @@ def _gaps(body: Body, rings: Sequence[Ring]) -> dict[Pair, _Bridge | None]:
     gaps |= {(IDLE_TITLE, rings[0].title(way)): None for way in rings[0].directions if "RIGHT" not in way}
     for inner, outer in pairwise(rings):
         for way in (each for each in outer.directions if "RIGHT" not in each):
-            gaps[inner.title(way), outer.title(way)] = _Bridge(
-                _title(outer.label_within, way), partial(order_between, body)
-            )
+            title, between = _title(outer.label_within, way), partial(order_between, body)
+            halves = _Bridge(f"Easy_{title}", between), _Bridge(f"Fast_{title}", between)
+            gaps[inner.title(way), outer.title(way)] = _Bridge(title, between, halves)
     return gaps
 
 
@@ -122,7 +123,8 @@ def _bridged(easer: StepEaser, pair: Pair, bridge: _Bridge | None, minding: list
     if max(map(bridged.depth, halves)) > _WORTH_A_CYCLE * easer.depth(pair):
         return [pair]
     easer.take_over(bridged)
-    return halves
+    first = _bridged(easer, halves[0], bridge.halves[0], [*minding, halves[1]])
+    return first + _bridged(easer, halves[1], bridge.halves[1], minding + first)
 
 
 def _title(label: str, direction: str) -> str:

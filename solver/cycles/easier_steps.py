@@ -82,10 +82,8 @@ class StepEaser:
     def _change(self, pair: Pair, minding: Sequence[Pair]) -> bool:
         """Makes the change that shows least, of those that help. Returns whether there was one."""
         for _, title, change, times in sorted(self._choices(pair), key=itemgetter(0)):
-            after, near = (
-                self.cycles | {title: self._after(title, change, times)},
-                [each for each in minding if title in each],
-            )
+            after = self.cycles | {title: self._after(title, change, times)}
+            near = [each for each in minding if title in each]
             helps = self._excess([pair], after) < self._excess([pair], self.cycles)  # That is the quicker to ask.
             if helps and self._excess(near, after) < _WORTH_IT * self._excess(near, self.cycles):
                 self.cycles = after
@@ -111,9 +109,8 @@ class StepEaser:
 
     def _excess(self, pairs: Sequence[Pair], cycles: Mapping[str, Cycle]) -> float:
         """Of every foot at every phase, for a change may mend one end of a stance and leave the other as deep."""
-        return sum(
-            float(np.square(np.maximum(self._depths_of(pair, cycles) - self.deepest, 0)).sum()) for pair in pairs
-        )
+        depths = np.array([self._depths_of(pair, cycles) for pair in pairs])
+        return float(np.square(np.maximum(depths - self.deepest, 0)).sum())
 
 
 def _changes_for(body: Body, cycle: Cycle, is_kept: bool) -> Iterator[_Change]:
