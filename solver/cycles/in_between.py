@@ -14,13 +14,13 @@ def order_between(body: Body, slower: Cycle, faster: Cycle) -> StrideOrder:
     frames, stride = whole_frames((slower.last_frame + faster.last_frame) / 2), (_stride(slower) + _stride(faster)) / 2
     speed = typable(stride * faster.order.frames_per_second / frames)
     if len(slower.footfall_times) == 2:  # Two legs either vault or bounce, and a run is the one that can be slowed.
-        return replace(faster.order, speed=speed, frames=frames, stance_share=1.0, lateness=0.0)
+        return _afresh(faster.order, speed, frames)
     stances, landings = (np.array([of(slower), of(faster)]) for of in (stances_of, _landings))
     stance, phases = float(stances.mean()), np.unwrap(landings, axis=0, period=1).mean(axis=0) % 1
     # With its feet down for less than half of the time, or at a speed beyond any walk's, it bounces.
     like = (faster if stance < 0.5 or speed > body.speed_at(slower.order.gait(body).fastest) else slower).order
     settings = replace(like.settings, stance=stance, phases=tuple(phases.tolist()))
-    return replace(like, settings=settings, speed=speed, frames=frames, stance_share=1.0, lateness=0.0)
+    return _afresh(replace(like, settings=settings), speed, frames)
 
 
 def order_veering(first: Cycle, second: Cycle, diagonal: str) -> StrideOrder:
@@ -32,13 +32,18 @@ def order_veering(first: Cycle, second: Cycle, diagonal: str) -> StrideOrder:
     stride = np.mean([_stride(each) * np.exp(1j * each.order.angle) for each in (first, second)])
     like = (first if "LEFT" in first.order.direction else second).order
     speed, veer = typable(abs(stride) * like.frames_per_second / frames), float(np.angle(stride)) - DIRECTIONS[diagonal]
-    return replace(like, direction=diagonal, veer=veer, speed=speed, frames=frames, stance_share=1.0, lateness=0.0)
+    return _afresh(replace(like, direction=diagonal, veer=veer), speed, frames)
 
 
 def stances_of(cycle: Cycle) -> Floats:
     """The share of the stride for which each foot is down."""
     stances: Floats = np.diff(cycle.footfall_times)[:, 0] / cycle.duration_s % 1
     return stances
+
+
+def _afresh(order: StrideOrder, speed: float, frames: int) -> StrideOrder:
+    """Without its easing. It keeps its speed, or shorter steps could take it past one of the two in the tree."""
+    return replace(order, speed=speed, frames=frames, keeps_speed=True, stance_share=1.0, lateness=0.0)
 
 
 def _stride(cycle: Cycle) -> float:
