@@ -24,6 +24,7 @@ from ..core.transaction import Transaction
 from ..core.units import length_text, speed_text
 from ..state import saved_cycle
 from ..state.saved_cycle import SetPart
+from ..state.walk_settings import WalkSettings
 from .cycles import cycle_context, cycle_settings, within_reach
 
 
@@ -45,11 +46,29 @@ def make_locomotion_set(
 
     `name` starts their names. It replaces the earlier set of that name, but for clips that are edited or in use.
     """
+    walk, speeds = cycle_settings(armature, style), (walk_speed, run_speed, sprint_speed)
+    return make_set_of(armature, walk, name, *speeds, diagonals, transitions, loop_suffix, root_motion, add_root)
+
+
+def make_set_of(
+    armature: Object,
+    walk: WalkSettings,
+    name: str = "",
+    walk_speed: float = 0.0,
+    run_speed: float = 0.0,
+    sprint_speed: float = 0.0,
+    diagonals: bool = False,
+    transitions: bool = False,
+    loop_suffix: bool = False,
+    root_motion: bool = False,
+    add_root: bool = False,
+) -> Outcome:
+    """As `make_locomotion_set`, from the settings of a walk that the character need not have."""
     for speed in (each for each in (walk_speed, run_speed, sprint_speed) if not 0 <= each < np.inf):
         raise Refusal(f"A cycle cannot have a speed of {speed}. Give one above 0, or 0 for the natural one")
-    settings, set_name = cycle_settings(armature, style), f"{armature.name}/{name}"
+    set_name = f"{armature.name}/{name}"
     with cycle_context(armature, root_motion, add_root) as context, within_reach("the set"):
-        body, own = context.placement.body, context.gait_settings(settings | {"gait": gaits.AUTO})
+        body, own = context.placement.body, context.gait_settings(walk | {"gait": gaits.AUTO})
         rings = _rings(body, own, (walk_speed, run_speed, sprint_speed), diagonals)
         blends = solve_blend_set(body, solve_idle(body, own, frames_per_second()), rings, frames_per_second())
         old = [each for each in bpy.data.actions if each.get(saved_cycle.SET) == set_name and not each.library]
@@ -62,7 +81,7 @@ def make_locomotion_set(
         saved_cycle.enter_cycle(armature, actions[WALK_TITLE], context.change)
         kept = [warning for action in old for warning in _retire(action, context.change)]
     made = f"Made {len(actions)} {'clips' if transitions else 'cycles'}"
-    return Outcome(made, (*context.warnings, *_sinking(blends, diagonals), *kept))
+    return Outcome(made, (*context.warnings, *_sinking(blends), *kept))
 
 
 def _rings(body: Body, own: GaitSettings, speeds: tuple[float, float, float], diagonals: bool) -> list[Ring]:
@@ -83,7 +102,7 @@ def _rings(body: Body, own: GaitSettings, speeds: tuple[float, float, float], di
 
 def _parts(body: Body, blends: BlendSet, transitions: bool) -> Iterator[tuple[SetPart, Cycle | Transition]]:
     for title, cycle in blends.cycles.items():
-        angle, speed = DIRECTIONS[cycle.order.direction], cycle.speed
+        angle, speed = cycle.order.angle, cycle.speed
         position = round(-speed * float(np.sin(angle)), 6) + 0.0, round(speed * float(np.cos(angle)), 6) + 0.0
         yield SetPart(title, position, blends.neighbours(title)), cycle
     for each in solve_passages(body, blends) if transitions else ():
@@ -91,14 +110,11 @@ def _parts(body: Body, blends: BlendSet, transitions: bool) -> Iterator[tuple[Se
         yield SetPart(each.title, follows=each.follows, leads_to=each.leads_to, turn=turn), each.clip
 
 
-def _sinking(blends: BlendSet, diagonals: bool) -> list[str]:
+def _sinking(blends: BlendSet) -> list[str]:
     (first, second), depth = max(blends.depths.items(), key=lambda item: item[1])
     if depth <= blends.deepest_allowed:
         return []
-    is_one_pace = first.partition("_")[0] == second.partition("_")[0]
-    remedy = (
-        "Turn on Diagonals" if is_one_pace and not diagonals else "Switch between them, or use the engine's foot IK"
-    )
+    remedy = "Switch between them, or use the engine's foot IK"
     return [f"A blend of {first} and {second} puts a foot {length_text(depth)} into the floor. {remedy}"]
 
 

@@ -21,13 +21,13 @@ from ..posing.handover import EndPoses
 from ..posing.solve import SolvedMotion, solve_motion
 from .blending import sole_heights
 from .cycle import SAMPLES_PER_FRAME, Cycle, Footstep, moved
+from .tails import with_tail_raised
 from .transitions import Transition, clip_timeline, first_pose
 
 _FLIGHT, _FALL, _SPARE = 1.3, 4.0, 16  # beats
-_REACHING_DOWN, _DRAWN_UP = (
-    0.75,
-    0.55,
-)  # shares of the flight: the pose that the fall holds, and the one it stirs towards
+# Shares of the flight: the pose that the fall holds, and the one that it stirs towards.
+_REACHING_DOWN, _DRAWN_UP = 0.75, 0.55
+_DAYLIGHT = 0.4  # of the feet's height in the real flight, that they keep
 
 
 def jump_clips(body: Body, idle: Cycle) -> tuple[Transition, Cycle, Transition]:
@@ -38,6 +38,7 @@ def jump_clips(body: Body, idle: Cycle) -> tuple[Transition, Cycle, Transition]:
     )
     landing, held = take_off + flight, take_off + min(round(_REACHING_DOWN * flight), flight - 1)
     whole = _without_arc(body, _jump(body, idle, take_off, landing, landing + recovery), take_off, landing)
+    whole = with_tail_raised(body, whole, fps * SAMPLES_PER_FRAME)  # The fall holds it ready for the landing.
 
     stirring = (1 - np.cos(2 * np.pi * _frames(0, fall) / fall)) / 2
     falling = _at(body, whole, held - (_REACHING_DOWN - _DRAWN_UP) * flight * stirring)
@@ -74,11 +75,12 @@ def _jump(body: Body, idle: Cycle, take_off: int, landing: int, last: int) -> So
 
 def _without_arc(body: Body, motion: SolvedMotion, take_off: int, landing: int) -> SolvedMotion:
     """With the hips going straight from their height at the take-off to that at the landing, or as
-    near to that as keeps the feet above the floor."""
+    near to that as keeps the feet clear of the floor."""
     heights = rotations.move(motion.deltas[body.pelvis.bone], body.hips)[:, 2]
     flying, arc = slice(take_off * SAMPLES_PER_FRAME, landing * SAMPLES_PER_FRAME + 1), np.zeros(len(heights))
     arc[flying] = heights[flying] - np.linspace(heights[flying][0], heights[flying][-1], len(heights[flying]))
-    arc = np.minimum(arc, np.min([sole_heights(leg, motion.deltas) for leg in body.legs], axis=0).clip(0))
+    soles = np.min([sole_heights(leg, motion.deltas) for leg in body.legs], axis=0)
+    arc = np.minimum(arc, (1 - _DAYLIGHT) * soles.clip(0))
     return replace(moved(motion, rotations.translation(vector(0, 0, -arc))), travel=motion.travel)
 
 
