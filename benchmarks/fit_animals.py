@@ -25,7 +25,7 @@ from footfall.scene.rig.rig import read_rig
 from footfall.solver.body.body import Body
 from footfall.solver.gait_curves.animal_legs import SWINGS
 from footfall.solver.gait_curves.procedural import ProceduralGait
-from footfall.solver.planning.cadence import GaitSettings
+from footfall.solver.planning.gait_settings import GaitSettings
 from footfall.solver.planning.path import Waypoint
 from footfall.solver.planning.plan import Plan
 from footfall.solver.planning.plan_walk import plan_walk

@@ -27,7 +27,7 @@ from footfall.solver.footfalls import OutOfReach
 from footfall.solver.gait_curves import arms, knees, swing
 from footfall.solver.gait_curves.procedural import ProceduralGait
 from footfall.solver.planning import step_timing
-from footfall.solver.planning.cadence import GaitSettings
+from footfall.solver.planning.gait_settings import GaitSettings
 from footfall.solver.planning.path import Waypoint
 from footfall.solver.planning.plan_walk import plan_walk
 from footfall.solver.planning.request import TrajectoryRequest

@@ -41,18 +41,6 @@ def integral(rate: Floats, over: Floats) -> Floats:
     return np.concatenate([[0.0], np.cumsum((rate[1:] + rate[:-1]) / 2 * np.diff(over))])
 
 
-def median(values: Floats) -> Floats:
-    """As `np.median` along axis 0, which takes ten times as long over a few values. There must be some."""
-    ordered = np.sort(values, axis=0)
-    middle: Floats = (ordered[(len(values) - 1) // 2] + ordered[len(values) // 2]) / 2
-    return middle
-
-
-def quantile(values: Floats, share: float) -> float:
-    """As `np.quantile` of a row of values, and likewise quicker."""
-    return float(np.interp(share * (len(values) - 1), np.arange(len(values)), np.sort(values)))
-
-
 def runs(mask: Bools) -> list[tuple[int, int]]:
     """The start and the end (exclusive) of each stretch of True."""
     padded = np.concatenate([[False], mask, [False]])

@@ -10,7 +10,7 @@ from functools import partial
 import numpy as np
 
 from ...geometry.arrays import Bools, Floats, dot, length, unit
-from ...geometry.signals import median, runs
+from ...geometry.signals import runs
 from ..looping import (
     LONGEST_LOOP_SECONDS,
     NEARLY_THE_SAME_POSE,
@@ -160,7 +160,7 @@ def _contacts(
 
 
 def _contact(index: int, leg: LegMotion, resting: Bools, start: int, end: int) -> Contact:
-    return Contact(index, start, end, _span(resting[:, HEEL], start, end), float(median(leg.lowest[start:end])))
+    return Contact(index, start, end, _span(resting[:, HEEL], start, end), float(np.median(leg.lowest[start:end])))
 
 
 def _bridged(resting: Bools, places: Floats, leg_length: float) -> Bools:
@@ -183,7 +183,7 @@ def _is_held_up(leg: LegMotion, start: int, end: int, stride: float) -> bool:
     """A foot comes down to the ground and goes up from it. One that only pauses in the air does the opposite."""
     reach = max(2, round(_COMING_AND_GOING * stride))
     heights = leg.bearing_height
-    drops = median(heights[start:end]) - np.r_[heights[max(start - reach, 0) : start], heights[end : end + reach]]
+    drops = np.median(heights[start:end]) - np.r_[heights[max(start - reach, 0) : start], heights[end : end + reach]]
     seen_whole = start > 0 and end < len(heights)
     return bool((drops > 0).all() and drops.max(initial=0) > (_LIFT if seen_whole else _STEP) * leg.length)
 
@@ -193,7 +193,7 @@ def _hops(leg: LegMotion, start: int, end: int) -> Bools:
     hops, heights = np.zeros(end - start, bool), leg.skin_height[start:end]
     if not leg.has_known_sole or len(hops) == len(leg.foot):  # A foot that never swings may only be bobbing in the air.
         return hops
-    for first, last in runs(heights > median(heights) + _HOP * leg.length):
+    for first, last in runs(heights > np.median(heights) + _HOP * leg.length):
         hops[first:last] = first > 0 and last < len(hops)
     return hops
 
@@ -204,7 +204,7 @@ def _aloft(steps: Floats, leg_length: float, per_frame: float) -> Bools:
     if not len(steps):
         return aloft
     sizes = np.stack([length(steps[:, :2]), np.abs(steps[:, 2])], axis=1)
-    margins = _STIR * median(sizes) + 0.1 * _EXACT * leg_length
+    margins = _STIR * np.median(sizes, axis=0) + 0.1 * _EXACT * leg_length
     is_clean = margins[1] * len(steps) < _LIFT * leg_length  # A capture's own stirs are as large as a small step.
     lift = np.r_[0, np.cumsum(steps[:, 2])]
     stirring: Bools = np.logical_or.reduce(sizes > margins, axis=1)

@@ -9,7 +9,7 @@ import numpy as np
 
 from ...geometry import rotations
 from ...geometry.arrays import Floats, dot, length, unit
-from ...geometry.signals import median, quantile, runs
+from ...geometry.signals import runs
 from ..sampled_motion import HEEL, TIP, LegMotion, SampledMotion
 from ..slip import bearing_steps, drift, path_of, slip
 from ..stride_and_speed import velocity
@@ -180,7 +180,7 @@ class _PhaseFinder:
         first, last = _around((max(room[0], contact[0] - reach), min(room[1], contact[1] + reach)), touching or contact)
         speeds, over_sole, places = (each[first:last] for each in (track.speeds, track.speeds_over_sole, track.places))
         down = slice(*(end - first for end in touching or contact))
-        is_skating = bool(touching) | (speeds[down] <= _SKATING * quantile(speeds[down], _OWN_SPEED_QUANTILE))
+        is_skating = bool(touching) | (speeds[down] <= _SKATING * np.quantile(speeds[down], _OWN_SPEED_QUANTILE))
         resting = speeds <= self._slow
         resting[down] |= is_skating & (over_sole[down] <= self._slow)
         for start, end in runs(~resting):
@@ -200,7 +200,7 @@ class _PhaseFinder:
 
     def _touching(self, firm: Interval, room: Interval) -> Interval:
         """A sole that is on the ground must not slip, however fast a keyed cycle drags it."""
-        resting = quantile(self._leg.skin_height[slice(*firm)], _RESTING_HEIGHT_QUANTILE)
+        resting = np.quantile(self._leg.skin_height[slice(*firm)], _RESTING_HEIGHT_QUANTILE)
         daylight, margin = self._leg.skin_height[slice(*room)] - resting, _TOUCHING * self._leg.length
         sole, travel = (each[slice(*room)] for each in self._velocities)
         onward, speed, body_speed = dot(sole, unit(travel)), length(sole[:, :2]), length(travel)
@@ -238,7 +238,7 @@ class _PhaseFinder:
     def _is_exact(self) -> bool:
         """Whether the ball is ever dead still for a while, as no captured one is."""
         speeds = length(velocity(self._leg.ball, self._motion.rate))
-        return bool(quantile(speeds, _DEAD_STILL_QUANTILE) < _DEAD_STILL * self._leg.length)
+        return bool(np.quantile(speeds, _DEAD_STILL_QUANTILE) < _DEAD_STILL * self._leg.length)
 
     @cached_property
     def _true_slips(self) -> Floats:
@@ -277,4 +277,4 @@ def _middle(interval: Interval, count: int, margin: float) -> Interval:
 def _flattest(leg: LegMotion, flat: Interval) -> int:
     """The sample whose tilt is nearest the usual one."""
     ups = rotations.rotation_of(leg.foot[slice(*flat)]) @ leg.sole.axes[:, 2]
-    return flat[0] + int(length(ups - median(ups)).argmin())
+    return flat[0] + int(length(ups - np.median(ups, axis=0)).argmin())

@@ -17,7 +17,7 @@ RESTING = 0.38  # leg lengths a second
 _RESTING_OF_SWING = 0.18
 _STRIDE = 0.6  # leg lengths
 _SHORTEST_SECONDS = 0.07
-_LOW = 0.03  # leg lengths
+_LOW, _DAYLIGHT = 0.03, 0.01  # leg lengths
 _SCUFF = 0.45  # of a usual contact
 _BRIEF_SECONDS = 0.15
 _BOBBING = 0.035  # leg lengths
@@ -43,7 +43,8 @@ def weight_bearing_contacts(
         rests = speeds < resting_speed(places, speeds, leg.length)
         for number, contact in enumerate(own):
             beside = own[max(number - 1, 0) : number] + own[number + 1 : number + 2]
-            scuffs = not rests[contact.start : contact.end].any() and _is_brief_beside(contact, beside, brief)
+            is_unsure = not rests[contact.start : contact.end].any() or _has_daylight(motion, contact, beside)
+            scuffs = is_unsure and _is_brief_beside(contact, beside, brief)
             hangs = _hangs(motion, contact, beside) or _ends_in_flight(motion, contact, beside, contacts)
             kept += [] if scuffs or hangs or _flicks(motion, contact, beside) else [contact]
         kept += _overlooked(motion, index, rests, contacts)
@@ -82,6 +83,16 @@ def _is_brief_beside(contact: Contact, others: Sequence[Contact], brief: float) 
         max(other.start - contact.end, contact.start - other.end) for other in others if other.end - other.start > brief
     )
     return contact.end - contact.start <= brief and any(gap < brief for gap in gaps)
+
+
+def _has_daylight(motion: SampledMotion, contact: Contact, others: Sequence[Contact]) -> bool:
+    """Over the nearest other contact, as where the toes of a slow step turn round before they go up a stair."""
+    leg = motion.legs[contact.leg]
+    if not (others and leg.has_known_sole):
+        return False
+    nearest = min(others, key=lambda other: max(other.start - contact.end, contact.start - other.end))
+    floor = np.median(leg.skin_height[nearest.start : nearest.end])
+    return bool(leg.skin_height[contact.start : contact.end].min() > floor + _DAYLIGHT * leg.length)
 
 
 def _hangs(motion: SampledMotion, contact: Contact, others: Sequence[Contact]) -> bool:

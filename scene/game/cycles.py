@@ -14,7 +14,7 @@ from ...solver.cycles.cycle import DIRECTIONS, Cycle, order_stride, solve_cycle,
 from ...solver.cycles.idle import IDLE, solve_idle
 from ...solver.cycles.transitions import Transition
 from ...solver.footfalls import OutOfReach
-from ...solver.planning.cadence import GaitSettings
+from ...solver.planning.gait_settings import GaitSettings
 from ..animation.keys import Channel
 from ..animation.nla import playing_strips
 from ..core.outcome import Outcome

@@ -16,7 +16,7 @@ from ...solver.cycles.cycle import DIRECTIONS, Cycle, running, slow_speed
 from ...solver.cycles.idle import solve_idle
 from ...solver.cycles.passages import WALK_TITLE, solve_passages
 from ...solver.cycles.transitions import Transition
-from ...solver.planning.cadence import GaitSettings
+from ...solver.planning.gait_settings import GaitSettings
 from ..animation.actions import is_edited
 from ..core.outcome import Outcome
 from ..core.sampling import frames_per_second

@@ -5,7 +5,7 @@ from dataclasses import replace
 from ...solver.learning.fit import fit_strides
 from ...solver.learning.learned_stride import LearnedStride
 from ...solver.likeness import Likeness
-from ...solver.planning.cadence import GaitSettings
+from ...solver.planning.gait_settings import GaitSettings
 from ..core.cache import Latest
 from ..rig.placement import Placement
 from ..rig.rig import Rig

@@ -22,7 +22,7 @@ from ...solver.body.body import Body
 from ...solver.body.from_skeleton import build_body
 from ...solver.learning.learn import learn_stride
 from ...solver.learning.learned_stride import LearnedStride
-from ...solver.planning.cadence import usual_duration
+from ...solver.planning.natural_pace import usual_duration
 from ..animation.keys import pairs_of
 from ..animation.nla import playing_strips
 from ..core import versions

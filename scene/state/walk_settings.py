@@ -14,7 +14,7 @@ from bpy.types import Action, Collection, Object
 from ...errors import Refusal
 from ...solver import gaits, style
 from ...solver.likeness import PARTS
-from ...solver.planning.cadence import GaitSettings
+from ...solver.planning.gait_settings import GaitSettings
 from ...solver.style import PRESETS, SliderKeys, Style, StyleTrack
 from ..core.owner import ROLE, SERIAL
 from ..core.transaction import Transaction

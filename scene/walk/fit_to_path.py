@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from ...geometry.arrays import length
-from ...solver.planning.cadence import GaitSettings
+from ...solver.planning.gait_settings import GaitSettings
 from ...solver.planning.plan_trajectory import fit_to_path
 from ...solver.planning.plan_walk import between
 from ...solver.planning.request import TrajectoryRequest

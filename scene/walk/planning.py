@@ -7,7 +7,7 @@ from ...errors import Refusal
 from ...geometry import rotations
 from ...geometry.ground import Ground, LevelGround
 from ...geometry.moving_ground import Support
-from ...solver.planning.cadence import GaitSettings
+from ...solver.planning.gait_settings import GaitSettings
 from ...solver.planning.plan import Plan
 from ...solver.planning.plan_trajectory import plan_trajectory
 from ...solver.planning.plan_walk import between, plan_walk

@@ -28,7 +28,9 @@ from ...geometry import rotations
 from ...geometry.ground import LevelGround
 from ...solver.footfalls import OutOfReach
 from ...solver.gait_curves.procedural import ProceduralGait
-from ...solver.planning.cadence import GaitSettings, natural_speed, stride_duration
+from ...solver.planning.choose_cadence import stride_duration
+from ...solver.planning.gait_settings import GaitSettings
+from ...solver.planning.natural_pace import natural_speed
 from ...solver.planning.plan_walk import plan_walk
 from ...solver.planning.request import TrajectoryRequest
 from ...solver.posing.clearance import kept_off_ground

@@ -13,7 +13,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from ..body.body import Body
-from ..planning.cadence import GaitSettings
+from ..planning.gait_settings import GaitSettings
 from .cycle import Cycle, StrideOrder, order_stride, solve_cycle
 from .easier_steps import Pair, StepEaser
 from .higher_swings import lifted_for_blends

@@ -19,7 +19,9 @@ from ..footfalls import Footfalls, OutOfReach
 from ..gait_curves.curves import GaitCurves
 from ..gait_curves.learned import gait_of
 from ..gaits import Gait
-from ..planning.cadence import GaitSettings, natural_speed, require_speed, stride_duration
+from ..planning.choose_cadence import stride_duration
+from ..planning.gait_settings import GaitSettings
+from ..planning.natural_pace import natural_speed, require_speed
 from ..planning.path import Waypoint
 from ..planning.plan import Plan
 from ..planning.plan_walk import FEWEST_FRAMES_A_STRIDE, plan_walk

@@ -8,7 +8,7 @@ from ...geometry.ground import LevelGround
 from ..body.body import Body
 from ..gait_curves.learned import gait_of
 from ..gait_curves.standing import BREATH_BEATS
-from ..planning.cadence import GaitSettings
+from ..planning.gait_settings import GaitSettings
 from ..planning.plan_walk import plan_walk
 from ..planning.request import TrajectoryRequest
 from ..style import StyleTrack

@@ -14,7 +14,8 @@ from ..body.body import Body
 from ..body.jumping import GATHERING, RECOVERY, STROKE
 from ..footfalls import Footfalls
 from ..gait_curves.learned import gait_of
-from ..planning.cadence import GaitSettings, cadence_along
+from ..planning.choose_cadence import cadence_along
+from ..planning.gait_settings import GaitSettings
 from ..planning.plan import Plan
 from ..planning.trajectory import Trajectory
 from ..posing.handover import EndPoses

@@ -13,7 +13,8 @@ from ...geometry.signals import integral, lerp, smoothstep
 from ..body.body import Body
 from ..footfalls import Footfalls, OutOfReach
 from ..gait_curves.learned import gait_of
-from ..planning.cadence import GaitSettings, cadence_along
+from ..planning.choose_cadence import cadence_along
+from ..planning.gait_settings import GaitSettings
 from ..planning.plan import Plan
 from ..planning.step_placement import place_steps
 from ..planning.step_timing import ClockSetting, time_steps

@@ -11,7 +11,7 @@ from ...geometry.signals import lerp
 from ..body.body import Arm
 from ..body.leg_ik import LegShape
 from ..likeness import ARMS, LEGS, TRUNK, FittedStride, Likeness, Mix
-from ..planning.cadence import GaitSettings
+from ..planning.gait_settings import GaitSettings
 from ..strides.gait_signals import GaitSignals
 from ..strides.stance import Stance
 from ..strides.swing_samples import SwingSamples

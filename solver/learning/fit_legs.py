@@ -14,7 +14,7 @@ from ...geometry.loops import PHASES, blurred, loop_at
 from ...geometry.signals import lerp, smoothstep, soft_max
 from ..body.body import Body, Leg
 from ..likeness import FittedLeg
-from ..planning.cadence import DEEPEST_SAG
+from ..planning.natural_pace import DEEPEST_SAG
 from ..strides.swing_samples import plateau
 from .learn import while_resting
 from .learned_stride import LearnedStride

@@ -13,7 +13,7 @@ from ...analysis.slip import steady_bearing_steps
 from ...geometry import rotations
 from ...geometry.arrays import Floats, Ints, Z, length
 from ...geometry.offset_decay import bridged
-from ...geometry.signals import lerp, median, runs, smoothstep
+from ...geometry.signals import lerp, runs, smoothstep
 from ..footprints import FootprintEdit
 
 _WOBBLE = np.radians(3.0)  # A flat foot that turns less than this is not rolling.
@@ -166,7 +166,7 @@ def _at_own_height(before: LegMotion, after: LegMotion, phase_list: Sequence[Con
     known, lifts = np.zeros(len(old), bool), np.zeros((len(old), 1))
     for phases in phase_list:
         down, firm = slice(phases.contact.start, phases.contact.end), slice(*phases.firm)
-        known[down], lifts[down] = True, median(old[firm]) - median(new[firm])
+        known[down], lifts[down] = True, np.median(old[firm]) - np.median(new[firm])
     return corrected(after, rotations.translation(bridged(lifts, known, 1.0, fade) * Z))
 
 

@@ -6,8 +6,8 @@ from ...geometry.arrays import Floats
 from ...geometry.signals import lerp, linearstep, smooth, smooth_above, smoothstep
 from ..body.body import Body
 from ..terrain.ground_profile import GroundProfile
-from .cadence import natural_speed
 from .jump import Jump
+from .natural_pace import natural_speed
 from .path import Path
 from .request import TrajectoryRequest
 from .stretch import Stretch, from_start

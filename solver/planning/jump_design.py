@@ -14,9 +14,10 @@ from ..body.body import Body
 from ..body.jumping import SHORTEST_FLIGHT, STROKE, JumpPower, vertical_speeds
 from ..terrain.ground_profile import GAP
 from ..terrain.survey import Edge, Shelf
-from .cadence import running_sweep, usual_stride
+from .choose_cadence import running_sweep
 from .jump import Jump
 from .jump_site import Manner, Site, bounding_gait, footing, landing_places, manners_at, take_off_places
+from .natural_pace import usual_stride
 from .step_timing import running_lead
 from .stretch import MOST_PUSH
 

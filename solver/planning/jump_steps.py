@@ -8,7 +8,9 @@ from ...geometry.arrays import Floats
 from ...geometry.signals import lerp, smoothstep
 from ..body.body import Body
 from ..style import Style
-from .cadence import Cadence, GaitSettings, cadence_along
+from .cadence import Cadence
+from .choose_cadence import cadence_along
+from .gait_settings import GaitSettings
 from .jump import Jump
 from .jump_site import bounding_gait
 from .step_timing import StepTimes

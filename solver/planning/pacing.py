@@ -11,7 +11,8 @@ import numpy as np
 from ...errors import Refusal
 from ...geometry.arrays import Floats
 from ...geometry.signals import soft_max
-from .cadence import require_speed, stride_duration
+from .choose_cadence import stride_duration
+from .natural_pace import require_speed
 from .request import Mark, TrajectoryRequest
 from .stretch import Stretch, TooFar
 

@@ -13,10 +13,12 @@ from ..body.body import Body
 from ..terrain.ground_profile import GAP, GroundProfile, profile_along
 from ..timeline import Timeline
 from . import path as paths
-from .cadence import GaitSettings, natural_speed, require_speed, stride_duration
+from .choose_cadence import stride_duration
 from .effort import cost_along
 from .find_jumps import find_jumps
+from .gait_settings import GaitSettings
 from .jump import Jump
+from .natural_pace import natural_speed, require_speed
 from .pacing import paced, speed_to_stop_at, time_to_stop_at
 from .request import Mark, TrajectoryRequest
 from .route import Route, route_of

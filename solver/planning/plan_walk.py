@@ -11,9 +11,12 @@ from ..footfalls import Footfalls
 from ..terrain.footholds import find_footholds
 from ..terrain.ground_profile import GAP
 from ..timeline import Timeline
-from .cadence import Cadence, GaitSettings, cadence_along, natural_speed, off_stairs, stride_duration
+from .cadence import Cadence
+from .choose_cadence import cadence_along, off_stairs, stride_duration
+from .gait_settings import GaitSettings
 from .jump import Jump
 from .jump_steps import as_stepped, round_jumps, within_reach
+from .natural_pace import natural_speed
 from .path import Waypoint
 from .pauses import lengthened, paused, without_pauses
 from .plan import Plan

@@ -9,7 +9,9 @@ from ...geometry.arrays import Floats
 from ...geometry.signals import integral, lerp, smooth, smoothstep
 from ..body.body import Body
 from ..timeline import Timeline
-from .cadence import GaitSettings, natural_speed, natural_speeds, require_speed, stride_duration
+from .choose_cadence import stride_duration
+from .gait_settings import GaitSettings
+from .natural_pace import natural_speed, natural_speeds, require_speed
 from .request import TrajectoryRequest
 
 # Starts and stops, in strides: at leisure, and when time is short.

@@ -12,7 +12,7 @@ from footfall.solver.cycles.cycle import order_stride, solve_cycle, steady
 from footfall.solver.cycles.higher_swings import lifted_for_blends
 from footfall.solver.cycles.idle import solve_idle
 from footfall.solver.cycles.in_between import order_between
-from footfall.solver.planning.cadence import GaitSettings
+from footfall.solver.planning.gait_settings import GaitSettings
 from footfall.solver.style import StyleTrack
 
 WALK = GaitSettings("WALK", style=steady(StyleTrack()))

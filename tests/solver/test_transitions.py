@@ -14,7 +14,7 @@ from footfall.solver.cycles.idle import solve_idle
 from footfall.solver.cycles.jumping import jump_clips
 from footfall.solver.cycles.meeting import meeting
 from footfall.solver.cycles.transitions import pivot, turn_on_the_spot
-from footfall.solver.planning.cadence import GaitSettings
+from footfall.solver.planning.gait_settings import GaitSettings
 from footfall.solver.style import StyleTrack
 
 

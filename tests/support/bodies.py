@@ -13,7 +13,7 @@ from footfall.geometry.ground import LevelGround
 from footfall.mannequins import FIGURES
 from footfall.solver.body.from_skeleton import build_body
 from footfall.solver.gait_curves.procedural import ProceduralGait
-from footfall.solver.planning.cadence import GaitSettings
+from footfall.solver.planning.gait_settings import GaitSettings
 from footfall.solver.planning.path import Waypoint
 from footfall.solver.planning.plan_walk import plan_walk
 from footfall.solver.planning.request import TrajectoryRequest
