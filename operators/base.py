@@ -10,7 +10,6 @@ from bpy.types import Context, Object
 from ..errors import Refusal
 from ..scene.core.outcome import Outcome
 from ..scene.core.owner import NO_ARMATURE, armature_of, require_armature
-from ..scene.core.sampling import poses_kept_on_failure
 from ..scene.core.versions import PATH_OPTIONS
 from ..scene.state.saved_walk import character_for
 
@@ -22,10 +21,6 @@ def path_keyword(name: str, description: str, subtype: Any = "FILE_PATH") -> Any
 
 def selected_armatures(context: Context) -> list[Object]:
     return [*dict.fromkeys(filter(None, map(armature_of, context.view_layer.objects.selected)))]
-
-
-def _characters_in_hand(context: Context) -> set[Object]:
-    return {*selected_armatures(context), *filter(None, [character_for(context.view_layer.objects.active)])}
 
 
 class Job(bpy.types.Operator):
@@ -53,8 +48,7 @@ class Job(bpy.types.Operator):
     def execute(self, context: Context | None) -> set[Any]:
         context = context or bpy.context
         try:
-            with poses_kept_on_failure(_characters_in_hand(context)):
-                self.report({"INFO"}, self.run(context))
+            self.report({"INFO"}, self.run(context))
         except Refusal as refusal:
             self.report({"ERROR"}, str(refusal))
             return {"CANCELLED"}

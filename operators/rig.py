@@ -18,7 +18,7 @@ class _MapJob(CharacterJob):
         armature = self.armature(context)
         require_editable(armature)
         saved_bone_map.require_known_format(armature)
-        with transaction() as change:
+        with transaction(armature) as change:
             return self.edit(armature, change)
 
     def edit(self, armature: Object, change: Transaction) -> str:

@@ -119,10 +119,12 @@ def animate(obj: Object, channels: list[Channel], change: Transaction) -> list[s
     return retire(old, change)
 
 
-def retire(action: Action | None, change: Transaction, original: Action | None = None) -> list[str]:
+def retire(
+    action: Action | None, change: Transaction, original: Action | None = None, what: str = "Your edits"
+) -> list[str]:
     """Discards an action that Footfall made, unless the animator has edited it or uses it elsewhere.
 
-    Returns a warning if it is kept. `original` is the action that it is a copy of, if any.
+    Returns a warning if it is kept. `original` is the action that it is a copy of, if any. `what` names its keys.
     """
     if action is None or action.library:
         return []
@@ -133,7 +135,7 @@ def retire(action: Action | None, change: Transaction, original: Action | None =
         return []
     change.set(action, "use_fake_user", True)
     change.set(action, "name", f"{action.name[:50]} (edited)" if checksums_of(action) else action.name)
-    return [f"Your edits in '{action.name}' no longer play. That action is kept in the file"]
+    return [f"{what} in '{action.name}' no longer play. That action is kept in the file"]
 
 
 def _intended(channels: list[Channel]) -> list[int]:

@@ -9,13 +9,13 @@ import bpy
 import numpy as np
 from bpy.types import Depsgraph, Object, Scene
 
-from ...analysis.lint.curves import TRANSFORMS
 from ...geometry.arrays import Floats, Ints
 from ...geometry.rotations import move
 from .meshes import vertex_places
 from .owner import COLLECTION, ROLE
 from .progress import Progress
 from .side_scene import side_scene
+from .unkeyed_poses import remember_poses
 
 Frames = Sequence[float] | Floats | Ints
 Watcher = Callable[[int, Object], None]  # is given a frame's index, and the armature as it is posed then
@@ -150,21 +150,9 @@ def frame_kept() -> Iterator[None]:
     scene = bpy.context.scene
     with ExitStack() as restore:
         restore.callback(bpy.context.view_layer.update)
-        restore.callback(_put_back, [held for obj in scene.objects if obj.animation_data for held in _pose(obj)])
+        restore.callback(remember_poses(scene.objects))
         restore.callback(scene.frame_set, scene.frame_current, subframe=scene.frame_subframe)
         yield
-
-
-@contextmanager
-def poses_kept_on_failure(objects: Iterable[Object]) -> Iterator[None]:
-    """Taking back a change to an object's animation has Blender play it again, over any pose that was not keyed."""
-    poses = [held for obj in objects if obj.animation_data for held in _pose(obj)]
-    with ExitStack() as restore:
-        restore.callback(bpy.context.view_layer.update)
-        restore.callback(_put_back, poses)
-        restore.callback(bpy.context.view_layer.update)
-        yield
-        restore.pop_all()
 
 
 @contextmanager
@@ -182,21 +170,3 @@ def _is_slow(obj: Object) -> bool:
     """Even a still empty costs a little on every frame, and a walk's footprints grow in number with its frames."""
     is_skinned = obj.type == "MESH" and any(modifier.type == "ARMATURE" for modifier in obj.modifiers)
     return is_skinned or obj.get(ROLE) == "footprint"
-
-
-def _pose(obj: Object) -> Iterator[tuple[Any, str, Any]]:
-    """What the user may have changed without keying it, which a change of frame would throw away."""
-    for owner in (obj, *(obj.pose.bones if obj.pose else ())):
-        for channel in TRANSFORMS:
-            yield owner, channel, getattr(owner, channel)[:]
-        yield from ((owner, name, value) for name, value in owner.items() if isinstance(value, float | int))
-
-
-def _put_back(pose: list[tuple[Any, str, Any]]) -> None:
-    for owner, name, value in pose:
-        if not isinstance(value, tuple):
-            if owner[name] != value:
-                owner[name] = value
-                owner.id_data.update_tag()
-        elif getattr(owner, name)[:] != value:
-            setattr(owner, name, value)

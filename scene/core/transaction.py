@@ -6,7 +6,9 @@ from functools import partial
 from typing import Any, TypeVar
 
 import bpy
-from bpy.types import ID
+from bpy.types import ID, Object
+
+from .unkeyed_poses import remember_poses
 
 AnyID = TypeVar("AnyID", bound=ID)
 
@@ -60,8 +62,12 @@ class Transaction:
 
 
 @contextmanager
-def transaction() -> Iterator[Transaction]:
+def transaction(*characters: Object) -> Iterator[Transaction]:
+    """Taking back a change to the `characters` has Blender play them again, so their unkeyed poses are put back too."""
     with ExitStack() as rollback:
+        if characters:
+            for step in (bpy.context.view_layer.update, remember_poses(characters), bpy.context.view_layer.update):
+                rollback.callback(step)
         change = Transaction(rollback)
         rollback.callback(_remove, change._made)
         yield change

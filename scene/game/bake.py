@@ -53,7 +53,7 @@ def bake(armature: Object, name: str = "", *, sparse: bool = False, progress: Pr
     names = " and ".join(f"'{walk.name}'" for walk in walks)
     if sparse and len(walks) < len(live):
         raise Refusal("Later walks could not go on from a sparse bake. Bake all of them, or bake this one densely")
-    with transaction() as change:
+    with transaction(armature) as change:
         strips = _playing(armature, walks, change)
         baker = _bake_shot if len(walks) == len(live) else _bake_beneath
         action = baker(armature, walks, strips, change, progress)
@@ -104,7 +104,7 @@ def _whole_frames(armature: Object, spans: list[tuple[float, float]]) -> tuple[i
 
 def _bake_lock(armature: Object) -> Outcome:
     """A locked clip is plain keys already."""
-    with transaction() as change:
+    with transaction(armature) as change:
         warnings = release_lock(armature, change)
     return Outcome("Baked the locked clip: its footprints are gone, and its keys stay", tuple(warnings))
 

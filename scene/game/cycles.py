@@ -124,7 +124,7 @@ def _timed(walk: WalkSettings, gait: str, speed: float, direction: str) -> WalkS
 @contextmanager
 def cycle_context(armature: Object, root_motion: bool, add_root: bool) -> Iterator[CycleContext]:
     had_walk = bool(walk_sequence.generated_walks(armature))
-    with transaction() as change:
+    with transaction(armature) as change:
         warnings = release_lock(armature, change)
         saved_cycle.put_object_back(armature, change)
         with reading_inputs([armature], change) as read:

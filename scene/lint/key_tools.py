@@ -40,7 +40,7 @@ def protect_keys(armature: Object) -> int:
     editable = {curve: keys for curve, keys in chosen.items() if not curve.lock}
     if not editable:
         raise Refusal(next(iter(chosen)).lock if chosen else _NO_FEET)
-    with transaction() as change:
+    with transaction(armature) as change:
         for curve, keys in editable.items():
             _freeze(animation.fcurves[curve], curve.keys, keys, change)
     return sum(map(len, editable.values()))
@@ -63,7 +63,7 @@ def mirror_foot(armature: Object) -> tuple[str, str]:
     if loop := loop_within(context, curves[0].clip):
         _require_within(curves, loop)
     shift = half_stride(context, curves[0], last - first)
-    with transaction() as change:
+    with transaction(armature) as change:
         for group in by_property(curves):
             twins = context.twins.get(group[0].part)
             if twins is None:

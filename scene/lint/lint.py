@@ -69,7 +69,7 @@ def mend(armature: Object, ground: str, named: str, progress: Progress | None) -
     require_editable(armature)
     surface = ground_source(armature, ground)
     fixed: dict[str, Finding] = {}
-    with transaction() as change:
+    with transaction(armature) as change:
         for _ in range(1 if named else _MOST_ROUNDS):
             context, animation = read_context(armature, surface, progress, with_skin=bool(named))
             found = check(context)

@@ -67,7 +67,7 @@ def lock_what_plays(
         saved.path if path is None else find_path(path),
         whole_frames,
     )
-    with transaction() as change:
+    with transaction(armature) as change:
         if again is None:
             warnings = release_lock(armature, change)
             return _lock(armature, record.add_lock(armature, change), settings, (), warnings, change, progress)
@@ -89,7 +89,7 @@ def prepare_to_lock_copies(armature: Object) -> None:
             f"The soles of '{armature.name}' follow '{bone}', which is in none of the legs that were found, so a lock "
             "would pull the legs from their feet. Correct the legs in Blender's Rig panel, and lock the .blend"
         )
-    with transaction() as change:
+    with transaction(armature) as change:
         remember_rig(armature, rig, change)
 
 
@@ -99,7 +99,7 @@ def locked_copy(armature: Object) -> Outcome:
     It is for clips that the user did not pick, so it refuses one that neither walks nor stands, or would not gain.
     The refusal is then a clause, such as "it falls, sits or lies".
     """
-    with transaction() as change:
+    with transaction(armature) as change:
         rig, name = read_rig(armature), record.locked_name(armature)
         if np.ptp(playing_span(armature)) < _FEWEST_FRAMES:
             raise Refusal("it is too short to hold a step")
@@ -130,7 +130,7 @@ def update_lock(armature: Object, walk: Walk) -> Outcome:
             "The locked action is not the active one. Choose it in the Action Editor, or press Lock Feet to lock "
             "what plays now"
         )
-    with transaction() as change:
+    with transaction(armature) as change:
         edits = read_edits(walk)
         record.play_source(armature, walk, change)
         return _lock(armature, walk, record.saved_settings(walk), edits, [], change, None)
@@ -142,7 +142,7 @@ def remove_lock(armature: Object, walk: Walk) -> Outcome:
     nla_stack.require_playable(armature)
     if above := walk_sequence.generated_walks(armature):
         raise Refusal(f"The locked clip plays beneath '{above[0].name}'. Remove or bake that walk first")
-    with transaction() as change:
+    with transaction(armature) as change:
         if record.has_lost_source(walk):
             warnings = [*release_lock(armature, change), "The original action was deleted, so the locked one stays"]
         else:

@@ -123,11 +123,8 @@ def discard_controls(objects: list[Object], change: Transaction) -> list[str]:
         change.on_failure(partial(obj.__setitem__, SERIAL, obj[SERIAL]))
         obj[SERIAL] = 0  # It is of no walk from now on, though it stays until the job has succeeded.
         change.discard(obj, *([obj.data] if isinstance(obj.data, bpy.types.Armature) else []))
-        for action in _actions_of(obj):
-            kept = retire(action, change)
-            if kept and obj.get(ROLE) == "settings":
-                kept = [f"The keys on the walk's settings, such as Speed, are kept in the action '{action.name}'"]
-            warnings += kept
+        what = "Your keys on the walk's settings" if obj.get(ROLE) == "settings" else "Your edits"
+        warnings += [warning for action in _actions_of(obj) for warning in retire(action, change, what=what)]
     for child in [obj for obj in bpy.data.objects if obj.parent in doomed and obj not in doomed]:
         world = child.matrix_world.copy()
         change.on_success(partial(setattr, child, "matrix_world", world))

@@ -47,7 +47,7 @@ def add_mark(armature: Object, name: str = "") -> Object:
     height = read_ground(ground).under(spot[None], _DROPPED_FROM * size)[0][0] if ground else np.nan
     spot[2] = last.position[2] if np.isnan(height) else height
 
-    with transaction() as change:
+    with transaction(armature) as change:
         if settings.marks is None:
             collection = change.made(bpy.data.collections.new(f"{armature.name} Marks"))
             bpy.context.scene.collection.children.link(collection)

@@ -22,7 +22,7 @@ def retime_walk(
 ) -> Outcome:
     """Plays the walk over other frames, and moves later walks along. With only a start, it keeps its length."""
     require_ready(armature)
-    with transaction() as change:
+    with transaction(armature) as change:
         has_changed = adopt_edits(armature, change)
         walk = _generated(walk_sequence.require_walk(armature, name))
         start = walk.frame_start if frame_start is None else frame_start
@@ -44,7 +44,7 @@ def pause_walk(armature: Object, name: str = "", frame: int | None = None, frame
     frame = bpy.context.scene.frame_current if frame is None else frame
     if frames < 1:
         raise Refusal(f"A pause cannot last {frames} frames. Give it at least one")
-    with transaction() as change:
+    with transaction(armature) as change:
         has_changed = adopt_edits(armature, change)
         playing = (
             each for each in walk_sequence.generated_walks(armature) if each.frame_start <= frame <= each.frame_end

@@ -49,7 +49,7 @@ def generate_walks(
         if progress:
             progress((len(all_givens) + len(outcomes)) / (2 * len(jobs)))
 
-    with transaction() as change:
+    with transaction(*armatures) as change:
         for armature in armatures:
             with naming(armature):
                 require_ready(armature)

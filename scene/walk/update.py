@@ -31,7 +31,7 @@ def update_walk(armature: Object, name: str = "") -> Outcome:
     if (walk := walk_sequence.find_walk(armature, name)) and walk.kind == "LOCK":
         return lock.update_lock(armature, walk)
     require_ready(armature)
-    with transaction() as change:
+    with transaction(armature) as change:
         has_changed, warnings = adopt_edits(armature, change), []
         walk, walks = walk_sequence.require_walk(armature, name), walk_sequence.generated_walks(armature)
         has_changed = has_changed or (len(walks) > 1 and any(map(follow.has_moved, walks)))
@@ -61,7 +61,7 @@ def other_rate(walk: Walk) -> str:
 def keep_seconds(armature: Object) -> Outcome:
     """After a change of frame rate, gives all of the character's walks the frames that last as long as theirs did."""
     require_ready(armature)
-    with transaction() as change:
+    with transaction(armature) as change:
         adopt_edits(armature, change)
         walks, now = walk_sequence.generated_walks(armature), frames_per_second()
         if not any(map(other_rate, walks)):
@@ -85,7 +85,7 @@ def remove_walk(armature: Object, name: str = "") -> Outcome:
     if (walk := walk_sequence.find_walk(armature, name)) and walk.kind == "LOCK":
         return lock.remove_lock(armature, walk)
     require_ready(armature)
-    with transaction() as change:
+    with transaction(armature) as change:
         has_changed = adopt_edits(armature, change)
         walk = walk_sequence.require_walk(armature, name)
         message, (start, end) = f"Removed {walk.name}", (walk.frame_start, walk.frame_end)

@@ -10,6 +10,7 @@ from shots import strip_of
 from snapshots import differences, records, snapshot
 from stage import SETTINGS, in_strips
 
+from footfall import api
 from footfall.scene.core.transaction import Transaction
 from footfall.scene.game import export
 from footfall.scene.walk import solve_cache
@@ -106,6 +107,17 @@ JOBS = {
     "exporting clips": (edited, exporting("a.fbx", clips_only=True, file_per_clip=True, travel="IN_PLACE")),
     "locking": (baked, walk.lock_feet),
 }
+
+
+def test_a_refusal_keeps_a_pose_that_was_not_keyed(scene):
+    armature = api.add_mannequin()
+    api.generate_walk(armature, frame_end=30)
+    scene.frame_set(9)
+    armature.pose.bones["head"].rotation_quaternion = posed = (0.8, 0.0, 0.6, 0.0)
+    with pytest.raises(api.Refusal):
+        api.generate_walk(armature, speed=90)
+    bpy.context.view_layer.update()
+    assert armature.pose.bones["head"].rotation_quaternion[:] == pytest.approx(posed)
 
 
 class Saboteur:
