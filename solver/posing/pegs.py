@@ -24,6 +24,18 @@ def peg_roll(stance: Stance, hip: Floats) -> Floats:
     return held
 
 
+def peg_reach(stance: Stance, hip: Floats) -> Floats:
+    """How far the ankle may be from these hips. A shin does not lean sideways, so its thigh has to go all that way."""
+    chain, foot = stance.leg.chain, stance.leg.foot
+    if stance.leg.peg_links > 1:
+        return np.full(len(hip), chain.reach)
+    thigh, knee = length(chain.joints[1] - chain.joints[0]), rotations.move(foot.to_foot, chain.joints[1])
+    aside = rotations.move(rotations.undo_rigid(stance.place), hip)[:, 0]
+    in_plane = np.sqrt(np.maximum(thigh**2 - (aside - knee[0]) ** 2, 0)) + length((knee - foot.ankle)[1:])
+    reach: Floats = np.minimum(np.hypot(in_plane, aside - foot.ankle[0]) - (chain.length - chain.reach), chain.reach)
+    return reach
+
+
 def hung_from_hip(leg: Leg, track: FootTrack, hip: Floats) -> FootTrack:
     """In the air the sole tips with its bone, and is lifted to keep the clearance that the track gave it."""
     air = np.flatnonzero(track.airborne > 0)

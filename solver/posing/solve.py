@@ -23,7 +23,7 @@ from .arms import held_still, pose_arm
 from .boots import raised_clear, rock_with_shin
 from .handover import EndPoses, Handover, PoseSnapshot, stretch_between
 from .looking import looking
-from .pegs import aimed_at_knee, hung_from_hip, peg_roll
+from .pegs import aimed_at_knee, hung_from_hip, peg_reach, peg_roll
 from .pose import Pose
 from .swing import FootTrack, swing_through
 from .trunk import Trunk, carry_trunk
@@ -152,7 +152,9 @@ def _carry_pelvis(
         # Blender draws straight lines between the pelvis's keys, and the feet must hold there too.
         hips = [np.stack([hip, signals.timeline.as_played(times, hip)], axis=1) for hip in trunk.hips(rise)]
         for number, stance in (each for each in enumerate(stances) if each[1].leg.peg_links):
-            rolls[number] = peg_roll(stance, resample(stance.times, times, hips[number][:, 1]))
+            hip = resample(stance.times, times, hips[number][:, 1])
+            rolls[number] = peg_roll(stance, hip)
+            reaches[number] = _reach(number, stance, handovers) + peg_reach(stance, hip) - stance.leg.chain.reach
         drop = pelvis_height.overreach(signals, stances, rolls, hips, reaches, freedom)
         # Past a point, tipping the back draws the shoulders away from the feet faster than it lowers them.
         rise = rise + (

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from broken_walks import with_box
 from mannequin_helpers import joints, mannequin, places, sample_skin
-from odd_rigs import thick_footless_legs
+from odd_rigs import footless_on_hip_bones, thick_footless_legs
 from three_js import needs_three, play, slip
 
 from footfall import api
@@ -59,6 +59,12 @@ def test_a_fast_strafe_crosses_over_at_a_runners_cadence(scene):
     api.make_cycle(armature, direction="LEFT", speed=0.3)
     frames = np.arange(playing(armature, "Walk_Left"))
     assert (places(armature, "foot.L", frames) - places(armature, "foot.R", frames))[:, 0].min() > 0.1
+
+
+def test_the_hips_come_down_for_a_side_step_on_short_thighs_and_no_feet(scene):
+    armature = footless_on_hip_bones(knee=(0.17, 0, 0.45))
+    api.make_cycle(armature, direction="RIGHT", speed=0.5)
+    assert api.measure(armature)["drift"] < 5e-4
 
 
 @pytest.mark.parametrize("direction", ["FORWARD", "BACKWARD"])

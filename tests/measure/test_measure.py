@@ -2,17 +2,22 @@
 
 import json
 import math
+from dataclasses import replace
 
 import bpy
 import keyed_scenes as scenes
+import numpy as np
 import pytest
 import scenery
 from sine_walk import PERIOD, sine_walk
 
+from footfall.analysis.contacts.detect import detect_contacts
 from footfall.cli.main import main
 from footfall.scene.core import versions
 from footfall.scene.lint.lint import lint_curves
 from footfall.scene.measure.measure import measure
+from footfall.scene.measure.playback import sample_playing
+from footfall.scene.rig.rig import read_rig
 
 
 def generated(kind="BIPED", **keywords):
@@ -52,6 +57,15 @@ def test_legs_on_sine_curves_slide(scene):
 def test_legs_that_are_far_out_of_pace_still_have_contacts(scene, speed):
     report = measure(sine_walk(speed=speed))
     assert len(report["contacts"]) >= 6 and report["drift_heads"] > 0.5
+
+
+def test_a_foot_that_pauses_just_after_it_has_left_the_ground_is_not_down(scene):
+    motion = sample_playing(read_rig(generated(foot_lift=2)))
+    lift = next(each.end for each in detect_contacts(motion).contacts if each.leg == 0)
+    pause = lift + int((motion.legs[0].skin_height[lift:] > 0.03).argmax())
+    rows = np.insert(np.arange(len(motion.frames)), pause, [pause] * 12)[: len(motion.frames)]
+    paused = replace(motion, world={bone: matrices[rows] for bone, matrices in motion.world.items()})
+    assert not detect_contacts(paused).down[pause : pause + 12, 0].any()
 
 
 def test_arms_that_hang_still_are_named(scene):
