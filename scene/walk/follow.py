@@ -102,23 +102,23 @@ def _read(
     walk: Walk, last: LastSolve | None, settings: WalkSettings, next_start: int | None, change: Transaction
 ) -> tuple[Shot, Ground | None]:
     armature, timeline, ground = walk.id_data.footfall.armature, saved_plan.load_timeline(walk), settings["ground"]
-    if last and _is_still_plain(last, walk, settings) and (inputs := refreshed(last.shot.inputs, armature)):
+    if last and _is_still_plain(last.shot, walk, settings) and (inputs := refreshed(last.shot.inputs, armature)):
         previous = walk_sequence.neighbours(armature, walk, walk.frame_start)[0]
         earlier, pose = walk_sequence.ending_of(previous, inputs.placement.body) if previous else (None, None)
-        return Shot(inputs, timeline, earlier, pose), ground and read_ground(ground)
+        return Shot(inputs, timeline, next_start, earlier, pose), ground and read_ground(ground)
     with reading_inputs([armature], change) as read:
         inputs = read(armature, timeline.frames)
         surface = ground and read_ground(ground)
         return read_shot(inputs, timeline, settings, walk, next_start, change), surface
 
 
-def _is_still_plain(last: LastSolve, walk: Walk, settings: WalkSettings) -> bool:
+def _is_still_plain(known: Shot, walk: Walk, settings: WalkSettings) -> bool:
     """Whether no seam and no moving ground can have come up since, given that the other animation is the same."""
-    armature, known = walk.id_data.footfall.armature, last.shot
+    armature = walk.id_data.footfall.armature
     walks = walk_sequence.generated_walks(armature)
     may_ride = armature.constraints or can_move(armature.parent) or may_move(settings["ground"], None)
     others = (for_update(each)[0].settings for each in walks)
-    may_meet = (not last.was_alone or len(walks) > 1) and (
+    may_meet = (known.has_neighbours or len(walks) > 1) and (
         other_clips(armature) or any(each["clip"] or is_like_a_clip(each) for each in others)
     )
     return known.is_plain and known.timeline == saved_plan.load_timeline(walk) and not (may_ride or may_meet)

@@ -29,6 +29,7 @@ from .read_seams import Meeting, Sequel, read_meeting, read_sequel
 class Shot:
     inputs: WalkInputs
     timeline: Timeline
+    next_start: int | None  # the first frame of the next walk, which may be about to be made
     earlier: Plan | None = None  # a walk to carry on from, with its end as time 0
     earlier_pose: PoseSnapshot | None = None
     before: Meeting | None = None
@@ -41,6 +42,11 @@ class Shot:
     @property
     def placement(self) -> Placement:
         return self.inputs.placement
+
+    @property
+    def has_neighbours(self) -> bool:
+        """Whether it carries on from a walk or has one after it. Either can hide other animation."""
+        return self.earlier is not None or self.next_start is not None
 
     @property
     def is_plain(self) -> bool:
@@ -56,7 +62,7 @@ def read_shot(
     next_start: int | None,
     change: Transaction,
 ) -> Shot:
-    """Call it while `reading_inputs`, on the walk's first frame. `next_start` is the first frame of the next walk."""
+    """Call it while `reading_inputs`, on the walk's first frame."""
     placement, armature = inputs.placement, inputs.placement.rig.armature
     previous = walk_sequence.neighbours(armature, old, settings["frame_start"])[0]
     carries_on = previous is not None and not previous.get(nla_stack.HANDS_OVER)
@@ -77,6 +83,7 @@ def read_shot(
     return Shot(
         inputs,
         timeline,
+        next_start,
         earlier,
         earlier_pose,
         before,

@@ -15,7 +15,6 @@ class LastSolve(NamedTuple):
     shot: Shot
     solution: Solution
     leg_channels: list[Channel]
-    was_alone: bool  # whether the character had no other walk
 
 
 _kept: dict[int, LastSolve] = until_undo({})  # by the session ID of the walk's action

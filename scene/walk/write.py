@@ -27,7 +27,6 @@ from ..state.ik_helper_rig import LegRig, fit_leg_rig
 from ..state.leg_ties import Playing, tie_channels, tie_legs, tie_name, untie
 from ..state.saved_plan import save_last_pose
 from ..state.saved_walk import Walk, walks_of
-from ..state.walk_sequence import generated_walks
 from ..state.walk_settings import WalkSettings
 from . import control_keys, leg_keys, walk_keys
 from .blending import blended_at_seams
@@ -69,7 +68,7 @@ def write_walk(
     store(walk, {STOPS_FOR_CLIP: shot.sequel is not None}, change)
     nla_stack.hold_ends(rig.armature, change)
     _rest_footprints(walk, shot, planned, change)
-    keep(walk, LastSolve(shot, solution, leg_channels, was_alone=len(generated_walks(rig.armature)) == 1))
+    keep(walk, LastSolve(shot, solution, leg_channels))
     warnings += _cuts(walk, shot) + missed_holds(solution, settings)
     show_markers(walk, body, solution.plan, timeline, settings["footfall_markers"], change)
     save_last_pose(walk, solution.motion.last_pose(timeline.duration_s), change)
