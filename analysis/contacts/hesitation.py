@@ -28,15 +28,17 @@ def with_hesitations_joined(
 
 
 def _drags(motion: SampledMotion, before: Contact, after: Contact, ground_velocity: Floats) -> bool:
-    """Whether the foot only goes along with the body: it is not lifted, and is not brought forward under its hip.
+    """Whether the foot only goes along with the body: it is not lifted, and is not brought forward under the hips.
 
-    In a turn each hip goes its own way.
+    Those are the hips of its own pair of legs, since an animal's two ends go opposite ways in a turn.
     """
     leg, first, last = motion.legs[before.leg], before.end - 1, after.start
     heights = leg.lowest[first : last + 1]
-    foot, hip = (each[last] - each[first] for each in (leg.marks[:, BALL], leg.joints[:, 0]))
-    way = (hip - ground_velocity[first:last].sum(axis=0) / motion.rate) * (1, 1, 0)
-    is_own_move = (foot - hip) @ unit(way) > _STEP * leg.length or length(way) < length(foot - hip) / 3
-    goes_back = (foot - hip + way) @ unit(way) < -_STEP * leg.length  # over the ground, which no step does
+    pair = leg, motion.legs[before.leg ^ 1]
+    foot = leg.marks[last, BALL] - leg.marks[first, BALL]
+    hips = sum(each.joints[last, 0] - each.joints[first, 0] for each in pair) / 2
+    way = (hips - ground_velocity[first:last].sum(axis=0) / motion.rate) * (1, 1, 0)
+    is_own_move = (foot - hips) @ unit(way) > _STEP * leg.length or length(way) < length(foot - hips) / 3
+    goes_back = (foot - hips + way) @ unit(way) < -_STEP * leg.length  # over the ground, which no step does
     is_lifted = heights.max() > heights[[0, -1]].max() + (_STEP if goes_back else _LIFTED) * leg.length
     return not (is_own_move or is_lifted or abs(after.height - before.height) > _STAIR * leg.length)

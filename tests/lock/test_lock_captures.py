@@ -55,6 +55,15 @@ def test_captures_hold_and_keep_their_performance(yardstick, name):
         api.remove_walk(body.armature)
 
 
+@thorough
+def test_a_low_step_in_a_runners_turn_is_no_hesitation(yardstick):
+    """The hip swings round faster than the foot there, but the foot moves by 9 cm while the other bears the weight."""
+    body = yardstick.load(yardstick.DATA / "clips" / "100style_neutral_fr.bvh", update_scene_fps=True)
+    contacts = api.measure(body.armature)["contacts"]
+    down = {frame: sum(each["frame_start"] <= frame <= each["frame_end"] for each in contacts) for frame in (415, 435)}
+    assert down == {415: 1, 435: 1}
+
+
 def test_a_locked_walk_with_no_skin_measures_as_holding(yardstick):
     armature = open_character(yardstick.DATA / "clips" / "cmu_35_01_walk.bvh")
     assert api.measure(armature)["faults"]
