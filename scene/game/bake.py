@@ -134,6 +134,9 @@ def _bake_shot(
     animation: Any = armature.animation_data
     earlier = [(track, strip) for track in animation.nla_tracks if track.name == BAKED for strip in track.strips]
     frames = _with_what_goes_on(armature, shot_frames(armature) or _frames_of(strips))
+    holds_backwards = any(strip.extrapolation == "HOLD" for strip in strips)
+    if holds_backwards and bpy.context.scene.frame_start < frames[0] == _first_frame_on_top(armature):
+        frames = frames[0] - 1, frames[1]  # The pose that is held backwards is the one without those keys.
     # What plays before the walks stays in the NLA, with all that they do not drive.
     clips = other_clips(armature) if frames[0] <= bpy.context.scene.frame_start else []
     others = [clip.player for clip in clips] + [strip for _, strip in nla_stack.sequel_strips(armature)]
@@ -150,7 +153,7 @@ def _bake_shot(
         for track in earlier_animation.unkeyed_tracks(armature):
             change.set(track, "name", earlier_animation.BAKED_UNKEYED)  # So it outlasts the walks.
     make_active(armature, action, change)
-    change.on_success(partial(_play_on_top, armature, any(strip.extrapolation == "HOLD" for strip in strips)))
+    change.on_success(partial(_play_on_top, armature, holds_backwards))
     return action
 
 
@@ -191,6 +194,12 @@ def _layers_on_top(armature: Object) -> list[NlaStrip]:
     tracks = list(armature.animation_data.nla_tracks)
     above = tracks[next((i for i, track in enumerate(tracks) if track.name == nla_stack.WALKS), len(tracks)) :]
     return [strip for track in above for strip in track.strips if strip in playing_strips(armature.animation_data)]
+
+
+def _first_frame_on_top(armature: Object) -> float | None:
+    animation = armature.animation_data
+    starts = [animation.action.frame_range[0]] if playing_curves(animation) else []
+    return min([*starts, *(strip.frame_start for strip in _layers_on_top(armature))], default=None)
 
 
 def _recorded(
