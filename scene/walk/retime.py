@@ -84,7 +84,7 @@ def _ripple(armature: Object, later: list[Walk], old_end: int, new_end: int, cha
     for walk in later:
         timeline = saved_plan.load_timeline(walk)
         did_touch = walk_sequence.touch(old_end, walk.frame_start)
-        shift = new_end - old_end if did_touch else max(0, new_end - walk.frame_start)
+        shift = new_end - old_end if did_touch else max(0, new_end - timeline.first_frame)
         old_end, new_end = walk.frame_end, walk.frame_end + shift
         if shift:
             spans[walk.serial] = timeline.first_frame + shift, timeline.last_frame + shift
