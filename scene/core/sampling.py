@@ -148,6 +148,7 @@ def posed(armature: Object, position: Literal["POSE", "REST"] = "POSE") -> Itera
 def frame_kept() -> Iterator[None]:
     """Puts back the frame, the subframe and unkeyed poses."""
     scene = bpy.context.scene
+    bpy.context.view_layer.update()  # Or the pose from before a change of keys would pass for an unkeyed one.
     with ExitStack() as restore:
         restore.callback(bpy.context.view_layer.update)
         restore.callback(remember_poses(scene.objects))
