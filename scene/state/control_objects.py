@@ -13,6 +13,7 @@ from ..animation.actions import retire
 from ..core.owner import OWNER, ROLE, SERIAL
 from ..core.transaction import Transaction
 from .saved_walk import FORMAT, IS_LEAVING, Walk, collection_of, settings_of
+from .walk_settings import keep_clips, read_settings
 
 
 def add_walk(armature: Object, name: str, kind: str, change: Transaction, serial: int = 0) -> Walk:
@@ -143,9 +144,8 @@ def _actions_of(obj: Object) -> list[Action]:
 def discard_entry(walk: Walk, change: Transaction) -> list[str]:
     """The walk's controls and its entry; with the last entry, the collection too."""
     collection, serial = walk.id_data, walk.serial
-    if saved := settings_of(walk):  # The walk may be the only user of a clip.
-        for clip in (saved.clip, saved.like_action, saved.run_like_action):
-            change.keep(clip)
+    if saved := settings_of(walk):
+        keep_clips(read_settings(saved), change)
     warnings = discard_controls(_own(walk, bpy.data.objects), change)
     store(walk, {IS_LEAVING: True}, change)
 

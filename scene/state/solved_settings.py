@@ -29,6 +29,7 @@ from .walk_settings import (
     SLIDERS,
     WalkSettings,
     defaults,
+    keep_clips,
 )
 
 RECORD = "solved_with"  # on a walk's entry
@@ -75,6 +76,8 @@ def record_of(walk: Walk, settings: WalkSettings) -> Record:
 
 
 def save_record(walk: Walk, record: Record, change: Transaction) -> None:
+    if RECORD in walk:
+        keep_clips(last_record(walk).data, change)
     store(walk, {RECORD: record.as_saved()}, change)
 
 

@@ -224,8 +224,16 @@ def read_settings(saved: Any) -> WalkSettings:
 
 
 def write_settings(saved: Any, settings: WalkSettings, change: Transaction) -> None:
-    change.on_failure(partial(_write, saved, read_settings(saved)))
+    old = read_settings(saved)
+    keep_clips(old, change)
+    change.on_failure(partial(_write, saved, old))
     _write(saved, settings)
+
+
+def keep_clips(settings: WalkSettings, change: Transaction) -> None:
+    """For settings that are about to go, and may be the only user of a clip."""
+    for key in ("clip", *(like.action for like in LIKES)):
+        change.keep(settings[key])
 
 
 def _write(saved: Any, settings: WalkSettings) -> None:

@@ -45,7 +45,7 @@ def snapshot():
     bpy.context.view_layer.update()
     scene = bpy.context.scene
     return {
-        "data": {kind: sorted((data.name, data.users) for data in getattr(bpy.data, kind)) for kind in KINDS},
+        "data": {kind: sorted((data.name, _users(data)) for data in getattr(bpy.data, kind)) for kind in KINDS},
         "objects": {obj.name: (_rounded(obj.matrix_basis), obj.hide_viewport) for obj in bpy.data.objects},
         "animation": {obj.name: animation_of(obj) for obj in bpy.data.objects},
         "poses": {obj.name: pose_of(obj) for obj in bpy.data.objects},
@@ -71,6 +71,11 @@ def differences(before, after, where=()):
     if isinstance(before, list) and isinstance(after, list) and len(before) == len(after):
         return differences(dict(enumerate(before)), dict(enumerate(after)), where)
     return [] if before == after else [f"{where}: {before!r:.80} became {after!r:.80}"]
+
+
+def _users(data):
+    """When a copy of an override is removed, Blender goes on counting it among the linked original's users."""
+    return 0 if data.library else data.users
 
 
 def _record_of(data):

@@ -19,6 +19,7 @@ from stage import EARLIER_ANIMATION, SETTINGS, push_down
 
 from footfall.scene.rig.read_skin import meshes_of
 from footfall.scene.state import nla_stack
+from footfall.scene.state.other_animation import other_clips
 from footfall.scene.state.saved_cycle import SPEED
 from footfall.scene.state.saved_walk import character_for, character_of, walks_of
 from footfall.scene.state.walk_settings import KEYED_SLIDERS, NAMED, PLAIN, with_keywords
@@ -166,9 +167,11 @@ class Session(Ledger):
     @step(3)
     def bake(self):
         armature, is_sparse = active(), self.chance(0.3)
+        is_endless = armature and any(curve.modifiers for clip in other_clips(armature) for curve in clip.curves)
         if self.run(walk.bake, sparse=is_sparse, **self.some_of({"name": ["Walk"]})):
             owed = self.owed_to(armature)
-            self.expect(armature, BAKED if owed.spans and not owed.is_spoilt else np.inf)
+            is_cut_short = is_endless and max(self.frames) >= bpy.context.scene.frame_end  # The bake ends there.
+            self.expect(armature, BAKED if owed.spans and not (owed.is_spoilt or is_cut_short) else np.inf)
 
     @step(2)
     def lock(self):

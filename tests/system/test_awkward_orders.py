@@ -1,6 +1,7 @@
 """Short orders of work that have gone wrong, each for a kind of fault."""
 
 import bpy
+import numpy as np
 import pytest
 from libraries import overridden_whole
 from mannequin_helpers import controls, joints, key_bone, walk
@@ -79,11 +80,45 @@ def test_a_walk_under_a_layer_still_holds_its_first_pose_once_it_is_baked(armatu
     assert joints(armature, [5]) == pytest.approx(held, abs=1e-4)
 
 
-def test_a_clip_that_only_a_walk_uses_outlasts_it(armature):
-    walk.generate_walk(frame_end=30, clip="Wave", clip_part="LEFT_ARM")
-    bpy.data.actions["Wave"].use_fake_user = False
-    walk.remove_walk()
-    assert bpy.data.actions["Wave"].users
+@pytest.mark.parametrize("keyed", [12, 20])
+def test_a_key_on_top_does_not_reach_back_before_its_frame_once_it_is_baked(armature, keyed):
+    walk.generate_walk(frame_start=20, frame_end=40)
+    key_bone(armature, "chest", keyed)
+    played = joints(armature, range(1, 41))
+    walk.bake()
+    assert joints(armature, range(1, 41)) == pytest.approx(played, abs=1e-4)
+
+
+@pytest.mark.parametrize("setting", ["clip", "run_like_action"])
+@pytest.mark.parametrize("ending", ["removed", "reset", "cleared"])
+def test_a_clip_that_only_a_walk_uses_outlasts_it(armature, setting, ending):
+    walk.generate_walk(frame_end=30, **{setting: "Dash"})
+    bpy.data.actions["Dash"].use_fake_user = False
+    if ending == "cleared":
+        setattr(armature.footfall_settings, setting, None)
+    walk.remove_walk() if ending == "removed" else walk.generate_walk(reset=ending == "reset", frame_end=30)
+    assert bpy.data.actions["Dash"].users
+
+
+def test_a_pause_moves_a_later_walk_that_was_slid_away_far_enough(armature):
+    walk.generate_walk(name="First", frame_end=30)
+    walk.generate_walk(name="Second", frame_start=31, frame_end=50)
+    armature.animation_data.nla_tracks[-1].strips[-1].frame_start_ui += 6
+    walk.pause_walk(frame=10, frames=12)
+    [footage] = film(armature.children, range(1, 62))
+    assert not footage.footing([0]) + footage.leaps()
+
+
+def test_the_current_frame_shows_the_first_of_several_walks_as_it_now_is(armature):
+    walk.generate_walk(name="First", frame_end=30)
+    walk.generate_walk(name="Second", frame_start=31, frame_end=50)
+    bpy.context.scene.frame_set(15)
+    bpy.context.scene.render.fps = 30
+    walk.keep_seconds()
+    bpy.context.view_layer.update()
+    shown = np.array([target.location for target in controls("target")])
+    bpy.context.scene.frame_set(15)
+    assert shown == pytest.approx(np.array([target.location for target in controls("target")]), abs=1e-5)
 
 
 def test_no_mark_is_added_to_a_walk_or_to_marks_from_a_library(armature, tmp_path):
