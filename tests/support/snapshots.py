@@ -44,11 +44,12 @@ def pose_of(obj):
 def snapshot():
     bpy.context.view_layer.update()
     scene = bpy.context.scene
+    objects = [obj for obj in bpy.data.objects if not obj.library]  # A linked one is not saved, and may share a name.
     return {
         "data": {kind: sorted((data.name, _users(data)) for data in getattr(bpy.data, kind)) for kind in KINDS},
-        "objects": {obj.name: (_rounded(obj.matrix_basis), obj.hide_viewport) for obj in bpy.data.objects},
-        "animation": {obj.name: animation_of(obj) for obj in bpy.data.objects},
-        "poses": {obj.name: pose_of(obj) for obj in bpy.data.objects},
+        "objects": {obj.name: (_rounded(obj.matrix_basis), obj.hide_viewport) for obj in objects},
+        "animation": {obj.name: animation_of(obj) for obj in objects},
+        "poses": {obj.name: pose_of(obj) for obj in objects},
         "keys": {action.name: keys_of(action) for action in bpy.data.actions},
         "walks": [(walk.name, walk.frame_end) for each in bpy.data.collections for walk in _walks(each)],
         "time": (scene.frame_current_final, scene.frame_start, scene.frame_end),

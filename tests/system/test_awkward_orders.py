@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from libraries import overridden_whole
 from mannequin_helpers import controls, joints, key_bone, walk
+from scenery import added
 from stage import blocked, idling, push_down
 from whole_skin import film
 
@@ -45,6 +46,18 @@ def test_a_walk_meets_the_animation_that_its_removed_neighbour_hid(armature, kep
     left = joints(armature, range(1, 120))
     walk.generate_walk(name=kept)
     assert left == pytest.approx(joints(armature, range(1, 120)), abs=1e-3)
+
+
+@pytest.mark.parametrize("frame", [1, 10])
+def test_a_walk_that_is_made_again_keeps_none_of_the_old_roll_of_its_feet(armature, frame):
+    standing = {"frame_end": 30, "end_mark": "Here"}
+    added("Here")
+    walk.generate_walk(**standing)
+    afresh = joints(armature, range(1, 31))
+    walk.generate_walk(end_mark="")
+    bpy.context.scene.frame_set(frame)
+    walk.generate_walk(**standing)
+    assert joints(armature, range(1, 31)) == pytest.approx(afresh, abs=1e-4)
 
 
 def test_a_copy_that_stays_in_place_does_not_follow_its_original(armature):
