@@ -249,6 +249,14 @@ class Body:
         spare = min(level_reach - ahead for level_reach, ahead in (_room(leg, 0) for leg in self.legs))
         return min(easy, _SPRAWLED_REACH_USED * spare)
 
+    def sprawled_sweep(self, ways: Floats) -> Floats:
+        """How far a body that sprawls can travel over a planted foot without sinking, along (n, 2) unit vectors."""
+        standing, reach = np.array([leg.standing for leg in self.legs]), [leg.chain.reach for leg in self.legs]
+        along = np.abs(ways @ standing[:, :2].T)
+        spare = np.sqrt(np.maximum(np.square(reach) - dot(standing, standing), 0) + along**2) - along
+        sweep: Floats = _SPRAWLED_REACH_USED * spare.min(axis=1)
+        return sweep
+
 
 def _room(leg: Leg, sag: float) -> tuple[float, float]:
     """How far ahead of the hip, or behind it, the ankle can go, and how far it stands."""

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...errors import Refusal
-from ...geometry.arrays import Floats
+from ...geometry.arrays import Floats, Y, unit
 from ...geometry.signals import lerp, linearstep, smooth, smooth_above
 from .. import gaits
 from ..body.body import Body
@@ -31,6 +31,7 @@ _MOST_TURN_PER_STRIDE = np.radians(105.0)
 _MOST_CLIMB = 0.7, 1.0  # leg lengths up or down in one stride, of a walk and of a run
 _BACKWARDS_COST, _SLOPE_COST = 0.25, 0.9  # the stride is divided by 1 plus this, going back or up 45 degrees
 _PARTING_OF_TWO, _PARTING_OF_MORE = (0.62, 1.0), (0.36, 0.46)  # a side step over a leg's sweep, walking and running
+_SIDEWAYS_FROM = 0.5  # of the speed: from this much aside, a sprawled leg is held to its reach that way
 _STAIRS_A_STRIDE = 0.42  # of the treads that a level stride would cover: how many one step takes
 
 # Shares of the stride for which a foot is down.
@@ -80,7 +81,7 @@ def cadence_along(
         level_stride = _level_stride(body, settings, style, trajectory, cruise, stance, run_weight)
         if not settings.step_length:
             level_stride = mix(level_stride, lambda clip: _learned_stride(body, clip, style, cruise, stance))
-        stride = _shortened(body, trajectory, level_stride, cruise, run_weight)
+        stride = _shortened(body, trajectory, level_stride, cruise, stance, run_weight)
     if treads is not None and legs == 2:
         stride = _stride_on_stairs(stride, treads, cruise, effort)
         if not settings.stance:
@@ -153,16 +154,22 @@ def _level_stride(
     return natural
 
 
-def _shortened(body: Body, trajectory: Trajectory, stride: Floats, speed: Floats, run_weight: Floats) -> Floats:
+def _shortened(
+    body: Body, trajectory: Trajectory, stride: Floats, speed: Floats, stance: Floats, run_weight: Floats
+) -> Floats:
     """The stride, cut down for slopes and for side steps."""
     climb = np.gradient(trajectory.position[:, 2], trajectory.step_s)
     beat_samples = body.beat_s / trajectory.step_s
     slope = np.abs(smooth(climb, beat_samples)) / speed
     on_slope = stride / (1 + _SLOPE_COST * np.minimum(slope, 1))
-    # A side step can be only as long as the legs can part.
-    sideways = np.abs(trajectory.velocity[:, 0]) / speed * (not body.sprawls)
-    parting = lerp(*(_PARTING_OF_TWO if len(body.legs) == 2 else _PARTING_OF_MORE), run_weight)
-    widest = parting * body.sweep(EASY_SAG) / np.maximum(sideways, 1e-6)
+    # A side step can be only as long as the legs can part, or as those that stand out to the sides can reach.
+    sideways = np.abs(trajectory.velocity[:, 0]) / speed
+    if body.sprawls:
+        reached = body.sprawled_sweep(unit(trajectory.velocity[:, :2], Y[:2])) / stance
+        widest = reached / np.maximum(linearstep(sideways, 0, _SIDEWAYS_FROM), 1e-6)
+    else:
+        parting = lerp(*(_PARTING_OF_TWO if len(body.legs) == 2 else _PARTING_OF_MORE), run_weight)
+        widest = parting * body.sweep(EASY_SAG) / np.maximum(sideways, 1e-6)
     # The very first step onto a steep slope has to be short, so this looks at the steepest ground nearby.
     steepest = smooth_above(np.abs(smooth(climb, beat_samples / 3)), beat_samples / 2) / speed
     highest = lerp(*_MOST_CLIMB, run_weight) * body.leg_length / np.maximum(steepest, 1e-6)

@@ -287,3 +287,11 @@ def test_wings_that_another_clip_left_under_the_floor_are_raised(scene):
     api.make_cycle(armature)
     skin = sample_skin([obj for obj in scene.objects if obj.type == "MESH"], range(10), np.copy)
     assert np.min(skin, axis=(0, 1))[2] > -0.01
+
+
+@pytest.mark.parametrize("direction", ["LEFT", "FORWARD_RIGHT"])
+def test_a_spider_steps_aside_with_its_belly_off_the_floor(yardstick, direction):
+    body = yardstick.load(yardstick.DATA / "characters" / "m2m_spider.glb")
+    api.make_cycle(body.armature, direction=direction)
+    frames = range(int(body.armature.animation_data.action.frame_range[1]))
+    assert np.min(sample_skin(body.meshes, frames, np.copy), axis=(0, 1))[2] > -0.005
