@@ -106,6 +106,8 @@ def _timed(whole: Stretch, marks: tuple[Mark, ...], at_marks: Floats, end: tuple
         for mark, need_s in zip(marks[len(timed) :], needs_s, strict=False):
             timed.append(replace(mark, time_s=from_s + need_s / haste))
             from_s += need_s / haste + mark.stay_s
+            if spare_s <= 0 and mark.take_off and mark.take_off.mark is None:
+                raise TooFar("There is no time for the jump on the route. Give the walk or its next mark a later frame")
             if spare_s <= 0:
                 raise TooFar(f"There is no time to reach the mark '{mark.name}'. Give it a later frame, or wait less")
         needs_s.clear()
