@@ -7,6 +7,7 @@ import numpy as np
 from bpy.types import ID, Action, FCurve, Object
 
 from ..core import versions
+from ..core.properties import read_property, write_properties
 from ..core.transaction import Transaction
 from . import keys
 from .action_details import are_like_footfalls, checksum_of, details_of, key_details
@@ -112,11 +113,25 @@ def assign_action(obj: Object, action: Action | None, change: Transaction, slot:
 def animate(obj: Object, channels: list[Channel], change: Transaction) -> list[str]:
     """Replaces a control's keys. Returns warnings, as `retire` does."""
     old = ensure_animation(obj, change).action
+    show = partial(obj.update_tag, refresh={"TIME"})  # Other keys in an action do not show until the frame changes.
+    change.on_failure(show)
     if rekeyed(old, 1, channels, change):
-        obj.update_tag(refresh={"TIME"})  # New keys in the same action do not show until the frame changes.
+        show()
         return []
     assign_action(obj, keyed_action(obj.name, obj, channels, change), change)
     return retire(old, change)
+
+
+def pose_and_animate(obj: Object, channels: list[Channel], change: Transaction) -> list[str]:
+    """As `animate`, but a still channel is only set, since Blender would play even one key on every frame.
+
+    Those that move are set too, so that a failure puts back any that had no keys before.
+    """
+    firsts = {each.data_path: each.values[0].tolist() for each in channels}
+    # A channel may have only the first parts of its property.
+    whole = {path: first + (read_property(obj, path) or [])[len(first) :] for path, first in firsts.items()}
+    write_properties(obj, whole, change)
+    return animate(obj, [each for each in channels if not each.is_still], change)
 
 
 def retire(
@@ -130,11 +145,11 @@ def retire(
         return []
     if not is_edited(action, original):
         if action.use_fake_user:
-            change.set(action, "name", f"{action.name[:50]} (old)")
+            change.rename(action, f"{action.name[:50]} (old)")
         change.discard_if_unused(action)
         return []
     change.set(action, "use_fake_user", True)
-    change.set(action, "name", f"{action.name[:50]} (edited)" if checksums_of(action) else action.name)
+    change.rename(action, f"{action.name[:50]} (edited)" if checksums_of(action) else action.name)
     return [f"{what} in '{action.name}' no longer play. That action is kept in the file"]
 
 

@@ -19,6 +19,7 @@ class Transaction:
     def __init__(self, rollback: ExitStack) -> None:
         self._rollback = rollback
         self._made: list[ID] = []
+        self._renamed: list[tuple[ID, str]] = []
         self._discarded: list[ID] = []
         self._spare: list[ID] = []
         self._kept: list[ID] = []
@@ -34,6 +35,11 @@ class Transaction:
         if data.name != name:
             self.on_success(partial(setattr, data, "name", name))
         return data
+
+    def rename(self, data: ID, name: str) -> None:
+        """On a failure it gets its name back last, when new data that took that name has gone."""
+        self._renamed.append((data, data.name))
+        data.name = name
 
     def discard(self, *data: ID) -> None:
         self._discarded.extend(data)
@@ -60,6 +66,12 @@ class Transaction:
         """Runs after the discarded data is gone, so a step can take over its names."""
         self._last_steps.append(step)
 
+    def _unmake(self) -> None:
+        old_names = [(data, name) for data, name in self._renamed if data not in self._made]
+        _remove(self._made)
+        for data, name in reversed(old_names):
+            data.name = name
+
 
 @contextmanager
 def transaction(*characters: Object) -> Iterator[Transaction]:
@@ -69,7 +81,7 @@ def transaction(*characters: Object) -> Iterator[Transaction]:
             for step in (bpy.context.view_layer.update, remember_poses(characters), bpy.context.view_layer.update):
                 rollback.callback(step)
         change = Transaction(rollback)
-        rollback.callback(_remove, change._made)
+        rollback.callback(change._unmake)
         yield change
         rollback.pop_all()
     kept = [data for data in change._kept if data not in change._discarded and data not in change._spare]

@@ -124,5 +124,5 @@ def _retire(action: Action, change: Transaction) -> list[str]:
         change.discard(action)
         return []
     change.on_success(partial(action.pop, saved_cycle.SET))
-    change.set(action, "name", f"{action.name[:50]} (old)")
+    change.rename(action, f"{action.name[:50]} (old)")
     return [f"'{action.name}' was edited or is in use, so it is kept beside the new set"]

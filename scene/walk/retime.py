@@ -161,6 +161,8 @@ def _retime_settings(
         return ends | speeds | {"pauses": pauses_text(pauses)}
 
     values = record.values | retimed(record.settings)
+    if curves:  # Keys that are put back do not show until the frame changes.
+        change.on_failure(partial(walk.settings.update_tag, refresh={"TIME"}))
     for key, curve in curves.items():
         if key in ("speed", *KEYED_SLIDERS):
             _retime_keys(curve, new_frames, 1 / slowing if key in ("speed", "pace") else 1, change)

@@ -14,9 +14,8 @@ from ...solver.posing.handover import EndPoses
 from ...solver.posing.riding import Ride, ridden
 from ...solver.posing.solve import SolvedMotion
 from ...solver.terrain.ground_profile import HIGHEST_STEP
-from ..animation.actions import animate, keyed_action, rekeyed, retire, store_key_checksums
+from ..animation.actions import animate, keyed_action, pose_and_animate, rekeyed, retire, store_key_checksums
 from ..animation.keys import Channel
-from ..core.properties import read_property, write_property
 from ..core.transaction import Transaction
 from ..rig.hocks import hand_over_hocks, resting_hocks
 from ..rig.rig import forget_rig, root_of
@@ -135,10 +134,7 @@ def _write_controls(
     channels += control_keys.toe_channels(legs, placement, motion, timeline, ends)
     channels += control_keys.keyed_bone_channels(placement.rig, legs, leg_channels)
     channels += control_keys.mark_channels(legs.helper, placement, motion, timeline.frames, shot.object_track)
-    for channel in (each for each in channels if each.is_still):  # Blender would play even one key on every frame.
-        values, old = channel.values[0].tolist(), read_property(legs.helper, channel.data_path) or []
-        write_property(legs.helper, channel.data_path, values + old[len(values) :], change)  # A roll has only its X.
-    return warnings + animate(legs.helper, [each for each in channels if not each.is_still], change)
+    return warnings + pose_and_animate(legs.helper, channels, change)
 
 
 def _play(walk: Walk, shot: Shot, channels: list[Channel], change: Transaction) -> list[str]:

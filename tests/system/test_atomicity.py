@@ -6,8 +6,9 @@ import bpy
 import numpy as np
 import pytest
 from mannequin_helpers import controls, key_bone, key_speed, walk
+from scenery import added
 from shots import strip_of
-from snapshots import differences, records, snapshot
+from snapshots import curves_of, differences, records, snapshot
 from stage import SETTINGS, in_strips
 
 from footfall import api
@@ -30,6 +31,17 @@ def edited():
     walking()
     controls("footprint")[2].location.x += 0.05
     key_bone(bpy.context.object, "head", 20)
+
+
+def with_edited_keys():
+    walking()
+    curves_of(strip_of(bpy.context.object).action)[0].keyframe_points[0].co.y += 0.01
+
+
+def standing():
+    """Its feet do not roll, so its hidden legs have no keys for that."""
+    walk.generate_walk(frame_end=30, end_mark=added("Here").name)
+    walk.generate_walk(name="Next", frame_start=31, frame_end=50)
 
 
 def baked():
@@ -83,6 +95,8 @@ JOBS = {
     "first walk": (nothing, walking),
     "second walk": (walking, lambda: walk.generate_walk(name="Next", frame_start=31, frame_end=50)),
     "regenerating": (edited, with_settings(path="Path", path_offset=0.3, style="TIRED", pauses="18:6")),
+    "replacing edited keys": (with_edited_keys, with_settings(style="TIRED")),
+    "setting off": (standing, lambda: walk.generate_walk(name="Walk", end_mark="")),
     "handing over": (in_a_shot, with_settings(frame_start=12, blend_time=0.3, idle_motion=2)),
     "meeting marks": (walking, with_settings(marks="Marks", footfall_markers=True, hand_over=False)),
     "jumping": (nothing, with_settings(ground="Gap", jumps=True, jump_power=2)),
