@@ -246,8 +246,7 @@ class Body:
             return min(_sweep(leg, sag) for leg in self.legs)
         share = min(_SPRAWLED_SWEEP + _SPRAWLED_SWEEP_FOR_SAG * sag, _MOST_SPRAWLED_SWEEP)
         easy = share * min(leg.chain.standing_length for leg in self.legs)
-        spare = min(level_reach - ahead for level_reach, ahead in (_room(leg, 0) for leg in self.legs))
-        return min(easy, _SPRAWLED_REACH_USED * spare)
+        return min(easy, float(self.sprawled_sweep(Y[None, :2])[0]))
 
     def sprawled_sweep(self, ways: Floats) -> Floats:
         """How far a body that sprawls can travel over a planted foot without sinking, along (n, 2) unit vectors."""
@@ -256,12 +255,6 @@ class Body:
         spare = np.sqrt(np.maximum(np.square(reach) - dot(standing, standing), 0) + along**2) - along
         sweep: Floats = _SPRAWLED_REACH_USED * spare.min(axis=1)
         return sweep
-
-
-def _room(leg: Leg, sag: float) -> tuple[float, float]:
-    """How far ahead of the hip, or behind it, the ankle can go, and how far it stands."""
-    aside, ahead, below = leg.standing
-    return float(np.sqrt(max(leg.chain.reach**2 - (below * (1 - sag)) ** 2 - aside**2, 0))), float(abs(ahead))
 
 
 def _crouch(leg: Leg, wanted: float) -> float:
@@ -285,6 +278,7 @@ def _crouch(leg: Leg, wanted: float) -> float:
 
 
 def _sweep(leg: Leg, sag: float) -> float:
-    level_reach, ahead = _room(leg, sag)
+    aside, ahead, below = np.abs(leg.standing)
+    level_reach = np.sqrt(max(leg.chain.reach**2 - (below * (1 - sag)) ** 2 - aside**2, 0))  # ahead of the hip
     useful_foot = min(leg.foot.length, _LONGEST_USEFUL_FOOT * leg.chain.length)
     return float(2 * max(level_reach - ahead, level_reach / 2) + _FOOT_ROLLED_OVER * useful_foot)
